@@ -1,0 +1,5 @@
+"""The `counterfoil` command."""
+
+from .app import main
+
+__all__ = ["main"]

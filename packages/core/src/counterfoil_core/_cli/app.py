@@ -1,0 +1,13 @@
+"""The table of subcommands."""
+
+from ..commands import new_app, run
+from .signing import checkpoint, keygen, prove
+from .verify import verify
+
+app = new_app("counterfoil-core", "Verify, read and seal ledgers of signed receipts.")
+for subcommand in (keygen, verify, checkpoint, prove):
+    app.command()(subcommand)
+
+
+def main() -> None:
+    run(app)

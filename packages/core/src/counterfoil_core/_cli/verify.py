@@ -1,0 +1,141 @@
+"""`counterfoil verify`, for a ledger or a proof."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .._errors import EvidenceError, InputError
+from .._proof import HEADER, MAX_PROOF_BYTES, verify_proof
+from .._shape import kind_of
+from .._text import read_limited
+from .._verification import Finding, Verification
+from .._verify import verify_ledger
+from ..commands import CheckpointsOption, JsonOption, KeysOption, cores, print_json, printable
+
+_SHOWN = 20
+
+
+def verify(
+    ledger: Annotated[
+        str, typer.Argument(metavar="LEDGER", help="A JSONL file, a URL or a .tlog-proof.")
+    ],
+    keys: KeysOption,
+    checkpoints: CheckpointsOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check every signature, link and checkpoint of a ledger, or one receipt's proof."""
+    if _is_proof(ledger):
+        if checkpoints:
+            raise InputError("a proof carries its own checkpoint; leave out --checkpoint")
+        result, lines = _check_proof(ledger, keys)
+    else:
+        verification = verify_with_progress(ledger, keys, checkpoints)
+        result, lines = verification.to_dict(), describe(verification)
+    if as_json:
+        print_json(result)
+    else:
+        print(*map(printable, lines), sep="\n")
+    raise typer.Exit(0 if result["ok"] else 1)
+
+
+def verify_with_progress(
+    ledger: str,
+    keys: list[str],
+    checkpoints: list[Path] | None,
+    on_record: Callable[[int, dict[str, Any]], object] | None = None,
+) -> Verification:
+    with _progress() as show:
+        return verify_ledger(
+            ledger,
+            keys,
+            checkpoints=checkpoints or (),
+            on_record=on_record,
+            on_progress=show,
+            workers=cores(),
+        )
+
+
+def describe(result: Verification) -> list[str]:
+    """The verdict, then the faults, the notes, and what the verdict does not reach."""
+    records = _counted(result.records, "record")
+    if result.ok:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(result.kinds.items()))
+        lines = [f"OK: {records} verified" + (f" ({kinds})." if kinds else ".")]
+    else:
+        lines = [f"FAILED: {_counted(result.fault_count, 'fault')} in a ledger of {records}."]
+    lines += [f"  {fault} [{fault.cause}]" for fault in result.faults[:_SHOWN]]
+    if result.fault_count > _SHOWN:
+        lines.append(f"  and {result.fault_count - _SHOWN:,} more; --json lists the first 1,000")
+    lines += [f"  note: {note}" for note in result.notes[:_SHOWN]]
+    if result.unchained > (result.covered or 0):
+        lines.append("The records are unchained: each is signed, but a deletion would not show.")
+    if result.covered is None:
+        lines.append("No checkpoint covers any record: a cut at the end would not show.")
+    elif result.covered < result.records:
+        lines.append(
+            f"A checkpoint covers {result.covered:,} of {records}: a cut after them would not show."
+        )
+    else:
+        lines.append(f"A checkpoint covers {result.covered:,} of {records}.")
+    return lines
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _is_proof(location: str) -> bool:
+    if not os.path.isfile(location):
+        return False
+    with open(location, "rb") as file:
+        start = file.read(64).decode("utf-8-sig", "replace")
+    return start.lstrip().startswith(HEADER) or location.endswith(".tlog-proof")
+
+
+def _check_proof(path: str, keys: list[str]) -> tuple[dict[str, Any], list[str]]:
+    try:
+        proven = verify_proof(read_limited(path, MAX_PROOF_BYTES, f"the proof {path}"), keys)
+    except EvidenceError as error:
+        fault = Finding(None, error.cause, str(error))
+        return {"ok": False, "faults": [asdict(fault)]}, [f"FAILED: {fault} [{fault.cause}]"]
+    record, checkpoint = proven.record, proven.checkpoint
+    result: dict[str, Any] = {
+        "ok": True,
+        "ledger_id": checkpoint.ledger_id,
+        "index": proven.index,
+        "covered": checkpoint.size,
+        "record": record,
+        "faults": [],
+    }
+    return result, [
+        f"OK: receipt {record['correctionId']} is number {proven.index + 1:,} of "
+        f"{_counted(checkpoint.size, 'record')} in {checkpoint.origin}.",
+        f"  {kind_of(record)} for {record['agent']['id']} at {record['timestamp']}",
+        f"  {record.get('reason') or record.get('subject') or record['action']['type']}",
+    ]
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int], None]]:
+    """Count lines on stderr once a second has passed: in place on a terminal, sparsely in a log."""
+    interval, end = (0.2, "\r") if sys.stderr.isatty() else (5.0, "\n")
+    due, shown = time.monotonic() + 1, ""
+
+    def show(lines: int) -> None:
+        nonlocal due, shown
+        if time.monotonic() >= due:
+            due, shown = time.monotonic() + interval, f"Checked {lines:,} lines"
+            print(shown, end=end, file=sys.stderr, flush=True)
+
+    try:
+        yield show
+    finally:
+        if shown and end == "\r":
+            print(" " * len(shown), end=end, file=sys.stderr, flush=True)

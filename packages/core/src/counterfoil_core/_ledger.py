@@ -1,0 +1,76 @@
+"""The ledger that adapters and users write to."""
+
+from collections.abc import Iterable
+from typing import Self
+
+from ._checkpoint import Checkpoint
+from ._entries import Entry, Receipt
+from ._errors import InputError
+from ._group_commit import GroupCommit
+from ._keys import SigningKey
+from ._sealing import seal
+from ._shape import FORMAT, Link
+from ._signatures import sign_entries
+from ._store import Location, Writer, open_store
+from ._tail import next_link
+
+
+class Ledger:
+    """A signed chain of records in a JSONL file or at a `postgresql://` URL.
+
+    Any number of threads and processes may append at once. When an append returns, its records
+    survive a crash; with `sync=False` they survive the process, but perhaps not the machine.
+    """
+
+    def __init__(self, location: Location, key: SigningKey, *, sync: bool = True) -> None:
+        if not isinstance(key, SigningKey):
+            raise InputError("a ledger needs a SigningKey; see SigningKey.parse, load and generate")
+        self._store = open_store(location, sync=sync)
+        self._key = key
+        self._group = GroupCommit()
+        self._last: tuple[bytes, Link] | None = None
+
+    @property
+    def location(self) -> str:
+        """Where the ledger is. It is safe to print: a URL has no password."""
+        return self._store.location
+
+    def append(self, entry: Entry) -> Receipt:
+        """Sign and store one record. Raises `LedgerError` if it cannot be acknowledged."""
+        return self.append_many((entry,))[0]
+
+    def append_many(self, entries: Iterable[Entry]) -> list[Receipt]:
+        """Store consecutive records under one lock and one sync."""
+        batch = list(entries)
+        for entry in batch:
+            if not isinstance(entry, Entry):
+                raise InputError("a ledger takes what Entry.action, correction and unknown make")
+        return self._group.submit(batch, self._write) if batch else []
+
+    def checkpoint(self) -> Checkpoint:
+        """Sign and save a checkpoint. Raises `EvidenceError` if it would contradict the last."""
+        return self._store.locked(lambda writer: seal(writer, self._key))
+
+    def close(self) -> None:
+        """Let go of a database connection. The ledger can still be used afterwards."""
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Ledger({self.location!r})"
+
+    def _write(self, entries: list[Entry]) -> list[Receipt]:
+        def extend(writer: Writer) -> list[Receipt]:
+            link = next_link(writer, self.location, self._last)
+            receipts = sign_entries(entries, link, self._key)
+            writer.append([receipt.line for receipt in receipts])
+            last = receipts[-1]
+            self._last = (last.line + b"\n", Link(FORMAT, link.id, last.seq + 1, last.digest))
+            return receipts
+
+        return self._store.locked(extend)

@@ -1,0 +1,137 @@
+"""What the four commands share, so that they agree on flags, output and exit codes.
+
+Library code never imports this module.
+"""
+
+import io
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ._errors import CounterfoilError, EvidenceError, InputError
+from ._keys import SigningKey
+from ._ledger import Ledger
+from ._text import decode_text, read_limited
+
+__all__ = [
+    "CheckpointsOption",
+    "JsonOption",
+    "KeyFileOption",
+    "KeysOption",
+    "LedgerOption",
+    "cores",
+    "new_app",
+    "open_ledger",
+    "print_json",
+    "printable",
+    "read_text",
+    "run",
+]
+
+_KEY_VARIABLE = "COUNTERFOIL_SIGNING_KEY"
+_MAX_TEXT_BYTES = 256 * 1024 * 1024
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+KeysOption = Annotated[
+    list[str],
+    typer.Option(
+        "--key", metavar="PUBLIC", help="A public key that you trust, or its file. Repeats."
+    ),
+]
+CheckpointsOption = Annotated[
+    list[Path] | None,
+    typer.Option("--checkpoint", metavar="FILE", help="A checkpoint kept elsewhere. Repeats."),
+]
+KeyFileOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--key-file", metavar="FILE", help=f"The signing key; without it, {_KEY_VARIABLE}."
+    ),
+]
+LedgerOption = Annotated[
+    str | None,
+    typer.Option("--ledger", metavar="LEDGER", help="Sign receipts into this file or URL."),
+]
+
+
+def new_app(distribution: str, help: str) -> typer.Typer:
+    """A command with `--version`. Its tracebacks never show variables, which may hold secrets."""
+    app = typer.Typer(
+        help=help,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+    def print_version(wanted: bool) -> None:
+        if wanted:
+            from importlib.metadata import version
+
+            print(distribution, version(distribution))
+            raise typer.Exit
+
+    @app.callback()
+    def options(
+        version: bool = typer.Option(
+            False, "--version", callback=print_version, is_eager=True, help="Print the version."
+        ),
+    ) -> None:
+        """The options that come before a subcommand."""
+
+    return app
+
+
+def run(app: typer.Typer) -> None:
+    """Run a command. Bad evidence exits 1 and unusable input 2, each with one line on stderr."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except (CounterfoilError, OSError) as error:
+        print("error:", printable(str(error)), file=sys.stderr)
+        sys.exit(1 if isinstance(error, EvidenceError) else 2)
+
+
+def printable(text: str) -> str:
+    """`text` with control codes, line breaks and invisible characters spelled as escapes."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def print_json(value: object) -> None:
+    """One line of JSON. It is all ASCII, so that it can hold no control code."""
+    print(json.dumps(value).replace("\x7f", "\\u007f"))
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    """A UTF-8 file of at most 256 MiB, or standard input for `-`."""
+    if os.fspath(path) != "-":
+        return decode_text(read_limited(path, _MAX_TEXT_BYTES, str(path)), str(path))
+    data = sys.stdin.buffer.read(_MAX_TEXT_BYTES + 1)
+    if len(data) > _MAX_TEXT_BYTES:
+        raise InputError(f"standard input is over the limit of {_MAX_TEXT_BYTES:,} bytes")
+    return decode_text(data, "standard input")
+
+
+def open_ledger(location: str, key_file: str | os.PathLike[str] | None) -> Ledger:
+    """A ledger that signs with the key in `key_file`, or else with COUNTERFOIL_SIGNING_KEY."""
+    if key_file is not None:
+        return Ledger(location, SigningKey.load(key_file))
+    if not (seed := os.environ.get(_KEY_VARIABLE)):
+        raise InputError(f"signing needs a key: pass --key-file FILE or set {_KEY_VARIABLE}")
+    return Ledger(location, SigningKey.parse(seed))
+
+
+def cores() -> int:
+    """How many cores this process may use, for the `workers` of `verify_ledger`."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    # Windows cannot wait on more processes than this.
+    return min(os.cpu_count() or 1, 61)

@@ -1,0 +1,45 @@
+"""Small ledgers and a way to run the command, for the core's tests."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from counterfoil_core import Entry, Ledger, SigningKey, verify_ledger
+
+KEY = SigningKey(bytes(range(32)))
+STRANGER = SigningKey(bytes(range(1, 33)))
+PUBLIC = str(KEY.public_key)
+
+
+def entry(number=0):
+    """An action, a correction or an unknown, in turn."""
+    shared = {"agent": "agent:qa", "metadata": {"source": "tests", "number": number, "né": 0.5}}
+    match number % 3:
+        case 0:
+            return Entry.action(type="tool.call", target="search", **shared)
+        case 1:
+            return Entry.correction(type="tool.call", reason="the tool failed", **shared)
+    return Entry.unknown(subject="a claim", note="no evidence", **shared)
+
+
+def fill(location, count, key=KEY):
+    with Ledger(location, key, sync=False) as ledger:
+        return ledger.append_many(map(entry, range(count)))
+
+
+def lines_of(path):
+    return path.read_bytes().splitlines(keepends=True)
+
+
+def faults(location, keys=PUBLIC, **options):
+    return [(fault.line, fault.cause) for fault in verify_ledger(location, keys, **options).faults]
+
+
+def counterfoil(*arguments, env=None, cwd=None):
+    command = [Path(sys.executable).with_name("counterfoil"), *map(str, arguments)]
+    done = subprocess.run(
+        command, capture_output=True, encoding="utf-8", env={**os.environ, **(env or {})}, cwd=cwd
+    )
+    assert "Traceback" not in done.stderr
+    return done
