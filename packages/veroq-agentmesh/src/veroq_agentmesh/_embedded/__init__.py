@@ -1,0 +1,1 @@
+"""The embedded check: claims against the caller's documents, on this machine."""

@@ -1,0 +1,80 @@
+"""Compares a claimed figure with a stated one, exactly."""
+
+import operator
+from decimal import Decimal
+from enum import IntEnum
+
+from veroq_agentmesh._embedded.figures import Figure
+
+# How far "about" and "nearly" stretch, as a share of the claimed figure.
+_LEEWAY = Decimal("0.1")
+_ORDER = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+
+
+class Fit(IntEnum):
+    """How a stated figure bears on a claimed one. A greater value is a better fit."""
+
+    UNRELATED = 0  # a figure of another kind
+    DIFFERS = 1
+    UNSETTLED = 2  # neither implies nor excludes it: "$2B" against "$2.1B"
+    OPEN = 3  # the same as far as it goes, and the wording decides: "up 12%" against "12%"
+    HOLDS = 4
+
+
+def compare(claimed: Figure, stated: Figure) -> Fit:
+    """Whether `stated` bears out `claimed`, if both speak of the same thing."""
+    if {claimed.kind, stated.kind} == {"date", "count"}:
+        # "2000" reads as a year, and may be a count.
+        same = claimed.value == stated.value and not (claimed.bound or stated.bound)
+        return Fit.OPEN if same else Fit.UNRELATED
+    if claimed.kind != stated.kind:
+        return Fit.UNRELATED
+    if claimed.kind == "date":
+        return _compare_dates(claimed, stated)
+    if claimed.value is None or stated.value is None:
+        return Fit.HOLDS if claimed.unit == stated.unit else Fit.UNRELATED
+    if claimed.unit != stated.unit:
+        convertible = claimed.kind in ("duration", "temperature")
+        return Fit.UNSETTLED if convertible and claimed.value != stated.value else Fit.DIFFERS
+    if {claimed.direction, stated.direction} == {"up", "down"}:
+        return Fit.DIFFERS
+    value = stated.value
+    if claimed.direction == "down" and not stated.direction:
+        value = abs(value)  # "down 5%" against "-5%"
+    fit = _compare_amounts(claimed, claimed.value, stated, value)
+    return fit if claimed.direction == stated.direction else min(fit, Fit.OPEN)
+
+
+def _compare_dates(claimed: Figure, stated: Figure) -> Fit:
+    given = [(mine, theirs) for mine, theirs in zip(claimed.date, stated.date, strict=True) if mine]
+    if not any(theirs for _, theirs in given):
+        return Fit.UNRELATED
+    if any(theirs and mine != theirs for mine, theirs in given):
+        return Fit.DIFFERS
+    if all(theirs for _, theirs in given):
+        return Fit.HOLDS
+    # A source often gives the year elsewhere, but a day or month that it lacks is made up.
+    return Fit.OPEN if claimed.date[1:] == stated.date[1:] else Fit.UNSETTLED
+
+
+def _compare_amounts(claimed: Figure, mine: Decimal, stated: Figure, theirs: Decimal) -> Fit:
+    if mine == theirs and claimed.bound == stated.bound:
+        return Fit.HOLDS
+    if claimed.bound in _ORDER:
+        inside = _ORDER[claimed.bound](theirs, mine)
+        if stated.bound[:1] == claimed.bound[0]:
+            return Fit.HOLDS if inside else Fit.UNSETTLED
+        if inside:
+            return Fit.UNSETTLED if stated.bound in _ORDER else Fit.HOLDS
+        return Fit.UNSETTLED if mine == theirs and not stated.bound else Fit.DIFFERS
+    if mine == theirs:
+        return Fit.OPEN if stated.bound else Fit.HOLDS
+    if stated.bound in _ORDER:
+        return Fit.UNSETTLED if _ORDER[stated.bound](mine, theirs) else Fit.DIFFERS
+    close = abs(mine - theirs) <= abs(mine) * _LEEWAY
+    if claimed.bound and close:
+        return Fit.UNSETTLED if claimed.bound == "nearly" and theirs > mine else Fit.HOLDS
+    rounded = 2 * abs(mine - theirs) <= max(claimed.step, stated.step)
+    if (rounded and close) or (stated.bound and close):
+        return Fit.UNSETTLED
+    return Fit.DIFFERS

@@ -1,0 +1,159 @@
+"""Reads the amounts and dates in a sentence."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from veroq_agentmesh._embedded.notation import (
+    BOUNDS,
+    CURRENCIES,
+    DIRECTIONS,
+    MONTHS,
+    NUMBERS,
+    ORDINALS,
+    SCALES,
+    UNITS,
+)
+
+
+@dataclass(frozen=True)
+class Figure:
+    """An amount or a date. `start` and `end` span it with its bound, as in "about $2B"."""
+
+    start: int
+    end: int
+    kind: str
+    unit: str = ""
+    value: Decimal | None = None
+    step: Decimal = Decimal(1)  # the size of the last digit written
+    bound: str = ""
+    direction: str = ""
+    # Year, quarter, month and day; 0 for a part that is not given.
+    date: tuple[int, int, int, int] = (0, 0, 0, 0)
+    in_words: bool = False
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+
+
+_MONTH = rf"(?P<month>{_any_of(MONTHS)})\b"
+_DAY = r"(?P<day>3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?\b(?![.,:]\d|%)"
+_YEAR = r"(?P<year>1\d{3}|20\d\d)\b"
+_QUARTER = r"(?:Q(?P<quarter>[1-4])|(?P<nth>(?i:first|second|third|fourth))[ -](?i:quarter))\b"
+_DATES = [
+    re.compile(rf"\b{form}")
+    for form in (
+        rf"{_YEAR}-(?P<month>0[1-9]|1[0-2])-(?P<day>[0-3]\d)(?!\d)",
+        rf"{_DAY} (?:of )?{_MONTH}(?:\.?,? {_YEAR})?",
+        rf"{_MONTH}\.? {_DAY}(?:,? {_YEAR})?",
+        rf"{_MONTH}\.?,? (?:of )?{_YEAR}",
+        rf"(?:(?<=[a-z] )|(?!May|March)){_MONTH}(?<!Jan)(?<!Mar)(?! [A-Z])",
+        rf"{_QUARTER}(?: (?:of )?(?:FY ?|fiscal )?{_YEAR})?",
+        rf"FY ?{_YEAR}",
+    )
+]
+# Compared as written: names such as A320, versions, clock times, and dates such as 01/02/2024.
+_CODE = re.compile(
+    r"(?<![\w.,$])(?:(?!(?i:USD|EUR|GBP|CHF|JPY)\d)(?:[A-Za-z]+|[A-Z]+-)\d[A-Za-z\d]*(?:\.\d+)*"
+    r"|\d+(?:[/:]\d+)+|\d+(?:\.\d+){2,}|\d+(?:\.\d+)*,\d{1,2}(?![\d,]))"
+)
+_AMOUNT = re.compile(
+    rf"""(?<![A-Za-z\d.])
+    (?:(?P<bound>{_any_of(BOUNDS)})\ ?)?
+    (?P<sign>(?<![\w%)])[-−+])?
+    (?:(?P<currency>{_any_of(c for c in CURRENCIES if len(c) < 4)})\ ?(?P<late_sign>[-−])?)?
+    (?:(?P<digits>(?:\d{{1,3}}(?:,\d{{2,3}}){{1,8}}|\d{{1,24}})(?:\.\d{{1,12}})?|\.\d{{1,12}})(?!\d)
+      |(?P<words>(?:{_any_of(NUMBERS)})(?:(?<=ty)[- ](?:{_any_of(NUMBERS)}))?)\b)
+    (?:(?P<ordinal>st|nd|rd|th)\b|
+       (?:[- ]?(?P<scale>{_any_of(SCALES)})\b(?!-\w|&))?
+       (?:[- ]?(?P<unit>{_any_of(UNITS)})(?![a-z]))?)
+    (?!(?<=\d)s\b)""",
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+_RANGE = re.compile(r" ?[-–] ?| to | and ")
+_RISE_BEFORE = re.compile(rf"\b({_any_of(DIRECTIONS)})(?: by| of| was| is)?:? \Z", re.I | re.A)
+_RISE_AFTER = re.compile(rf" (?:[\w-]+-\w+ )?({_any_of(DIRECTIONS)})\b(?! \d| from \W?\d)", re.A)
+
+
+def figures(text: str) -> list[Figure]:
+    """The figures of a sentence, in order."""
+    found: list[Figure] = []
+    rest = text
+    for form in (*_DATES, _CODE):
+        for match in form.finditer(rest):
+            code = Figure(*match.span(), "code", match[0].casefold())
+            found.append(code if form is _CODE else _date(match))
+            rest = rest[: match.start()] + "\0" * len(match[0]) + rest[match.end() :]
+    matches = list(_AMOUNT.finditer(rest))
+    for match, following in zip(matches, [*matches[1:], None], strict=False):
+        if amount := _amount(match, _shared_with_range(match, following)):
+            found.append(amount)
+    return sorted(found, key=lambda figure: figure.start)
+
+
+def _date(match: re.Match[str]) -> Figure:
+    parts = match.groupdict("")
+    month = parts.get("month", "")
+    quarter = ORDINALS.get(parts.get("nth", "").lower()) or int(parts.get("quarter") or 0)
+    year, day = int(parts.get("year") or 0), int(parts.get("day") or 0)
+    date = (year, quarter, MONTHS.get(month) or int(month or 0), day)
+    return Figure(*match.span(), "date", date=date)
+
+
+def _shared_with_range(match: re.Match[str], following: re.Match[str] | None) -> dict[str, str]:
+    """The parts of an amount. In "$1.7 to 1.8 billion", the first takes the second's scale."""
+    parts = {name: part.lower() for name, part in match.groupdict("").items()}
+    if not following or not _RANGE.fullmatch(match.string, match.end(), following.start()):
+        return parts
+    if parts["scale"] or parts["unit"] or _is_year(parts):
+        return parts
+    other = {name: part.lower() for name, part in following.groupdict("").items()}
+    if _number(parts) < _number(other):
+        parts["scale"] = other["scale"]
+    return {**parts, "unit": other["unit"]}
+
+
+def _number(parts: dict[str, str]) -> Decimal:
+    if parts["words"]:
+        return Decimal(sum(NUMBERS[word] for word in re.split("[- ]", parts["words"])))
+    return Decimal(parts["digits"].replace(",", ""))
+
+
+def _is_year(parts: dict[str, str]) -> bool:
+    bare = not any(parts[name] for name in ("currency", "scale", "unit", "sign", "ordinal"))
+    return bare and re.fullmatch(_YEAR, parts["digits"]) is not None
+
+
+def _amount(match: re.Match[str], parts: dict[str, str]) -> Figure | None:
+    number, scale, unit = _number(parts), parts["scale"], parts["unit"]
+    if _is_year(parts):
+        return Figure(*match.span("digits"), "date", value=number, date=(int(number), 0, 0, 0))
+    if parts["words"] == "one" and not (scale or unit):
+        return None  # more often a pronoun than a count
+    if match["scale"] in ("m", "mm") and not (parts["currency"] or unit):
+        scale, unit = "", scale
+    bare = ("ordinal" if parts["ordinal"] else "count", "", Decimal(1))
+    named = parts["currency"] if parts["currency"] not in ("", "$") else ""
+    if parts["currency"] and UNITS.get(unit, bare)[0] != "money":
+        named = parts["currency"]
+    kind, base, size = UNITS.get(named or unit, bare)
+    size *= SCALES.get(scale, 1)
+    sign = parts["sign"] or parts["late_sign"]
+    amount = Figure(
+        *match.span(),
+        kind,
+        base,
+        value=number * size * (-1 if sign in ("-", "−") else 1),
+        step=size.scaleb(-len(parts["digits"].partition(".")[2])),
+        bound=BOUNDS.get(parts["bound"], ""),
+        in_words=bool(parts["words"]),
+    )
+    return replace(amount, direction="up" if sign == "+" else _direction(match))
+
+
+def _direction(match: re.Match[str]) -> str:
+    text, (start, end) = match.string, match.span()
+    word = _RISE_BEFORE.search(text, max(0, start - 20), start) or _RISE_AFTER.match(text, end)
+    return DIRECTIONS[word[1].lower()] if word else ""

@@ -1,0 +1,61 @@
+"""From verdicts to scores, and from scores to a pass or a failure."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from fractions import Fraction
+
+from ._backend import Findings
+
+DEFAULT_THRESHOLD = 0.7
+
+
+def exact(number: float) -> Fraction:
+    """The fraction that a float stands for: 57/100 for 0.57, and 2/3 for 0.666..."""
+    return Fraction(number).limit_denominator(10**9)
+
+
+def scaled(base: float, score: float) -> int:
+    """`base` times `score`, rounded down, without binary error: 800 × 0.57 is 456."""
+    return math.floor(exact(base) * exact(score))
+
+
+def quality_scores(findings: Findings) -> dict[str, float]:
+    """Accuracy, completeness and consistency. With no claim to go by, all are 0."""
+    total = len(findings.claims)
+    if not total:
+        return {"accuracy": 0.0, "completeness": 0.0, "consistency": 0.0}
+    count = Counter(claim.verdict for claim in findings.claims)
+    checked = total - count["unverifiable"]
+    consistency = (total - count["contradicted"]) / total
+    if findings.score is None:
+        accuracy = (count["supported"] + count["partially_supported"] / 2) / total
+    elif 2 * count["contradicted"] >= checked:
+        # The service's score is its confidence in its verdicts, which may all be "contradicted".
+        accuracy = min(findings.score, consistency)
+    else:
+        accuracy = findings.score
+    return {"accuracy": accuracy, "completeness": checked / total, "consistency": consistency}
+
+
+@dataclass(frozen=True)
+class PassMark:
+    """What a text needs in order to pass."""
+
+    threshold: float
+    block_on_contradiction: bool
+    block_on_unverifiable: bool
+
+    def shortfall(self, findings: Findings, accuracy: float) -> str:
+        """Why the text fails, or "" if it passes."""
+        total = len(findings.claims)
+        count = Counter(claim.verdict for claim in findings.claims)
+        if not total:
+            return "no claim was found, so nothing was checked"
+        if self.block_on_contradiction and count["contradicted"]:
+            return f"{count['contradicted']} of {total} claims contradicted"
+        if count["unverifiable"] == total or (self.block_on_unverifiable and count["unverifiable"]):
+            return f"{count['unverifiable']} of {total} claims could not be verified"
+        if accuracy < self.threshold:
+            return f"accuracy {accuracy:.4g} is below the threshold {self.threshold:g}"
+        return ""

@@ -1,0 +1,1 @@
+"""The hosted and the self-hosted Shield service."""

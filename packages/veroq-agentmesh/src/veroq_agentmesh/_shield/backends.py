@@ -1,0 +1,101 @@
+"""The back ends that ask Shield: hosted, self-hosted, or through the caller's function."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from veroq_agentmesh._backend import CheckError, Findings, Request
+from veroq_agentmesh._scoring import exact
+from veroq_agentmesh._sentences import chunks
+from veroq_agentmesh._shield.replies import hosted_findings, self_hosted_findings
+from veroq_agentmesh._shield.transport import Endpoint
+
+_LONGEST_TEXT = 10_000
+# Shield refuses a shorter text or trusts it unchecked, and it trims spaces before it counts.
+_SHORTEST_TEXT = 20
+_PADDING = "Statement to check: "
+_SOURCES_UNUSED = "the sources were not used: this back end finds its own evidence"
+_RESULT_FIELDS = ("claims", "claims_extracted", "claims_supported", "claims_contradicted")
+
+
+@dataclass(frozen=True)
+class HostedShield:
+    endpoint: Endpoint
+    max_claims: int
+    name: str = "hosted"
+
+    def check(self, request: Request) -> Findings:
+        def ask(text: str) -> Findings:
+            reply = self.endpoint.post(_body(text, request, self.max_claims))
+            return hosted_findings(reply, self.max_claims)
+
+        return _in_pieces(request, ask, uses_sources=False)
+
+
+@dataclass(frozen=True)
+class SelfHostedShield:
+    endpoint: Endpoint
+    max_claims: int
+    mode: str | None
+    name: str = "self-hosted"
+
+    def check(self, request: Request) -> Findings:
+        # Left to itself, the server would also send claims about private sources to VeroQ.
+        mode = self.mode or ("factual" if request.sources is None else "groundedness")
+        context = {"context": "\n\n".join(request.sources)} if request.sources else {}
+
+        def ask(text: str) -> Findings:
+            body = {**_body(text, request, self.max_claims), **context, "mode": mode}
+            return self_hosted_findings(self.endpoint.post(body), self.max_claims)
+
+        return _in_pieces(request, ask, uses_sources=mode != "factual")
+
+
+@dataclass(frozen=True)
+class ShieldFunction:
+    """A function with the signature of `veroq.shield`. Its result is checked like any reply."""
+
+    function: Callable[..., object]
+    max_claims: int
+    api_key: str | None = field(repr=False)
+    base_url: str | None
+    name: str = "shield_fn"
+
+    def check(self, request: Request) -> Findings:
+        return _in_pieces(request, lambda text: self._ask(text, request), uses_sources=False)
+
+    def _ask(self, text: str, request: Request) -> Findings:
+        result = self.function(
+            text,
+            source=request.source,
+            max_claims=self.max_claims,
+            api_key=self.api_key,
+            base_url=self.base_url,
+        )
+        if not isinstance(result, Mapping):
+            names = (*_RESULT_FIELDS, "trust_score", "overall_confidence")
+            result = {name: getattr(result, name) for name in names if hasattr(result, name)}
+        if result.get("status") == "error":
+            raise CheckError("shield_fn reported an error")
+        score = result.get("trust_score", result.get("overall_confidence"))
+        return hosted_findings({**result, "overall_confidence": score}, self.max_claims)
+
+
+def _body(text: str, request: Request, max_claims: int) -> dict[str, object]:
+    named = {"source": request.source} if request.source else {}
+    return {"text": text, "max_claims": max_claims, **named}
+
+
+def _in_pieces(request: Request, ask: Callable[[str], Findings], *, uses_sources: bool) -> Findings:
+    """Send all of the text, in pieces that Shield accepts, and join the answers."""
+    # Shield counts UTF-16 units, of which some characters take two.
+    wide = not request.text.isascii() and max(request.text) > "\uffff"
+    pieces = map(str.strip, chunks(request.text, _LONGEST_TEXT // (2 if wide else 1)))
+    answers = [ask(p if len(p) >= _SHORTEST_TEXT else _PADDING + p) for p in pieces if p]
+    claims = [claim for answer in answers for claim in answer.claims]
+    weighted = [exact(a.score) * len(a.claims) for a in answers if a.score is not None]
+    return Findings(
+        claims,
+        score=float(sum(weighted) / len(claims)) if weighted and claims else None,
+        truncated=any(answer.truncated for answer in answers),
+        notes=(_SOURCES_UNUSED,) if request.sources and not uses_sources else (),
+    )

@@ -1,0 +1,106 @@
+"""Reads Shield's replies, and refuses those that make no sense."""
+
+from collections import Counter
+from typing import Annotated, TypeVar
+
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
+
+from veroq_agentmesh._backend import CheckError, Evidence, Finding, Findings, Verdict
+
+_Share = Annotated[float, Field(strict=True, ge=0, le=1, allow_inf_nan=False)]
+_Count = Annotated[int, Field(strict=True, ge=0)]
+# Of two verdicts on one claim, the later in this list stands.
+_PRECEDENCE = ["unverifiable", "supported", "partially_supported", "contradicted"]
+
+
+class _Quotation(BaseModel):
+    source: str | None = None
+    snippet: str | None = None
+
+
+class _Claim(BaseModel):
+    text: str
+    verdict: Verdict
+    confidence: _Share = 0.0
+    correction: str | None = None
+    receipt_id: Annotated[str, Field(max_length=1000)] | None = None
+    evidence: list[_Quotation] | None = Field(
+        None, validation_alias=AliasChoices("evidence_chain", "evidence")
+    )
+
+    def finding(self) -> Finding:
+        quoted = tuple(Evidence(e.source or "", e.snippet or "") for e in self.evidence or ())
+        correction, receipt_id = self.correction or "", self.receipt_id or ""
+        return Finding(self.text, self.verdict, self.confidence, quoted, correction, receipt_id)
+
+
+class _Reply(BaseModel):
+    claims: list[_Claim]
+    claims_extracted: _Count | None = None
+    claims_verified: _Count | None = None
+    claims_supported: _Count | None = None
+    claims_contradicted: _Count | None = None
+    claims_unverifiable: _Count | None = None
+
+
+class _HostedReply(_Reply):
+    overall_confidence: _Share
+
+
+class _SelfHostedReply(_Reply):
+    trust_score: _Share
+
+
+_AnyReply = TypeVar("_AnyReply", bound=_Reply)
+
+
+def hosted_findings(data: object, max_claims: int) -> Findings:
+    """The hosted service's verdicts, with its score."""
+    reply = _validated(_HostedReply, data)
+    claims = [claim.finding() for claim in reply.claims]
+    _check_counts(reply, len(claims), max_claims)
+    return Findings(claims, reply.overall_confidence, truncated=len(claims) >= max_claims)
+
+
+def self_hosted_findings(data: object, max_claims: int) -> Findings:
+    """The self-hosted server's verdicts, one a claim. Its score says nothing about truth."""
+    reply = _validated(_SelfHostedReply, data)
+    by_text: dict[str, Finding] = {}
+    for claim in reply.claims:
+        earlier = by_text.get(claim.text)
+        if not earlier or _PRECEDENCE.index(claim.verdict) > _PRECEDENCE.index(earlier.verdict):
+            by_text[claim.text] = claim.finding()
+    _check_counts(reply, len(by_text), max_claims)
+    extracted = reply.claims_extracted or len(by_text)
+    return Findings(list(by_text.values()), truncated=extracted >= max_claims)
+
+
+def _validated(shape: type[_AnyReply], data: object) -> _AnyReply:
+    try:
+        return shape.model_validate(data)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        where = ".".join(map(str, first["loc"]))
+        fault = f"{where}: {first['msg']}" if where else "it is not a JSON object"
+        raise CheckError(f"Shield's reply makes no sense ({fault})") from None
+
+
+def _check_counts(reply: _Reply, distinct: int, max_claims: int) -> None:
+    count = Counter(claim.verdict for claim in reply.claims)
+    total, partial = len(reply.claims), count["partially_supported"]
+    # Only the claim limit explains claims that were extracted and have no verdict.
+    most_extracted = total if distinct < max_claims else float("inf")
+    allowed = {
+        "claims_extracted": (distinct, most_extracted),
+        "claims_verified": (count["supported"] + count["contradicted"], total),
+        "claims_supported": (count["supported"], count["supported"] + partial),
+        "claims_contradicted": (count["contradicted"], count["contradicted"]),
+        "claims_unverifiable": (count["unverifiable"], count["unverifiable"] + partial),
+    }
+    for name, (least, most) in allowed.items():
+        stated = getattr(reply, name)
+        if stated is not None and not least <= stated <= most:
+            raise CheckError(
+                f"Shield's counts disagree with its claims ({name} is {stated}, "
+                f"but the claims give {least})"
+            )

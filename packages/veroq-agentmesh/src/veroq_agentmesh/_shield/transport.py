@@ -1,0 +1,152 @@
+"""JSON over HTTP, with a time-out, a few retries and a cap on the reply."""
+
+import ipaddress
+import json
+import math
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+
+import httpx
+import stamina
+
+from counterfoil_core import InputError
+from veroq_agentmesh._backend import CheckError
+
+_LARGEST_REQUEST = 1024 * 1024
+_LARGEST_REPLY = 2 * 1024 * 1024
+_LONGEST_WAIT = 30.0
+_TRANSIENT = frozenset([408, 429, 500, 502, 503, 504])
+
+
+class _TransientError(CheckError):
+    """A failure that another try may cure, after `wait` seconds if the service named a time."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+class Endpoint:
+    """One URL, behind a pool of connections. Redirects are not followed."""
+
+    def __init__(self, url: str, key: str | None, timeout: float, retries: int) -> None:
+        self._url = _checked_url(url, secret=bool(key))
+        self._key, self._timeout, self._retries = key, timeout, retries
+        # A compressed reply could be far larger than the cap once it is unpacked.
+        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
+        if key:
+            headers["Authorization"] = f"Bearer {key}"
+        local = _is_loopback(self._url.host)
+        self._client = httpx.Client(headers=headers, timeout=timeout, trust_env=not local)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def post(self, body: Mapping[str, object]) -> object:
+        """The decoded reply to `body`. Raises `CheckError` with the cause of any failure."""
+        content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        if len(content) > _LARGEST_REQUEST:
+            raise CheckError(f"the request is over Shield's limit of {_LARGEST_REQUEST:,} bytes")
+        attempts = stamina.retry_context(
+            on=_backoff, attempts=self._retries + 1, timeout=None, wait_jitter=0.2
+        )
+        for attempt in attempts:
+            with attempt:
+                reply = self._exchange(content)
+        return reply
+
+    def _exchange(self, content: bytes) -> object:
+        deadline = time.monotonic() + self._timeout
+        received = bytearray()
+        try:
+            with self._client.stream("POST", self._url, content=content) as response:
+                for piece in response.iter_raw():
+                    received += piece
+                    if len(received) > _LARGEST_REPLY:
+                        raise CheckError(
+                            f"Shield's reply is too large: over {_LARGEST_REPLY:,} bytes"
+                        )
+                    if time.monotonic() > deadline:
+                        raise httpx.ReadTimeout("the reply trickles")
+        except httpx.TimeoutException:
+            # Not tried again: the call may have been charged, and the caller has waited enough.
+            raise CheckError(f"Shield timed out after {self._timeout:g} s") from None
+        except httpx.HTTPError as error:
+            cause = self._quoted(f"{type(error).__name__}: {error}")
+            raise _TransientError(f"the connection to {self._url.host} failed ({cause})") from None
+        return self._decoded(response, received)
+
+    def _decoded(self, response: httpx.Response, received: bytearray) -> object:
+        try:
+            data = json.loads(received)
+        except (ValueError, RecursionError):
+            if response.is_success:
+                raise CheckError("Shield's reply is not JSON") from None
+            data = None
+        fields = data if isinstance(data, dict) else {}
+        if response.is_success and fields.get("status") != "error" and not fields.get("error"):
+            return data
+        status = response.status_code
+        message = (
+            "Shield reported an error" if response.is_success else f"Shield said HTTP {status}"
+        )
+        if detail := fields.get("error") or fields.get("message") or fields.get("summary"):
+            message += f" ({self._quoted(str(detail))})"
+        if status == 401 and self._key:
+            message += "; check the API key"
+        if status not in _TRANSIENT:
+            raise CheckError(message)
+        wait = _requested_wait(response.headers)
+        if wait is not None and wait > min(_LONGEST_WAIT, self._timeout):
+            raise CheckError(f"{message}; it asks to try again in {wait:.0f} s")
+        raise _TransientError(message, wait)
+
+    def _quoted(self, text: str) -> str:
+        """The other side's words, without the key and safe to log."""
+        text = text.replace(self._key, "[key]") if self._key else text
+        return "".join(char if char.isprintable() else " " for char in text[:200])
+
+
+def _backoff(error: BaseException) -> bool | float:
+    if not isinstance(error, _TransientError):
+        return False
+    return True if error.wait is None else error.wait
+
+
+def _requested_wait(headers: httpx.Headers) -> float | None:
+    """Seconds to wait, from a header that gives seconds, a Unix time or a date."""
+    value = headers.get("Retry-After")
+    if value is None and headers.get("RateLimit-Remaining", "0") == "0":
+        value = headers.get("RateLimit-Reset")
+    if value is None:
+        return None
+    try:
+        seconds = float(value)
+    except ValueError:
+        try:
+            seconds = parsedate_to_datetime(value).timestamp()
+        except ValueError:
+            return None
+    if not math.isfinite(seconds):
+        return None
+    return max(0.0, seconds - time.time() if seconds > 1e8 else seconds)
+
+
+def _checked_url(address: str, *, secret: bool) -> httpx.URL:
+    try:
+        url = httpx.URL(address)
+    except httpx.InvalidURL:
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query:
+        raise InputError("base_url must be an http or https URL, with no password and no query")
+    if secret and url.scheme == "http" and not _is_loopback(url.host):
+        raise InputError(f"base_url must use https, or the key would go to {url.host} in the clear")
+    return url
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,231 @@
+"""Checks the claims in an agent's output."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
+
+from counterfoil_core import InputError, Ledger
+
+from ._backend import Backend, CheckError, Findings, Request
+from ._embedded.entailment import DEFAULT_MODEL, Entailment
+from ._receipts import digest, name_receipts, sign_receipts
+from ._report import ShieldAuditEntry, ShieldContentReport
+from ._scoring import DEFAULT_THRESHOLD, PassMark, quality_scores
+from ._selection import Backends
+from ._threads import in_thread
+
+__all__ = ["ShieldEvaluator"]
+
+_LONGEST_TEXT = 500_000
+_LONGEST_SOURCES = 20_000_000
+_TRUNCATED = "the claim limit was reached, so some claims may be unchecked; see max_claims"
+
+
+class ShieldEvaluator:
+    """Checks claims against your sources on this machine, or through Shield.
+
+    A check that cannot run gives a failed report. Only unusable arguments (`InputError`) and a
+    ledger that cannot be written (`LedgerError`) raise. An evaluator may be shared by threads.
+    """
+
+    def __init__(
+        self,
+        api_key: str | None = None,
+        base_url: str | None = None,
+        max_claims: int = 5,
+        accuracy_threshold: float | None = None,
+        block_on_contradiction: bool = True,
+        shield_fn: Callable[..., object] | None = None,
+        *,
+        backend: str | Backend | None = None,
+        model: str | os.PathLike[str] | Entailment | None = DEFAULT_MODEL,
+        revision: str | None = None,
+        mode: str | None = None,
+        timeout: float = 60.0,
+        retries: int = 2,
+        ledger: Ledger | None = None,
+        store_claims: bool = False,
+    ) -> None:
+        threshold = DEFAULT_THRESHOLD if accuracy_threshold is None else accuracy_threshold
+        if not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
+            raise InputError("accuracy_threshold must be a number from 0 to 1")
+        self._threshold = threshold
+        self._threshold_chosen = accuracy_threshold is not None
+        self._block_on_contradiction = block_on_contradiction
+        self._ledger, self._store_claims = ledger, store_claims
+        self._backends = Backends(
+            chosen=backend,
+            api_key=api_key,
+            base_url=base_url,
+            shield_fn=shield_fn,
+            max_claims=max_claims,
+            mode=mode,
+            timeout=timeout,
+            retries=retries,
+            model=model,
+            revision=revision,
+        )
+
+    def evaluate(
+        self,
+        text: str,
+        agent_id: str = "",
+        content_id: str = "",
+        source: str | None = None,
+        *,
+        sources: Iterable[str] | None = None,
+    ) -> ShieldContentReport:
+        """Check `text`, against the documents in `sources` if there are any.
+
+        `source` is the name of the model that wrote the text.
+        """
+        if not isinstance(text, str):
+            raise InputError(f"text must be a string, not {type(text).__name__}")
+        started = time.perf_counter()
+        request = Request(text, _documents(sources), source)
+        backend = self._backends.select(has_sources=sources is not None)
+        findings, error = self._check(backend, request)
+        report = self._report(request, findings, error)
+        report.agent_id, report.content_id = str(agent_id or ""), str(content_id or "")
+        report.backend = backend.name
+        report.processing_time_ms = round((time.perf_counter() - started) * 1000)
+        if self._ledger is None:
+            name_receipts(report)
+        else:
+            used = request.sources or ()
+            sign_receipts(report, self._ledger, used, store_claims=self._store_claims)
+        return report
+
+    def evaluate_to_quality_scores(
+        self, text: str, source: str | None = None, *, sources: Iterable[str] | None = None
+    ) -> dict[str, float]:
+        """The scores of `text` by `ContentDimension` value. All are 0 if the check cannot run."""
+        return self.evaluate(text, source=source, sources=sources).scores
+
+    def evaluate_many(
+        self,
+        texts: Iterable[str],
+        agent_id: str = "",
+        source: str | None = None,
+        *,
+        sources: Iterable[str] | None = None,
+        concurrency: int = 8,
+    ) -> list[ShieldContentReport]:
+        """A report for each text, in order, with at most `concurrency` checks under way."""
+        if isinstance(texts, str):
+            raise InputError("texts must be a list of strings; for one text, call evaluate")
+        if not (isinstance(concurrency, int) and 1 <= concurrency <= 100):
+            raise InputError("concurrency must be a whole number from 1 to 100")
+        documents = _documents(sources)
+
+        def evaluate(text: str) -> ShieldContentReport:
+            return self.evaluate(text, agent_id, source=source, sources=documents)
+
+        with ThreadPoolExecutor(concurrency) as pool:
+            return list(pool.map(evaluate, texts))
+
+    async def aevaluate(
+        self,
+        text: str,
+        agent_id: str = "",
+        content_id: str = "",
+        source: str | None = None,
+        *,
+        sources: Iterable[str] | None = None,
+    ) -> ShieldContentReport:
+        """`evaluate`, without blocking the event loop."""
+        return await in_thread(self.evaluate, text, agent_id, content_id, source, sources=sources)
+
+    async def aevaluate_many(
+        self,
+        texts: Iterable[str],
+        agent_id: str = "",
+        source: str | None = None,
+        *,
+        sources: Iterable[str] | None = None,
+        concurrency: int = 8,
+    ) -> list[ShieldContentReport]:
+        """`evaluate_many`, without blocking the event loop."""
+        return await in_thread(
+            self.evaluate_many, texts, agent_id, source, sources=sources, concurrency=concurrency
+        )
+
+    def close(self) -> None:
+        """Close the pooled connections. The ledger stays open."""
+        self._backends.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _check(self, backend: Backend, request: Request) -> tuple[Findings, str]:
+        try:
+            _refuse_unusable(request)
+            return backend.check(request) if request.text.strip() else Findings([]), ""
+        except CheckError as error:
+            return Findings([]), str(error) or "the back end gave no verdict"
+        except Exception as error:
+            # A model or the caller's own back end may fail in any way, and none is a pass.
+            cause = self._backends.without_key(f"{type(error).__name__}: {error}")
+            return Findings([]), f"the back end failed ({cause})"
+
+    def _report(self, request: Request, findings: Findings, error: str) -> ShieldContentReport:
+        # What the caller's own sources lack is made up, and true claims must not outweigh it.
+        strict = request.sources is not None and not self._threshold_chosen
+        mark = PassMark(self._threshold, self._block_on_contradiction, strict)
+        scores = quality_scores(findings)
+        reason = error or mark.shortfall(findings, scores["accuracy"])
+        count = Counter(claim.verdict for claim in findings.claims)
+        return ShieldContentReport(
+            trust_score=scores["accuracy"],
+            passed=not reason,
+            scores=scores,
+            audit_entries=[
+                ShieldAuditEntry(
+                    claim_text=claim.claim,
+                    verdict=claim.verdict,
+                    confidence=claim.confidence,
+                    correction=claim.correction,
+                    evidence=claim.evidence,
+                    service_receipt_id=claim.receipt_id,
+                )
+                for claim in findings.claims
+            ],
+            claims_extracted=len(findings.claims),
+            claims_supported=count["supported"],
+            claims_contradicted=count["contradicted"],
+            claims_unverifiable=count["unverifiable"],
+            claims_truncated=findings.truncated,
+            text_digest=digest(request.text),
+            reason=reason,
+            error=error,
+            notes=(*findings.notes, _TRUNCATED) if findings.truncated else findings.notes,
+        )
+
+
+def _documents(sources: Iterable[str] | None) -> tuple[str, ...] | None:
+    if sources is None:
+        return None
+    # Iterating a mapping would take its keys for the documents.
+    listed = isinstance(sources, Iterable) and not isinstance(sources, str | dict)
+    documents = tuple(sources) if listed else (sources,)
+    texts = tuple(document for document in documents if isinstance(document, str))
+    if len(texts) < len(documents):
+        raise InputError("sources must be a list of strings, each the text of a document")
+    return texts
+
+
+def _refuse_unusable(request: Request) -> None:
+    if len(request.text) > _LONGEST_TEXT:
+        raise CheckError(f"the text is over the limit of {_LONGEST_TEXT:,} characters")
+    if request.sources is None:
+        return
+    if sum(map(len, request.sources)) > _LONGEST_SOURCES:
+        raise CheckError(f"the sources are over the limit of {_LONGEST_SOURCES:,} characters")
+    if not any(map(str.strip, request.sources)):
+        raise CheckError("the sources are empty, so there is nothing to check against")
