@@ -5,18 +5,15 @@ The file is opened anew for each append, so a fork or a rotation leaves no stale
 
 import codecs
 import os
+import stat
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from contextlib import suppress
+from math import inf
 
 from . import _files
 from ._checkpoint import MAX_NOTE_BYTES
 from ._errors import InputError, LedgerError
-from ._lines import MAX_LINE_BYTES
-from ._store import Location, T, Writer
-
-# Enough to tell a line that is over the limit, without holding all of it.
-_READ_LIMIT = MAX_LINE_BYTES + 16
-_APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT | _files.BINARY
+from ._store import LOCK_SECONDS, READ_LIMIT, T, Writer
 
 
 class _FileReader:
@@ -26,15 +23,18 @@ class _FileReader:
     def lines(self, start: int = 0) -> Iterator[tuple[int, bytes]]:
         try:
             with open(self.location, "rb", buffering=256 * 1024) as file:
+                status = os.fstat(file.fileno())
+                # Reading on would chase a live writer, and take the rest of its line for another.
+                end = status.st_size if stat.S_ISREG(status.st_mode) else inf
                 if start:
                     file.seek(start)
-                for line in iter(partial(file.readline, _READ_LIMIT), b""):
+                while start < end and (line := file.readline(READ_LIMIT)):
                     if not start and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                         raise InputError(f"{self.location} is UTF-16; save it as UTF-8")
                     yield start, line
                     start += len(line)
-                    while len(line) == _READ_LIMIT and not line.endswith(b"\n"):
-                        line = file.readline(_READ_LIMIT)
+                    while len(line) == READ_LIMIT and not line.endswith(b"\n"):
+                        line = file.readline(READ_LIMIT)
                         start += len(line)
         except OSError as error:
             raise LedgerError(f"cannot read {self.location}: {error.strerror}") from error
@@ -53,8 +53,8 @@ class _FileReader:
 
 
 class FileStore(_FileReader):
-    def __init__(self, path: Location, *, sync: bool) -> None:
-        if not os.fspath(path):
+    def __init__(self, path: str, *, sync: bool) -> None:
+        if not path:
             raise InputError("the ledger's path is empty")
         super().__init__(os.path.abspath(os.path.expanduser(path)))
         self._sync = sync
@@ -65,13 +65,13 @@ class FileStore(_FileReader):
             while True:
                 descriptor = self._open()
                 try:
-                    with _files.exclusive(descriptor, self.location):
+                    with _files.exclusive(descriptor, self.location, LOCK_SECONDS):
                         status = os.fstat(descriptor)
                         # The file may have been rotated while this writer waited for the lock.
-                        if self._names(status):
+                        if _names(self.location, status, status.st_size):
                             return self._run(work, descriptor, status)
                 finally:
-                    os.close(descriptor)
+                    _files.close_private(descriptor)
         except OSError as error:
             raise LedgerError(f"cannot write {self.location}: {error.strerror or error}") from error
 
@@ -80,41 +80,39 @@ class FileStore(_FileReader):
 
     def _open(self) -> int:
         try:
-            return os.open(self.location, _APPEND, 0o666)
+            return _files.open_private(self.location)
         except FileNotFoundError:
             _make_folder(os.path.dirname(self.location))
-            return os.open(self.location, _APPEND, 0o666)
+            return _files.open_private(self.location)
 
     def _run(self, work: Callable[[Writer], T], descriptor: int, status: os.stat_result) -> T:
+        if not stat.S_ISREG(status.st_mode):
+            raise LedgerError(f"cannot write {self.location}: it is not a regular file")
         known = self._named_durably and os.path.samestat(self._named_durably, status)
         # A new file can reuse the inode of a deleted one, so an empty file always counts as new.
         if self._sync and not (known and status.st_size):
             _files.sync_folder(self.location)
             self._named_durably = status
-        result = work(_FileWriter(self.location, descriptor, status.st_size, self._sync))
-        if not self._names(status):
-            raise LedgerError(f"{self.location} was moved or replaced during the write")
+        writer = _FileWriter(self.location, descriptor, status)
+        result = work(writer)
+        if self._sync:
+            writer.sync_appended()
+        writer.check_undisturbed()
         return result
-
-    def _names(self, status: os.stat_result) -> bool:
-        try:
-            return os.path.samestat(os.stat(self.location), status)
-        except FileNotFoundError:
-            return False
 
 
 class _FileWriter(_FileReader):
-    def __init__(self, path: str, descriptor: int, size: int, sync: bool) -> None:
+    def __init__(self, path: str, descriptor: int, status: os.stat_result) -> None:
         self.location = path
         self._descriptor = descriptor
-        self._size = size
-        self._sync = sync
+        self._found = status
+        self._size = status.st_size
 
     def backwards(self) -> Iterator[bytes]:
         position, held = self._size, b""
         while position or held:
             start = held.rfind(b"\n", 0, -1) + 1
-            if start or not position or len(held) > _READ_LIMIT:
+            if start or not position or len(held) > READ_LIMIT:
                 yield held[start:]
                 held = held[:start]
             else:
@@ -124,21 +122,50 @@ class _FileWriter(_FileReader):
 
     def append(self, lines: Sequence[bytes]) -> None:
         ended = not self._size or self._read(self._size - 1, 1) == b"\n"
-        _files.write_all(self._descriptor, b"\n".join([*([] if ended else [b""]), *lines, b""]))
-        if self._sync:
+        data = b"\n".join([*([] if ended else [b""]), *lines, b""])
+        self.check_undisturbed()
+        _files.write_all(self._descriptor, data)
+        self._size += len(data)
+
+    def sync_appended(self) -> None:
+        if self._size == self._found.st_size:
+            return
+        try:
             _files.sync_file(self._descriptor)
+        except OSError:
+            # The kernel may go on serving these bytes and yet never write them. The next sync
+            # would succeed, and acknowledge records that link to a hole, so they are taken back.
+            with suppress(OSError):
+                if os.fstat(self._descriptor).st_size == self._size:
+                    os.ftruncate(self._descriptor, self._found.st_size)
+            raise
+
+    def check_undisturbed(self) -> None:
+        """Programs that rotate or restore files do not take the lock."""
+        if not _names(self.location, self._found, self._size):
+            raise LedgerError(f"{self.location} was moved, replaced or cut during the write")
 
     def tree(self) -> bytes | None:
         return self._beside(".tree")
 
     def save_checkpoint(self, note: bytes, tree: bytes) -> None:
         _files.sync_file(self._descriptor)
+        self.check_undisturbed()
         _files.replace_file(self.location + ".checkpoint", note)
         _files.replace_file(self.location + ".tree", tree)
 
     def _read(self, position: int, count: int) -> bytes:
         os.lseek(self._descriptor, position, os.SEEK_SET)
         return os.read(self._descriptor, count)
+
+
+def _names(path: str, file: os.stat_result, size: int) -> bool:
+    """Whether `path` still leads to `file`, and that has `size` bytes."""
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return False
+    return os.path.samestat(status, file) and status.st_size == size
 
 
 def _make_folder(folder: str) -> None:

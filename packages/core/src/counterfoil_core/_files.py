@@ -2,18 +2,23 @@
 
 import os
 import sys
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 BINARY = getattr(os, "O_BINARY", 0)
 
+_private: set[int] = set()
+_forking = threading.RLock()
+
 if sys.platform == "win32":
     from filelock import FileLock
 
     @contextmanager
-    def exclusive(descriptor: int, path: str) -> Iterator[None]:
+    def exclusive(descriptor: int, path: str, seconds: float) -> Iterator[None]:
         # A Windows lock on the ledger itself would shut readers out.
-        with FileLock(path + ".lock"):
+        with FileLock(path + ".lock", timeout=seconds):
             yield
 
     def sync_folder(path: str) -> None:
@@ -23,13 +28,25 @@ else:
     import fcntl
 
     @contextmanager
-    def exclusive(descriptor: int, path: str) -> Iterator[None]:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    def exclusive(descriptor: int, path: str, seconds: float) -> Iterator[None]:
+        deadline = time.monotonic() + seconds
+        # A blocking flock has no timeout, and the holder may be a process that is suspended.
+        while not _try_lock(descriptor):
+            if time.monotonic() > deadline:
+                raise TimeoutError("another writer held the ledger's lock for too long")
+            time.sleep(0.001)
         try:
             yield
         finally:
-            # Closing would not release it if a fork has copied the descriptor meanwhile.
+            # Closing would not release it while a process that is being spawned has a copy.
             fcntl.flock(descriptor, fcntl.LOCK_UN)
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
 
     def sync_folder(path: str) -> None:
         """Make the name of the file at `path` durable."""
@@ -38,6 +55,28 @@ else:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+    def _close_in_child() -> None:
+        _forking.release()
+        while _private:
+            os.close(_private.pop())
+
+    os.register_at_fork(
+        before=_forking.acquire, after_in_parent=_forking.release, after_in_child=_close_in_child
+    )
+
+
+def open_private(path: str) -> int:
+    """Open for appending. A fork gets no copy, which would keep the lock of a killed parent."""
+    with _forking:
+        descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | BINARY, 0o666)
+        _private.add(descriptor)
+    return descriptor
+
+
+def close_private(descriptor: int) -> None:
+    _private.discard(descriptor)
+    os.close(descriptor)
 
 
 def sync_file(descriptor: int) -> None:

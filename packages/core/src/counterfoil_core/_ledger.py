@@ -14,6 +14,9 @@ from ._signatures import sign_entries
 from ._store import Location, Writer, open_store
 from ._tail import next_link
 
+# A long batch is written in parts, so that a database never takes its writer for a frozen one.
+_PART = 500
+
 
 class Ledger:
     """A signed chain of records in a JSONL file or at a `postgresql://` URL.
@@ -67,10 +70,12 @@ class Ledger:
     def _write(self, entries: list[Entry]) -> list[Receipt]:
         def extend(writer: Writer) -> list[Receipt]:
             link = next_link(writer, self.location, self._last)
-            receipts = sign_entries(entries, link, self._key)
-            writer.append([receipt.line for receipt in receipts])
-            last = receipts[-1]
-            self._last = (last.line + b"\n", Link(FORMAT, link.id, last.seq + 1, last.digest))
+            receipts: list[Receipt] = []
+            for start in range(0, len(entries), _PART):
+                receipts += sign_entries(entries[start : start + _PART], link, self._key)
+                writer.append([receipt.line for receipt in receipts[start:]])
+                link = Link(FORMAT, link.id, receipts[-1].seq + 1, receipts[-1].digest)
+            self._last = (receipts[-1].line + b"\n", link)
             return receipts
 
         return self._store.locked(extend)
