@@ -1,0 +1,143 @@
+"""Auditing eval logs against a ledger, and signing the receipts that it lacks."""
+
+import os
+from collections.abc import Callable, Iterable
+
+from counterfoil_core import (
+    Checkpoint,
+    EvidenceError,
+    InputError,
+    Ledger,
+    LedgerError,
+    PublicKey,
+    SigningKey,
+    Verification,
+    verify_ledger,
+)
+
+from ._logs import Location, read_logs
+from ._receipts import Signed, failure_entry, planned_receipt
+from ._reconcile import Reconciliation
+from ._results import Audit, Backfill, Finding
+from ._rules import Rules
+from ._wording import count
+
+Keys = PublicKey | str | Iterable[PublicKey | str]
+Checkpoints = Iterable[Checkpoint | Location]
+
+_UNSEALED = "the ledger has no checkpoint, so receipts may have been cut from its end"
+
+
+def audit(
+    logs: Location | Iterable[Location],
+    receipts: Location,
+    keys: Keys,
+    *,
+    failures: str | Iterable[str] = (),
+    checkpoints: Checkpoints = (),
+    partial: bool = False,
+    on_log: Callable[[str], None] | None = None,
+) -> Audit:
+    """Verify the ledger at `receipts`, then compare it with logs or folders of logs.
+
+    `failures` adds to the rules that the receipts and the logs name. With `partial`, what cannot
+    be compared is still listed but does not fail the audit, provided that some receipt matched.
+    `on_log` gets the name of each log before it is read.
+
+    A disagreement gives a result that is not `ok`. Input that cannot be read raises.
+    """
+    rules = _rules(failures)
+    signed, verification = _verified(receipts, keys, checkpoints)
+    if not verification.ok:
+        faults = [Finding("ledger", f"ledger: {fault}") for fault in verification.faults]
+        return Audit(faults=faults, partial=partial)
+    result = Reconciliation(read_logs(logs, on_log), signed, rules).audit()
+    result.partial = partial
+    result.notes += [Finding("ledger", f"ledger: {note}") for note in verification.notes]
+    if verification.covered is None:
+        result.uncompared.append(Finding("no_checkpoint", _UNSEALED))
+    elif unsealed := verification.records - verification.covered:
+        message = f"no checkpoint covers the last {count(unsealed, 'record')} of the ledger"
+        result.notes.append(Finding("no_checkpoint", message))
+    return result
+
+
+def backfill(
+    logs: Location | Iterable[Location],
+    receipts: Location,
+    key: SigningKey,
+    *,
+    failures: str | Iterable[str] = (),
+    keys: Iterable[PublicKey | str] = (),
+    checkpoints: Checkpoints = (),
+    on_log: Callable[[str], None] | None = None,
+) -> Backfill:
+    """Sign a receipt, marked as made from the log, for each failure that has none.
+
+    `keys` are other public keys that have signed in this ledger. Raises `EvidenceError`, and signs
+    no receipt, if the ledger does not verify or an audit would still find a fault afterwards.
+    """
+    rules = _rules(failures)
+    with Ledger(receipts, key) as ledger:
+        trusted = [key.public_key, *map(_public_key, [keys] if isinstance(keys, str) else keys)]
+        read = read_logs(logs, on_log)
+        signed = _sound_records(ledger, receipts, trusted, list(checkpoints))
+        unsigned = list(Reconciliation(read, signed, rules).unsigned_failures())
+        signed.receipts += [
+            planned_receipt(log.attempt, outcome, in_force) for log, outcome, in_force in unsigned
+        ]
+        afterwards = Reconciliation(read, signed, rules).audit()
+        if afterwards.faults:
+            raise _refusal("the logs were changed", afterwards.faults)
+        if not afterwards.samples:
+            raise InputError(
+                "nothing to sign: no sample has a score that a failure rule applies to"
+            )
+        ledger.append_many(
+            failure_entry(log.attempt, outcome, in_force, "log")
+            for log, outcome, in_force in unsigned
+        )
+        ledger.checkpoint()
+        unchecked = [finding for finding in afterwards.uncompared if finding.log]
+        return Backfill(len(unsigned), ledger.location, unchecked)
+
+
+def _rules(failures: str | Iterable[str]) -> Rules:
+    return Rules.parse([failures] if isinstance(failures, str) else failures)
+
+
+def _public_key(key: PublicKey | str) -> PublicKey:
+    return key if isinstance(key, PublicKey) else PublicKey.load(key)
+
+
+def _verified(
+    receipts: Location, keys: Keys, checkpoints: Checkpoints
+) -> tuple[Signed, Verification]:
+    signed = Signed()
+    location = os.fspath(receipts)
+    return signed, verify_ledger(location, keys, checkpoints=checkpoints, on_record=signed.add)
+
+
+def _sound_records(
+    ledger: Ledger, receipts: Location, keys: list[PublicKey], checkpoints: Checkpoints
+) -> Signed:
+    """The records of a ledger that is fit to extend and seal. A new ledger is started."""
+    try:
+        signed, verification = _verified(receipts, keys, checkpoints)
+    except (InputError, LedgerError):
+        if checkpoints:
+            raise
+        # Nothing could be read. Sealing starts a ledger that is new, and refuses one that was lost.
+        ledger.checkpoint()
+        signed, verification = _verified(receipts, keys, checkpoints)
+    if not verification.ok:
+        raise _refusal("the ledger does not verify", verification.faults)
+    if verification.covered is None and any(receipt.digests for receipt in signed.receipts):
+        raise _refusal(_UNSEALED, ["restore the checkpoint, or run `counterfoil checkpoint`"])
+    return signed
+
+
+def _refusal(reason: str, details: Iterable[object]) -> EvidenceError:
+    first, *others = details
+    more = f"; and {len(others):,} more, which `corrlog-inspect audit` lists" if others else ""
+    return EvidenceError(f"nothing was signed, because {reason}: {first}{more}", "not-backfilled")

@@ -1,0 +1,66 @@
+"""The hook's settings, and keeping the secret ones from the commands that an eval runs."""
+
+import os
+from dataclasses import dataclass, field
+
+KEY_ENV = "CORRLOG_SIGNING_KEY"
+KEY_FILE_ENV = "CORRLOG_SIGNING_KEY_FILE"
+PATH_ENV = "CORRLOG_RECEIPTS_PATH"
+FAILURES_ENV = "CORRLOG_FAILURES"
+CORE_KEY_ENV = "COUNTERFOIL_SIGNING_KEY"
+
+_withheld: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The variables' values. One that is not set is empty."""
+
+    key: str = field(repr=False)
+    key_file: str
+    receipts: str = field(repr=False)
+    failures: str
+
+
+def read_settings() -> Settings:
+    return Settings(*map(_value, (KEY_ENV, KEY_FILE_ENV, PATH_ENV, FAILURES_ENV)))
+
+
+def has_key() -> bool:
+    return bool(_value(KEY_ENV) or _value(KEY_FILE_ENV))
+
+
+def has_receipts() -> bool:
+    return bool(_value(PATH_ENV))
+
+
+def is_url(location: str) -> bool:
+    return "://" in location
+
+
+def withhold_secrets() -> None:
+    """Move the key, the name of its file and a database URL from the environment to memory.
+
+    A variable is emptied, not deleted: loading `.env` again fills only those that are absent.
+    """
+    fresh = {
+        name: value
+        for name in (KEY_ENV, KEY_FILE_ENV, PATH_ENV)
+        if (value := os.environ.get(name)) and (name != PATH_ENV or is_url(value))
+    }
+    if KEY_ENV in fresh or KEY_FILE_ENV in fresh:
+        _withheld.pop(KEY_ENV, None)
+        _withheld.pop(KEY_FILE_ENV, None)
+    if KEY_ENV in fresh and os.environ.get(CORE_KEY_ENV) == fresh[KEY_ENV]:
+        os.environ[CORE_KEY_ENV] = ""
+    _withheld.update(fresh)
+    os.environ.update(dict.fromkeys(fresh, ""))
+
+
+def _value(name: str) -> str:
+    value = os.environ.get(name)
+    if value == "":
+        return _withheld.get(name, "").strip()
+    # Whoever deleted or replaced the variable no longer wants what was withheld.
+    _withheld.pop(name, None)
+    return (value or "").strip()
