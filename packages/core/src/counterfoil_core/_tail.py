@@ -47,11 +47,12 @@ def new_ledger_id() -> str:
 
 def _is_cut_short(raw: bytes) -> bool:
     """Whether a line is the start of a JSON object, or the zeros that a power cut leaves."""
-    start = trimmed(raw).partition(b"\0")[0]
+    # Half a number would read as a bad one, so what only a number's middle ends in is taken off.
+    start = trimmed(raw).partition(b"\0")[0].rstrip(b"+-.e")
     try:
         msgspec.json.decode(start, type=msgspec.Raw)
     except msgspec.DecodeError as error:
-        return start[:1] in (b"{", b"") and "truncated" in str(error)
+        return trimmed(raw).startswith((b"{", b"\0")) and "truncated" in str(error)
     return start.startswith(b"{")
 
 
