@@ -1,0 +1,117 @@
+"""Runs the rules on one call, and turns what they raise into findings."""
+
+from correctover_ibex._output import MAX_OUTPUT_BYTES, output_bytes
+from correctover_ibex._policy import Policy
+from correctover_ibex._request import VerificationRequest
+from correctover_ibex._rules import (
+    budgets,
+    custom,
+    envelopes,
+    identity,
+    records,
+    reports,
+    schema,
+    structure,
+)
+from correctover_ibex._rules.call import Call
+from correctover_ibex._rules.catalogue import RULES
+from correctover_ibex._rules.markers import View, flag_match, unescaped
+from correctover_ibex._rules.patterns import Pattern, PatternSet, holds
+from correctover_ibex._rules.places import WHOLE
+from correctover_ibex._rules.rule import HAZARDS, Scope
+from correctover_ibex._verdict import Finding
+
+_scan = PatternSet(RULES, *(scope for scope in Scope if scope is not Scope.BRIEF))
+_scan_brief = PatternSet(RULES, Scope.BRIEF)
+_BACKSLASH = ord("\\")
+_RANK = {"block": 0, "escalate": 1, "warn": 2}
+
+
+def run_rules(request: VerificationRequest, policy: Policy) -> Call:
+    call = Call(request, policy, b"")
+    try:
+        call.text = output_bytes(request.tool_output)
+    except Exception as error:  # an object's own methods may raise anything
+        call.flag(structure.UNREADABLE, detail=f"reading it raised {type(error).__name__}")
+    if len(call.text) > MAX_OUTPUT_BYTES:
+        call.flag(structure.TOO_LARGE)
+    if call.flags:
+        call.checked.clear()
+    elif not request.answered:
+        call.flag(identity.NO_RESULT)
+    else:
+        _check_output(call)
+    if request.is_error:
+        call.flag(envelopes.REPORTED, "is_error")
+    budgets.check(call)
+    return call
+
+
+def _check_output(call: Call) -> None:
+    request, policy, text = call.request, call.policy, call.text
+    structure.read(call)
+    hits = _scan(text)
+    decoded = unescaped(text) if _BACKSLASH in text else []
+    if hits:
+        _check_markers(call, View(text), hits)
+    for view in decoded:
+        _check_markers(call, view, _scan(view.text))
+
+    if isinstance(call.data, dict | list):
+        layers, messages = envelopes.unwrap(call)
+        for path, message in messages:
+            _check_message(call, message, path, None)
+        records.check(call, layers)
+    else:
+        _check_message(call, text, None, hits)
+        records.check_text(call, text, None)
+
+    if policy.has_format:
+        structure.check_format(call)
+    if policy.contracts or request.expected_output_schema is not None:
+        schema.check(call)
+    if policy.forbidden or policy.custom or request.forbidden_patterns:
+        custom.check(call, [View(text), *decoded])
+
+
+def _check_markers(call: Call, view: View, hits: list[Pattern]) -> None:
+    raised = {rule.id for rule, _, _ in call.flags}
+    for rule, scope, pattern in hits:
+        if scope is Scope.ANYWHERE and rule.id not in raised:
+            flag_match(call, rule, pattern, view)
+
+
+def _check_message(call: Call, text: bytes, path: str | None, hits: list[Pattern] | None) -> None:
+    """Check text that the tool wrote: the whole output, or the member of it at `path`."""
+    message = reports.without_styling(text)
+    if hits is None or message is not text:
+        hits = _scan(message)
+    if len(message) <= reports.MAX_BRIEF_BYTES:
+        hits = hits + _scan_brief(message.strip())
+    if hits:
+        reports.check(call, message, path, hits)
+    structure.check_text(call, message, path)
+    identity.check(call, message, path)
+
+
+def findings_of(call: Call) -> tuple[Finding, ...]:
+    """What was raised, at the policy's severities, worst first."""
+    findings: dict[tuple[str, str], Finding] = {}
+    for rule, where, detail in call.flags:
+        severity = call.policy.severities.get(rule.id, rule.severity)
+        if severity == "off":
+            continue
+        if where.startswith(("$.", "$[")):
+            where = _discreet(call, where)
+        message = f"{rule.summary[:-1]} ({detail})." if detail else rule.summary
+        findings.setdefault((rule.id, where), Finding(rule.id, severity, rule.kind, where, message))
+    return tuple(sorted(findings.values(), key=lambda f: (_RANK[f.severity], f.rule, f.where)))
+
+
+def _discreet(call: Call, path: str) -> str:
+    """A path is made of the output's member names, and a name can be a secret too."""
+    names = path.replace(".", "\n").replace("[", "\n").encode()
+    if any(rule.kind in HAZARDS for rule, _, _ in _scan(names)):
+        return WHOLE
+    own = custom.patterns_in_force(call)
+    return WHOLE if any(holds(pattern, names) for _, pattern in own) else path

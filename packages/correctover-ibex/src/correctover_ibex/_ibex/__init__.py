@@ -1,0 +1,1 @@
+"""The records of Ibex Agent Verification: envelopes, decisions, chain links and transitions."""

@@ -1,0 +1,129 @@
+"""From a request, a policy and a time to a result. Nothing here reads a clock or a file."""
+
+import time
+from dataclasses import fields, replace
+from functools import lru_cache
+from hashlib import sha256
+from operator import attrgetter
+from typing import Any
+
+from correctover_ibex._engine import findings_of, run_rules
+from correctover_ibex._ibex.envelope import checked, envelope_text, identity_of_tool
+from correctover_ibex._output import plain
+from correctover_ibex._policy import Policies
+from correctover_ibex._request import Terms, VerificationRequest
+from correctover_ibex._result import IbexVerdictResult
+from correctover_ibex._rules import budgets, schema
+from correctover_ibex._rules.catalogue import RULES_VERSION
+from correctover_ibex._rules.identity import ACTION_CHANGED
+from correctover_ibex._ruling import decision_text
+from correctover_ibex._verdict import Basis, VerificationVerdict, confidence_of, decide
+from counterfoil_core import CanonicalError, InputError, content_id, lossless
+
+CONTEXT_FIELDS = [field.name for field in fields(VerificationRequest)[3:]]
+_context_of = attrgetter(*CONTEXT_FIELDS)
+_SCHEMA = CONTEXT_FIELDS.index("expected_output_schema")
+
+
+def digest_of(value: Any) -> str:
+    """The content ID of any value, even one that has no canonical JSON form."""
+    try:
+        return content_id(value)
+    except CanonicalError:
+        return content_id(lossless(value))
+
+
+def envelope_of(
+    policies: Policies,
+    tool_name: str,
+    tool_identity: str | None,
+    caller: str | None,
+    args_digest: str,
+    deadline: str | None,
+) -> tuple[bytes, str]:
+    """An envelope's canonical bytes and its `action_id`."""
+    if not isinstance(tool_name, str):
+        raise InputError(f"tool_name must be text, not {type(tool_name).__name__}")
+    text = envelope_text(
+        identity_of_tool(tool_name)
+        if tool_identity is None
+        else checked("tool_identity", tool_identity),
+        args_digest,
+        policies.caller if caller is None else checked("caller_identity", caller),
+        policies.scope,
+        policies.version,
+        None if deadline is None else checked("authorization_deadline", deadline),
+    )
+    return text, "sha256:" + sha256(text).hexdigest()
+
+
+def normalized(request: VerificationRequest) -> tuple[VerificationRequest, str]:
+    """The request as a proof can carry it, so that both get one verdict; and its input's ID."""
+    if isinstance(request.tool_output, BaseException):
+        request = replace(request, is_error=True)
+    if request.token_usage is not None and type(request.token_usage) is not dict:
+        request = replace(request, token_usage=plain(request.token_usage))
+    try:
+        return request, content_id(request.tool_input)
+    except CanonicalError:
+        request = replace(request, tool_input=lossless(request.tool_input))
+        return request, content_id(request.tool_input)
+
+
+def context_of(request: VerificationRequest) -> list[Any]:
+    context = list(_context_of(request))
+    if request.expected_output_schema is not None:
+        context[_SCHEMA] = schema.described(request.expected_output_schema)
+    return context
+
+
+@lru_cache(maxsize=1)
+def _timestamp(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
+
+
+def judge(
+    request: VerificationRequest, policies: Policies, terms: Terms, now_ns: int
+) -> IbexVerdictResult:
+    request, input_id = normalized(request)
+    name, deadline = request.tool_name, terms.authorization_deadline
+    args = input_id if terms.args_digest is None else checked("args_digest", terms.args_digest)
+    envelope, action_id = envelope_of(
+        policies, name, request.tool_identity, request.caller_identity, args, deadline
+    )
+    issued_at = _timestamp(now_ns // 1_000_000_000)
+
+    policy = policies.by_tool.get(name, policies.default)
+    call = run_rules(request, policy)
+    if terms.authorized_action_id not in (None, action_id):
+        call.flag(ACTION_CHANGED, "action_id")
+    if deadline is not None and issued_at >= deadline:
+        call.flag(budgets.DEADLINE_EXPIRED, "authorization_deadline")
+    findings = findings_of(call) if call.flags else ()
+    confidence = confidence_of(findings) if findings else 1.0
+
+    facts = [name, input_id, sha256(call.text).hexdigest(), *context_of(request)]
+    found = [[finding.rule, finding.severity, finding.where] for finding in findings]
+    held_to = [action_id, terms.authorized_action_id, terms.args_digest]
+    verdict = VerificationVerdict(
+        decide(findings, confidence, policy) if findings else "ALLOW",
+        confidence,
+        findings,
+        digest_of([RULES_VERSION, policies.digest, *held_to, *facts, *found]),
+        terms.depth,
+        issued_at,
+        Basis(policies, terms, facts, call.checked),
+    )
+    decision = decision_text(action_id, verdict, policies.version, policies.scope)
+    return IbexVerdictResult(
+        name,
+        request.tool_call_id,
+        action_id,
+        "sha256:" + sha256(decision).hexdigest(),
+        verdict,
+        terms.authorized_action_id,
+        max(now_ns - call.elapsed_ns, 0),
+        now_ns,
+        envelope,
+        decision,
+    )

@@ -1,0 +1,43 @@
+"""Every built-in rule."""
+
+import json
+from hashlib import sha256
+
+from correctover_ibex._rules import (
+    budgets,
+    crashes,
+    custom,
+    envelopes,
+    identity,
+    instructions,
+    records,
+    schema,
+    secrets,
+    structure,
+)
+from correctover_ibex._rules.rule import DIMENSIONS
+
+_FAMILIES = (
+    structure,
+    schema,
+    identity,
+    records,
+    envelopes,
+    crashes,
+    secrets,
+    instructions,
+    custom,
+    budgets,
+)
+RULES = tuple(
+    sorted(
+        (rule for family in _FAMILIES for rule in family.RULES),
+        key=lambda rule: DIMENSIONS.index(rule.dimension),
+    )
+)
+
+# Raise the number when a rule's code changes. A changed declaration changes the digest by itself.
+_DECLARED = [
+    (r.id, r.severity, r.kind, [(s.name, p) for s, p in r.patterns], r.unless) for r in RULES
+]
+RULES_VERSION = f"1+{sha256(json.dumps(_DECLARED).encode()).hexdigest()[:12]}"

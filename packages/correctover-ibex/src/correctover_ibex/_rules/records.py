@@ -1,0 +1,160 @@
+"""Identity: is this the record that was asked for?"""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from correctover_ibex._rules.call import Call
+from correctover_ibex._rules.envelopes import Layer
+from correctover_ibex._rules.identity import ECHO
+from correctover_ibex._rules.places import WHOLE, member
+from correctover_ibex._rules.roles import Role, role_of_name, words_of
+from correctover_ibex._rules.rule import Rule
+
+RULES = [
+    WRONG_RECORD := Rule(
+        "identity.wrong_record", "The record's ID is not the one that was asked for."
+    ),
+    UNRELATED := Rule(
+        "identity.unrelated_record",
+        "The record does not show the ID that was asked for, and seems to be another's.",
+        "escalate",
+    ),
+    FILTER_IGNORED := Rule(
+        "identity.filter_ignored",
+        "A list was asked for by ID, and every record in it has another.",
+        "escalate",
+    ),
+]
+
+_ID_WORDS = {"id", "uuid", "guid", "number", "sku", "isbn", "doi", "email", "username", "login"}
+_ID_WORDS |= {"ticker", "symbol", "slug", "reference", "vin", "iban", "asin", "sha", "pmid"}
+_NOT_THE_SUBJECT = {"page", "request", "session", "trace", "correlation", "after", "before", "new"}
+_NOT_THE_SUBJECT |= {"since", "start", "max", "min", "next", "last", "line", "exclude"}
+_MAKES_ANOTHER = {"create", "add", "new", "copy", "clone", "fork", "duplicate", "reply", "retry"}
+_MAKES_ANOTHER |= {"next", "previous", "parent", "similar", "related", "merge", "rerun", "search"}
+_MAKES_ANOTHER |= {"recommend", "recommendations", "followers", "following", "friends", "children"}
+_ABOUT_ITSELF = {"details", "detail", "info", "information", "by", "status", "record", "data"}
+_ALIASES = {"me", "self", "current", "latest", "default", "primary", "head", "root", "all", ""}
+_PUNCTUATION = re.compile(r"[\W_]+")
+_SHAPED = re.compile(r"(#?[A-Za-z]{1,12}[-_]?)(\d{3,18})")
+_NAMED = re.compile(r"([a-z]{2,})[._]([a-z]{2,})(?:[._]?\d+)?")
+
+
+@lru_cache(maxsize=4096)
+def _id_words(key: str) -> tuple[str, ...]:
+    """The words of an argument's name, if it identifies the subject of the call."""
+    words = words_of(key)
+    return words if words and words[-1] in _ID_WORDS and _NOT_THE_SUBJECT.isdisjoint(words) else ()
+
+
+def _is_id(value: object) -> bool:
+    return type(value) in (str, int)
+
+
+def _bare(value: object) -> str:
+    return _PUNCTUATION.sub("", str(value)).casefold().lstrip("0")
+
+
+def _same(asked: object, given: object) -> bool:
+    """Equal but for case and punctuation, or one is the other with a prefix or a short hash."""
+    short, long = sorted((str(asked).casefold(), str(given).casefold()), key=len)
+    if _bare(short) == _bare(long) or _bare(short) in map(_bare, _PUNCTUATION.split(long)):
+        return True
+    if re.fullmatch(r"[0-9a-f]{7,}", short) and not short.isdigit() and long.startswith(short):
+        return True
+    return long.endswith(short) and not (short[:1].isdigit() and long[-len(short) - 1].isdigit())
+
+
+def _is_about(tool: str, entity: tuple[str, ...]) -> bool:
+    """`get_order_details` is about an order; `get_order_customer` is not."""
+    words = words_of(tool)
+    if not entity or entity[-1] not in words:
+        return False
+    following = words[words.index(entity[-1]) + 1 :]
+    return not following or following[0] in _ABOUT_ITSELF
+
+
+def check(call: Call, layers: list[Layer]) -> None:
+    arguments, tool = call.request.tool_input, call.request.tool_name
+    if not isinstance(arguments, dict):
+        return
+    if arguments == call.data and arguments and role_of_name(tool) in (Role.FETCHES, Role.QUOTES):
+        call.flag(ECHO)
+    for key, asked in arguments.items():
+        if (words := _id_words(key)) and _is_id(asked):
+            path, data = layers[-1]
+            if type(data) is dict and data.get(key) == asked:
+                continue
+            if _MAKES_ANOTHER.isdisjoint(words_of(tool)) and str(asked).lower() not in _ALIASES:
+                _check_id(call, words, asked, *_unboxed(path, data, words))
+
+
+def _unboxed(path: str, data: Any, words: tuple[str, ...]) -> tuple[str, Any]:
+    """The record in `{"order": {...}}`, and the list in `{"orders": [...]}`."""
+    if isinstance(data, dict):
+        for key, value in data.items():
+            named = words_of(str(key)) == words[:-1] and len(data) <= 3
+            if isinstance(value, dict | list) and (named or len(data) == 1):
+                return member(path, key), value
+    return path, data
+
+
+def _field(record: Any, words: tuple[str, ...]) -> str | None:
+    if isinstance(record, dict):
+        for key, value in record.items():
+            if isinstance(key, str) and _is_id(value) and value != "" and words_of(key) == words:
+                return key
+    return None
+
+
+def _check_id(call: Call, words: tuple[str, ...], asked: object, path: str, data: Any) -> None:
+    if isinstance(data, list):
+        key = _field(data[0], words) if data and (len(words) > 1 or len(data) == 1) else None
+        given = [item.get(key) for item in data[:1000] if isinstance(item, dict)] if key else []
+        if given and not any(value == asked or _same(asked, value) for value in given):
+            call.flag(FILTER_IGNORED, path)
+        return
+    if not isinstance(data, dict):
+        return
+    about = _is_about(call.request.tool_name, words[:-1])
+    key = _field(data, words)
+    exact = key is not None and len(words) > 1
+    if key is None and about:
+        key = _field(data, words[-1:])
+    if key is None:
+        if about and _names_another(call, asked, data):
+            call.flag(UNRELATED, path)
+        check_text(call, call.text, path)
+    elif not _same(asked, data[key]):
+        # A record may be asked for by another of its names: a key, a login, a former ID.
+        aliased = any(_is_id(value) and _bare(value) == _bare(asked) for value in data.values())
+        alike = str(asked).isdigit() == str(data[key]).isdigit()
+        if (exact and alike) or not aliased:
+            call.flag(WRONG_RECORD, member(path, key))
+
+
+def _names_another(call: Call, asked: object, record: dict[Any, Any]) -> bool:
+    """The ID spells a person's name, and the record names a person without both its parts."""
+    name = _NAMED.fullmatch(str(asked).lower())
+    if name is None or not any("name" in words_of(str(key)) for key in record):
+        return False
+    text = call.text.lower()
+    return not all(part.encode() in text for part in name.groups())
+
+
+def check_text(call: Call, text: bytes, path: str | None) -> None:
+    """A lookup of ORD-1001 whose answer names ORD-2002, and never ORD-1001."""
+    arguments = call.request.tool_input
+    if not isinstance(arguments, dict) or len(arguments) != 1:
+        return
+    [(key, asked)] = arguments.items()
+    if not (_id_words(key) and isinstance(asked, str) and (shape := _SHAPED.fullmatch(asked))):
+        return
+    if call.role is not Role.FETCHES or not _MAKES_ANOTHER.isdisjoint(
+        words_of(call.request.tool_name)
+    ):
+        return
+    sibling = rb"%s\d{%d}\b" % (re.escape(shape[1].encode()), len(shape[2]))
+    if shape[2].encode() not in text and re.search(sibling, text):
+        call.flag(UNRELATED, path or WHOLE)

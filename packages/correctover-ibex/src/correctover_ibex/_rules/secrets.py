@@ -1,0 +1,109 @@
+"""Integrity: credentials in the output. The formats are those that their issuers document."""
+
+from correctover_ibex._rules.rule import Rule, marker
+
+# The start of a word, also after an escaped line break inside a JSON string or a %-escape.
+_START = r"(?:\b|\\[nrt]|_|%[0-9A-F]{2})"
+# What stands between a name and its value in JSON, escaped JSON, YAML, INI and the shell.
+_IS = r"""\\*["']?[ \t]*(?:=|:|=>)[ \t]*\\*["']?"""
+_PLACEHOLDER = (
+    r"(?i)x{4}|\*{3}|\.\.\.|your|example|changeme|redacted|placeholder|dummy|[$<{%]\w|\{\{|\$[{(]"
+)
+
+
+def _secret(name: str, what: str, *patterns: str, unless: str | None = None) -> Rule:
+    summary = f"The output holds {what}."
+    return marker(f"integrity.secret_{name}", summary, *patterns, kind="secret", unless=unless)
+
+
+RULES = [
+    _secret(
+        "private_key",
+        "a private key",
+        r"-----BEGIN (?:[A-Z0-9]+ )*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[nr])*"
+        r"(?:[A-Za-z0-9+/]{4}|\z)",
+        r"PuTTY-User-Key-File-\d: |AGE-SECRET-KEY-1[0-9A-Z]{50}",
+    ),
+    _secret(
+        "aws",
+        "an AWS access key",
+        _START + r"(?:AKIA|ASIA|ABIA|ACCA)[0-9A-Z]{16}\b",
+        r"(?i:secret_?access_?key)" + _IS + r"[A-Za-z0-9/+]{40}",
+    ),
+    _secret(
+        "google",
+        "a Google API key or OAuth secret",
+        _START + r"(?:AIza[\w-]{35}|ya29\.[\w-]{30}|GOCSPX-[\w-]{28})",
+    ),
+    _secret(
+        "azure",
+        "an Azure storage key or signature",
+        r"(?:Account|SharedAccess)Key=[A-Za-z0-9+/]{40}",
+        r"[?&]sig=[A-Za-z0-9%+/]{42,}(?:%3[Dd]|=)",
+    ),
+    _secret(
+        "code_host",
+        "a GitHub or GitLab token",
+        _START + r"(?:gh[pousr]_[A-Za-z0-9]{30}|github_pat_\w{22}|gl(?:pat|ptt|rt|dt)-[\w-]{20})",
+    ),
+    _secret(
+        "model_provider",
+        "a key for a model provider",
+        _START + r"sk-(?:(?:proj|ant|svcacct|admin|or)-[\w-]{20}|[A-Za-z0-9]{32})",
+        _START + r"(?:hf_[A-Za-z0-9]{34}|(?:gsk_|xai-|pplx-|r8_)[A-Za-z0-9]{37})",
+    ),
+    _secret(
+        "chat",
+        "a Slack, Discord or Telegram token or webhook",
+        _START + r"(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{10}",
+        r"hooks\.slack\.com/services/T\w+/B\w+/\w{20}",
+        r"discord(?:app)?\.com/api/webhooks/\d+/[\w-]{40}",
+        r"\d{8}:AA[\w-]{33}",
+    ),
+    _secret(
+        "payment",
+        "a key for a payment or commerce service",
+        _START + r"(?:[sr]k_(?:live|test)_[A-Za-z0-9]{20}|whsec_[A-Za-z0-9]{24})",
+        _START + r"(?:sq0(?:atp|csp)-[\w-]{22}|shp(?:at|ss|ca|pa)_[0-9a-f]{32})",
+    ),
+    _secret(
+        "package_registry",
+        "a token for a package registry",
+        _START + r"(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40}|rubygems_[0-9a-f]{48})",
+        _START + r"dckr_pat_[\w-]{20}",
+    ),
+    _secret(
+        "mail",
+        "a key for a mail service",
+        _START + r"(?:SG\.[\w-]{16,}\.[\w-]{30}|xkeysib-[0-9a-f]{40})",
+    ),
+    _secret(
+        "infrastructure",
+        "a token for a vault, a host or a data platform",
+        _START + r"(?:hv[sb]\.[\w-]{24}|do[opr]_v1_[0-9a-f]{40}|dapi[0-9a-f]{32}|glsa_\w{32})",
+        _START + r"(?:tskey-[a-z]+-[\w-]{20}|dp\.pt\.\w{40}|lin_api_\w{40}|ATATT3[\w-]{40})",
+    ),
+    _secret("jwt", "a signed JSON Web Token", _START + r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{10}"),
+    _secret(
+        "url_password",
+        "a URL with a password in it",
+        r"""://[^\s:/@"'\\]*:[^\s/@"'\\]{3,}@[\w\[]""",
+        unless=r"(?i):(?:pass(?:word|wd)?|pwd|secret|token|x+|\*+|redacted|[$<{%\[].*)@",
+    ),
+    _secret(
+        "authorization_header",
+        "an Authorization header with its credential",
+        r"(?i:authorization)" + _IS + r"(?i:bearer|basic|token) [\w.~+/=-]{16,}",
+        unless=_PLACEHOLDER + r"| [A-Z_]+$|(?-i: [a-z_.-]+$)",
+    ),
+    _secret(
+        "assignment",
+        "a password or key, set under its name",
+        r"(?i:passw(?:or)?d|secret(?:_?key)?|api[_-]?key|(?:access|auth|refresh|api)[_-]?token)"
+        + _IS
+        + r"""[^\s"'\\,;&()\[\]]{8,}[(\[]?""",
+        # Code names a value (`config.key`, `get_key(`); a real one mixes letters and digits.
+        unless=_PLACEHOLDER
+        + r"""|[(\[]$|[=:]["'\\ \t]*(?:\D+|[^a-zA-Z]+|[a-z_]\w*(?:\.[a-z_]\w*)+|/\S*|arn:\S*)$""",
+    ),
+]

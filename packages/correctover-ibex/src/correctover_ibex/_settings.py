@@ -1,0 +1,122 @@
+"""The keys and types of a policy's settings."""
+
+import sys
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from correctover_ibex._rules.rule import DIMENSIONS, Severity
+from counterfoil_core import InputError
+
+_T = TypeVar("_T")
+_Amount = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
+_Count = Annotated[int, Meta(ge=0, le=2**53 - 1)]
+_Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class _Table(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class CustomRule(_Table, frozen=True):
+    """A rule of your own, with an ID such as `integrity.internal_host`.
+
+    Give `pattern` (RE2, looked for anywhere in the output) or `check`, a function that takes
+    the request, with `tool_output` as text, and returns true when the rule is broken.
+    """
+
+    id: Annotated[str, Meta(pattern=rf"^({'|'.join(DIMENSIONS)})\.[a-z0-9_]{{1,64}}\Z")]
+    summary: Annotated[str, Meta(min_length=1, max_length=300)]
+    severity: Severity = "block"
+    pattern: str | None = None
+    check: Any = None
+
+    def __post_init__(self) -> None:
+        if (self.pattern is None) == (self.check is None):
+            raise InputError(f"rule {self.id} needs a pattern or a check, and not both")
+
+
+class Structure(_Table, frozen=True):
+    format: Literal["json", "xml", "text"] = "text"
+    required_keys: tuple[str, ...] = ()
+    min_length: _Count = 0
+    max_length: _Count | None = None
+
+
+class Field(_Table, frozen=True):
+    type: Literal["string", "number", "integer", "boolean", "array", "object", "null"] | None = None
+    required: bool = True
+
+
+class Schema(_Table, frozen=True):
+    schema: Any = None
+    require_json: bool = False
+    fields: dict[str, Field] = {}
+
+
+class Identity(_Table, frozen=True):
+    min_similarity: _Share | None = None
+
+
+class Integrity(_Table, frozen=True):
+    forbidden_patterns: tuple[str, ...] = ()
+
+
+class Latency(_Table, frozen=True):
+    max_ms: _Amount | None = None
+    warn_ms: _Amount | None = None
+
+
+class Cost(_Table, frozen=True):
+    max_tokens: _Count | None = None
+    max_input_tokens: _Count | None = None
+    max_output_tokens: _Count | None = None
+    max_usd: _Amount | None = None
+    usd_per_million_input: _Amount | None = None
+    usd_per_million_output: _Amount | None = None
+
+
+class Settings(_Table, frozen=True):
+    """All that can differ between tools."""
+
+    structure_rules: Structure = Structure()
+    schema_rules: Schema = Schema()
+    identity_rules: Identity = Identity()
+    integrity_rules: Integrity = Integrity()
+    latency_rules: Latency = Latency()
+    cost_rules: Cost = Cost()
+    min_confidence: _Share = 0.6
+    severities: dict[str, Any] = {}
+    rules: tuple[CustomRule, ...] = ()
+
+
+def parse(data: object, shape: type[_T], where: str) -> _T:
+    try:
+        return msgspec.convert(data, shape)
+    except msgspec.ValidationError as error:
+        raise InputError(f"bad {where}: {str(error).replace('$.', '')}") from None
+
+
+def flat_severities(table: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML reads the unquoted key `integrity.refusal` as a table within a table."""
+    flat = {}
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{name}": severity for name, severity in value.items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+def overlaid(base: Mapping[str, Any], tool: Mapping[str, Any]) -> dict[str, Any]:
+    """A tool's settings over the general ones, key by key. Rules and patterns add up."""
+    merged = dict(base)
+    for key, value in tool.items():
+        if key in ("rules", "forbidden_patterns"):
+            value = [*base.get(key, ()), *value]
+        elif key.endswith("_rules"):
+            value = overlaid(base.get(key, {}), value)
+        merged[key] = value
+    return merged
