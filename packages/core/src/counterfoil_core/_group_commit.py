@@ -26,19 +26,22 @@ class GroupCommit:
     def reset(self) -> None:
         self._changed = threading.Condition(threading.Lock())
         self._waiting: list[_Request] = []
-        self._writing = False
+        self._writer: int | None = None
 
     def submit(self, entries: list[Entry], write: Write) -> list[Receipt]:
         """Return the receipts for `entries` once some thread has written them."""
+        thread = threading.get_ident()
+        if self._writer == thread:
+            raise LedgerError("cannot append from a signal handler that interrupted an append")
         request = _Request(entries)
         group: list[_Request] = []
         try:
             with self._changed:
                 self._waiting.append(request)
-                while self._writing and request.outcome is None:
+                while self._writer is not None and request.outcome is None:
                     self._changed.wait()
                 if request.outcome is None:
-                    group, self._waiting, self._writing = self._waiting, [], True
+                    group, self._waiting, self._writer = self._waiting, [], thread
             if group:
                 _write_group(group, write)
         except BaseException as error:
@@ -54,7 +57,7 @@ class GroupCommit:
     def _leave(self, request: _Request, *, led: bool) -> None:
         with self._changed:
             if led:
-                self._writing = False
+                self._writer = None
                 self._changed.notify_all()
             elif request.outcome is None and request in self._waiting:
                 self._waiting.remove(request)
