@@ -34,10 +34,6 @@ def has_receipts() -> bool:
     return bool(_value(PATH_ENV))
 
 
-def is_url(location: str) -> bool:
-    return "://" in location
-
-
 def withhold_secrets() -> None:
     """Move the key, the name of its file and a database URL from the environment to memory.
 
@@ -46,7 +42,7 @@ def withhold_secrets() -> None:
     fresh = {
         name: value
         for name in (KEY_ENV, KEY_FILE_ENV, PATH_ENV)
-        if (value := os.environ.get(name)) and (name != PATH_ENV or is_url(value))
+        if (value := os.environ.get(name)) and (name != PATH_ENV or _may_hold_password(value))
     }
     if KEY_ENV in fresh or KEY_FILE_ENV in fresh:
         _withheld.pop(KEY_ENV, None)
@@ -55,6 +51,11 @@ def withhold_secrets() -> None:
         os.environ[CORE_KEY_ENV] = ""
     _withheld.update(fresh)
     os.environ.update(dict.fromkeys(fresh, ""))
+
+
+def _may_hold_password(location: str) -> bool:
+    """True of a database URL, even a mistyped one."""
+    return "://" in location or "@" in location or "password" in location.lower()
 
 
 def _value(name: str) -> str:

@@ -11,7 +11,7 @@ from inspect_ai.log import EvalSample, EvalSampleSummary, EvalSpec, read_eval_lo
 
 from counterfoil_core import CounterfoilError, Entry, InputError, Ledger
 
-from ._environment import FAILURES_ENV, PATH_ENV, Settings, is_url
+from ._environment import FAILURES_ENV, PATH_ENV, Settings
 from ._keys import signing_key
 from ._outcomes import Attempt, Outcome, rules_in_metadata, score_values, without_media
 from ._receipts import Origin, failure_entry, rules_entry
@@ -188,7 +188,7 @@ def _open_ledger(settings: Settings, folder: str) -> Ledger:
     key = signing_key(settings, folder)
     if not settings.receipts:
         raise InputError(f"there is a signing key, but {PATH_ENV} is not set")
-    if is_url(settings.receipts):
+    if "://" in settings.receipts:
         return Ledger(settings.receipts, key)
     return Ledger(os.path.join(folder, os.path.expanduser(settings.receipts)), key)
 

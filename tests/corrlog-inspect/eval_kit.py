@@ -1,0 +1,134 @@
+"""Real Inspect tasks on a mock model, and ways to run and tamper with them."""
+
+import json
+from pathlib import Path
+
+import inspect_ai
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.log import read_eval_log, write_eval_log
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.scorer import Score, match, scorer
+from inspect_ai.solver import solver
+
+from counterfoil_core import SigningKey
+
+SEED = "5a" * 32
+KEY = SigningKey.parse(SEED)
+PUBLIC = str(KEY.public_key)
+LEDGER = "receipts.jsonl"
+QUIET = {"display": "none", "ctl_server": False, "log_realtime": False}
+
+
+def reply(*_):
+    output = ModelOutput.from_content("mockllm", "Paris")
+    # Without usage, the mock model would download a tokenizer to count it.
+    output.usage = ModelUsage(input_tokens=1, output_tokens=1, total_tokens=2)
+    return output
+
+
+def model(name="model"):
+    return get_model(f"mockllm/{name}", custom_outputs=reply, memoize=False)
+
+
+@solver
+def answer(before=None):
+    """Calls its own mock, so that a task also runs where a model is only a name."""
+
+    async def solve(state, generate):
+        if before:
+            await before(state)
+        state.output = await model().generate(state.messages)
+        state.messages.append(state.output.message)
+        return state
+
+    return solve
+
+
+def samples():
+    return [
+        Sample("The capital of France?", target="Paris", id="france"),
+        Sample("The capital of Peru?", target="Lima", id="peru"),
+        Sample("The capital of Japan?", target="Tokyo", id="japan"),
+    ]
+
+
+def quiz(before=None, **options):
+    """France passes; Peru and Japan fail."""
+    defaults = {"dataset": samples(), "solver": answer(before), "scorer": match(), "name": "quiz"}
+    return Task(**{**defaults, **options})
+
+
+@scorer(metrics=[])
+def given():
+    """The score that the sample's metadata holds."""
+
+    async def score(state, target):
+        return Score(**state.metadata["score"])
+
+    return score
+
+
+def scored(*values, **options):
+    """A task whose samples 1, 2... get these values from the scorer `given`."""
+    dataset = [Sample("Why?", metadata={"score": {"value": value}}) for value in values]
+    return quiz(dataset=dataset, scorer=given(), **options)
+
+
+@task
+def flaky(marker="failed-once"):
+    """A quiz whose last sample raises the first time that it runs."""
+
+    async def raise_once(state):
+        if state.sample_id == "japan" and not Path(marker).exists():
+            Path(marker).touch()
+            raise RuntimeError("the first try fails")
+
+    return quiz(raise_once, name=None)
+
+
+def run(tasks=None, **options):
+    return inspect_ai.eval(tasks or quiz(), **{"model": model(), **QUIET, **options})
+
+
+def run_set(tasks, **options):
+    defaults = {"model": "mockllm/model", "log_dir": "logs", "retry_wait": 0.001, "max_samples": 1}
+    succeeded, logs = inspect_ai.eval_set(tasks, **{**defaults, **QUIET, **options})
+    assert succeeded
+    return logs
+
+
+def records(path=LEDGER):
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+
+
+def failed(path=LEDGER):
+    """The dataset ID of each receipt, sorted."""
+    receipts = [record for record in records(path) if record["kind"] == "correction"]
+    return sorted(receipt["metadata"]["dataset_sample_id"] for receipt in receipts)
+
+
+def log_files(folder="logs"):
+    return sorted(map(str, Path(folder).glob("2*")))
+
+
+def edit(change, location=None):
+    """Rewrite a log, by default the newest, after `change(log, its sample "peru")`."""
+    location = location or log_files()[-1]
+    log = read_eval_log(location)
+    log.samples = list(log.samples)
+    change(log, next((sample for sample in log.samples if sample.id == "peru"), None))
+    write_eval_log(log, location)
+
+
+def flip(log, sample):
+    sample.scores["match"].value = "C"
+
+
+def delete(log, sample):
+    log.samples.remove(sample)
+    log.results.completed_samples -= 1
+
+
+def causes(findings):
+    return sorted(finding.cause for finding in findings)

@@ -1,0 +1,176 @@
+import os
+from pathlib import Path
+
+import inspect_ai
+import pytest
+from inspect_ai.log import convert_eval_logs, edit_score, read_eval_log, write_eval_log
+from inspect_ai.scorer import ScoreEdit, includes, match
+
+from corrlog_inspect import audit, backfill
+from counterfoil_core import EvidenceError, InputError, SigningKey
+from eval_kit import (
+    KEY,
+    LEDGER,
+    PUBLIC,
+    SEED,
+    causes,
+    delete,
+    edit,
+    failed,
+    flaky,
+    flip,
+    log_files,
+    records,
+    run,
+    run_set,
+)
+
+BACKFILL = ("backfill", "logs", "--receipts", LEDGER)
+AUDIT = ("audit", "logs", "--receipts", LEDGER, "--key", PUBLIC)
+
+
+@pytest.fixture
+def unsigned(recorded):
+    for path in Path().glob(f"{LEDGER}*"):
+        path.unlink()
+
+
+def score_into_a_copy(scorer):
+    (location,) = log_files()
+    log = inspect_ai.score(read_eval_log(location), scorer, action="append", display="none")
+    write_eval_log(log, location.replace(".eval", "-scored.eval"))
+
+
+def test_an_old_log_gets_marked_receipts_and_a_second_run_adds_nothing(unsigned, command):
+    KEY.save("operator.key")
+
+    code, said = command(*BACKFILL, "--key-file", "operator.key")
+    assert (code, said) == (0, f"2 receipts written to {Path(LEDGER).absolute()}\n")
+    assert {record["metadata"]["made_from"] for record in records()} == {"log"}
+    written = Path(LEDGER).read_bytes()
+
+    assert backfill("logs", LEDGER, KEY).written == 0
+    assert Path(LEDGER).read_bytes() == written
+    code, said = command(*AUDIT)
+    assert code == 0
+    assert "2 of 2 receipts match (2 made from the log)" in said
+
+
+@pytest.mark.parametrize("variable", ["CORRLOG_SIGNING_KEY", "COUNTERFOIL_SIGNING_KEY"])
+def test_the_key_may_come_from_a_dotenv_file(unsigned, command, variable):
+    assert command(*BACKFILL)[0] == 2
+    Path(".env").write_text(f"{variable}={SEED}\r\n", encoding="utf-8-sig")
+
+    assert command(*BACKFILL)[0] == 0
+    assert failed() == ["japan", "peru"]
+
+
+def test_a_log_that_was_scored_later_is_signed_beside_its_unscored_original(configured, command):
+    run(score=False)
+    score_into_a_copy(match())
+    code, said = command(*AUDIT)
+    assert code == 1
+    assert "sample peru, epoch 1: failed match, no receipt" in said
+
+    assert backfill("logs", LEDGER, KEY).written == 2
+    assert audit("logs", LEDGER, PUBLIC).ok
+
+
+def test_an_added_scorer_brings_receipts_only_for_samples_that_had_none(recorded):
+    score_into_a_copy(includes(ignore_case=False))
+    scored = next(name for name in log_files() if "scored" in name)
+    edit(lambda log, _: setattr(log.samples[0].scores["includes"], "value", "I"), scored)
+
+    assert backfill("logs", LEDGER, KEY).written == 1
+    assert failed() == ["france", "japan", "peru"]
+    assert audit("logs", LEDGER, PUBLIC).ok
+
+
+def test_a_sample_that_a_retry_reused_is_signed_once():
+    run_set(flaky(), retry_cleanup=False)
+
+    assert backfill("logs", LEDGER, KEY).written == 2
+    assert audit("logs", LEDGER, PUBLIC).ok
+
+
+def test_a_log_from_before_samples_had_uuids_is_signed_and_guarded(unsigned):
+    def forget_ids(log, _):
+        for sample in log.samples:
+            sample.uuid = None
+            for message in sample.messages:
+                message.id = None
+
+    edit(forget_ids)
+
+    assert [backfill("logs", LEDGER, KEY).written for _ in range(2)] == [2, 0]
+    assert audit("logs", LEDGER, PUBLIC).ok
+    edit(flip)
+    assert causes(audit("logs", LEDGER, PUBLIC).faults) == ["score_changed"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        flip,
+        delete,
+        lambda log, sample: setattr(sample, "target", "Cusco"),
+        lambda log, sample: setattr(sample, "uuid", "fresh"),
+    ],
+)
+def test_an_edited_log_is_refused_and_still_fails_its_audit(recorded, command, change):
+    edit(change)
+    before = Path(LEDGER).read_bytes()
+    os.environ["CORRLOG_SIGNING_KEY"] = SEED
+
+    code, said = command(*BACKFILL)
+
+    assert code == 1
+    assert "nothing was signed, because the logs were changed" in said
+    assert Path(LEDGER).read_bytes() == before
+    assert command(*AUDIT)[0] == 1
+
+
+def test_a_failure_edited_away_before_any_receipt_is_refused(unsigned):
+    edit(lambda log, _: edit_score(log, "peru", "match", ScoreEdit(value="C")))
+
+    with pytest.raises(EvidenceError, match="history shows that the score of match was edited"):
+        backfill("logs", LEDGER, KEY)
+
+
+def test_copies_that_disagree_are_refused(unsigned):
+    convert_eval_logs("logs", "json", "copies")
+    edit(flip, log_files("copies")[0])
+
+    with pytest.raises(EvidenceError, match="the score of match changed"):
+        backfill(["logs", "copies"], LEDGER, KEY)
+    assert records() == []
+
+
+@pytest.mark.parametrize("lost", ["last record", "last record and checkpoint", "ledger"])
+def test_a_ledger_that_lost_records_is_not_filled_and_sealed_again(recorded, lost):
+    Path(LEDGER).write_bytes(Path(LEDGER).read_bytes().splitlines(keepends=True)[0])
+    if "checkpoint" in lost:
+        Path(f"{LEDGER}.checkpoint").unlink()
+    if lost == "ledger":
+        Path(LEDGER).unlink()
+
+    with pytest.raises(EvidenceError):
+        backfill("logs", LEDGER, KEY)
+    assert not audit("logs", LEDGER, PUBLIC).ok
+
+
+def test_a_new_key_must_name_the_earlier_one(recorded):
+    run()
+    rotated = SigningKey.generate()
+
+    with pytest.raises(EvidenceError, match="does not verify"):
+        backfill("logs", LEDGER, rotated)
+    assert backfill("logs", LEDGER, rotated, keys=[PUBLIC]).written == 2
+    assert audit("logs", LEDGER, [PUBLIC, rotated.public_key]).ok
+
+
+def test_logs_without_scores_are_not_reported_as_done():
+    run(score=False)
+
+    with pytest.raises(InputError, match="nothing to sign"):
+        backfill("logs", LEDGER, KEY)

@@ -1,0 +1,121 @@
+import math
+import os
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from corrlog_inspect import audit, backfill
+from counterfoil_core import InputError, LedgerError
+from eval_kit import (
+    KEY,
+    LEDGER,
+    PUBLIC,
+    causes,
+    edit,
+    failed,
+    model,
+    records,
+    run,
+    scored,
+)
+
+VALUES = [
+    "I",
+    "C",
+    "N",
+    0.0,
+    0.4,
+    1,
+    False,
+    {"score": "I"},
+    {"score": "C", "n": 9},
+    ["I"],
+    math.nan,
+]
+
+
+@pytest.fixture(scope="module")
+def log_of_values(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("values")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("CORRLOG_SIGNING_KEY", raising=False)
+        patch.delenv("CORRLOG_SIGNING_KEY_FILE", raising=False)
+        return run(scored(*VALUES), log_dir=str(folder))[0].location
+
+
+@pytest.mark.parametrize(
+    ("rules", "also_failing"),
+    [
+        ("", []),
+        ("given=N", [3]),
+        ('*="N"', [3]),
+        ("other=N", []),
+        ("given=0.0", [4, 7]),
+        ("given=False", [4, 7]),
+        ("given < .5", [4, 5, 7]),
+        ("given>=1", [6]),
+        ("given[score]=I", [8]),
+        ("given['score']=I,\r\n*[n]>3,", [8, 9]),
+    ],
+)
+def test_a_top_level_i_fails_and_rules_add_to_it(log_of_values, rules, also_failing):
+    backfill(log_of_values, LEDGER, KEY, failures=rules)
+
+    assert failed() == [1, *also_failing]
+
+
+@pytest.mark.parametrize("rule", ["f1", "=I", "f1<low", "f1==0", "f1!=1", '{"f1": 0}', "a[]=I"])
+def test_a_malformed_rule_is_refused_by_name(rule):
+    with pytest.raises(InputError, match="failure rule") as refusal:
+        audit("logs", LEDGER, PUBLIC, failures=rule)
+    assert rule in str(refusal.value)
+
+
+@settings(max_examples=200)
+@given(st.text("a[]<>=,.'1e* \n\x1b\udc80"))
+def test_any_text_is_read_as_rules_or_refused(text):
+    with pytest.raises((InputError, LedgerError)) as stop:
+        audit("logs", "absent.jsonl", PUBLIC, failures=text)
+    assert "failure rule" in str(stop.value) or "absent.jsonl" in str(stop.value)
+
+
+def test_audit_applies_the_rules_that_the_receipts_were_signed_under(configured):
+    os.environ["CORRLOG_FAILURES"] = "given<0.5"
+    run(scored(0.0, 1.0, "C"))
+    del os.environ["CORRLOG_FAILURES"]
+    result = audit("logs", LEDGER, PUBLIC)
+    assert (result.ok, result.rules, failed()) == (True, ["given<0.5"], [1])
+
+    edit(lambda log, _: setattr(log.samples[1].scores["given"], "value", 0.1))
+
+    assert causes(audit("logs", LEDGER, PUBLIC).faults) == ["no_receipt"]
+
+
+def test_the_rules_of_a_task_without_failures_are_signed_too(configured):
+    run(scored(1.0, "C", metadata={"corrlog_failures": ["given<0.5"]}))
+    assert [record["action"]["type"] for record in records()] == ["eval.failure_rules"]
+
+    def drop_the_rules_and_fail(log, _):
+        log.eval.metadata = {}
+        log.samples[0].scores["given"].value = 0.0
+
+    edit(drop_the_rules_and_fail)
+
+    assert causes(audit("logs", LEDGER, PUBLIC).faults) == ["no_receipt"]
+
+
+def test_bad_rules_in_a_task_leave_its_receipts_counted_as_missing(configured, capsys):
+    run(scored("I", metadata={"corrlog_failures": {"given": 0}}))
+
+    said = capsys.readouterr().err
+    assert "'corrlog_failures' of the task quiz must be text" in said
+    assert "1 missing" in said
+
+
+def test_scores_that_could_never_match_are_said_once_and_never_audit_as_clean(configured, capsys):
+    run(scored(0.0, {"score": "I"}), model=[model("a"), model("b")])
+
+    assert capsys.readouterr().err.count("could ever count as a failure") == 1
+    result = audit("logs", LEDGER, PUBLIC, partial=True)
+    assert (result.ok, causes(result.uncompared)) == (False, ["no_rule", "no_rule"])

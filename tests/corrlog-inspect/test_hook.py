@@ -1,0 +1,251 @@
+import json
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import anyio
+import corrlog_core
+import inspect_ai
+import pytest
+from inspect_ai.dataset import Sample
+from inspect_ai.hooks import Hooks, hooks
+from inspect_ai.model import ModelOutput
+from inspect_ai.scorer import includes, match
+
+import eval_kit
+from corrlog_inspect import audit
+from counterfoil_core import Ledger, LedgerError, superseded_action, verify_ledger
+from eval_kit import LEDGER, PUBLIC, failed, flaky, given, model, quiz, records, run, run_set
+
+pytestmark = pytest.mark.usefixtures("configured")
+
+
+def test_a_failed_sample_gets_one_receipt_with_the_published_metadata(capsys):
+    (log,) = run(quiz(scorer=[match(), includes()]))
+
+    assert failed() == ["japan", "peru"]
+    sample = next(sample for sample in log.samples if sample.id == "peru")
+    (receipt,) = [r for r in records() if r["metadata"]["sample_id"] == sample.uuid]
+    assert receipt["agent"]["id"] == "mockllm/model"
+    assert receipt["principal"] == {"id": "inspect-operator", "type": "organization"}
+    assert (receipt["action"]["type"], receipt["trigger"]) == ("eval.sample", "check_failed")
+    assert receipt["fix"]["type"] == "other"
+    expected = {
+        "source": "inspect_ai",
+        "severity": "incorrect",
+        "failing_scorers": {"match": "I", "includes": "I"},
+        "rules": ["includes", "match"],
+        "eval_id": log.eval.eval_id,
+        "run_id": log.eval.run_id,
+        "task_id": log.eval.task_id,
+        "task": "quiz",
+        "epoch": 1,
+        "subject_ref": f"inspect:{log.eval.eval_id}/{sample.uuid}",
+        "made_from": "run",
+    }
+    assert receipt["metadata"].items() >= expected.items()
+    line = f"corrlog-inspect: 2 receipts written to {Path(LEDGER).absolute()}, 0 missing\n"
+    assert capsys.readouterr().err == line
+
+
+def test_the_published_core_accepts_each_receipt_and_its_chain(recorded):
+    key = corrlog_core.load_public_key(PUBLIC)
+    receipts = corrlog_core.JsonlSink(LEDGER).all()
+
+    assert len(receipts) == 2
+    for receipt in receipts:
+        assert corrlog_core.verify_trusted(receipt, key)
+        assert corrlog_core.verify_chain([superseded_action(receipt), receipt], key)
+
+
+def test_a_task_with_no_failure_leaves_an_empty_sealed_ledger_that_can_grow():
+    run(limit=1)
+    empty = verify_ledger(LEDGER, PUBLIC)
+    assert (empty.ok, empty.records, empty.covered) == (True, 0, 0)
+    assert audit("logs", LEDGER, PUBLIC).ok
+
+    run()
+    grown = verify_ledger(LEDGER, PUBLIC)
+    assert (grown.ok, grown.records, grown.covered) == (True, 2, 2)
+
+
+def test_each_task_is_sealed_before_the_next_one_runs():
+    covered = []
+
+    async def look(state):
+        covered.append(verify_ledger(LEDGER, PUBLIC).covered)
+
+    run([quiz(), quiz(look, name="second")], max_tasks=1)
+
+    assert covered == [2, 2, 2]
+
+
+def test_epochs_retries_and_two_models_at_once_through_eval():
+    run(flaky(), model=[model("a"), model("b")], epochs=2, retry_on_error=1)
+
+    assert Path("failed-once").exists()
+    assert_two_models_and_two_epochs()
+
+
+def test_epochs_retries_and_two_models_at_once_through_the_inspect_command():
+    Path("tasks.py").write_text(Path(eval_kit.__file__).read_text())
+    options = "--model mockllm/a,mockllm/b --epochs 2 --retry-on-error=1 --display none"
+    done = subprocess.run(
+        [Path(sys.executable).with_name("inspect"), "eval", "tasks.py@flaky", *options.split()],
+        env={**os.environ, "INSPECT_REQUIRED_HOOKS": "corrlog_inspect/corrlog_receipt"},
+        capture_output=True,
+        text=True,
+    )
+
+    assert done.returncode == 0, done.stderr
+    assert "8 receipts written" in done.stderr
+    assert Path("failed-once").exists()
+    assert_two_models_and_two_epochs()
+
+
+def assert_two_models_and_two_epochs():
+    seen = [
+        (r["agent"]["id"], r["metadata"]["dataset_sample_id"], r["metadata"]["epoch"])
+        for r in records()
+    ]
+    assert sorted(seen) == [
+        (f"mockllm/{name}", sample, epoch)
+        for name in "ab"
+        for sample in ("japan", "peru")
+        for epoch in (1, 2)
+    ]
+    result = audit("logs", LEDGER, PUBLIC)
+    assert (result.ok, result.matched, result.logs) == (True, 8, 2)
+
+
+def test_the_hook_runs_under_trio():
+    async def evaluate():
+        await inspect_ai.eval_async(quiz(), model=model(), ctl_server=False)
+
+    os.environ["INSPECT_DISPLAY"] = "none"
+    anyio.run(evaluate, backend="trio")
+
+    assert failed() == ["japan", "peru"]
+
+
+def test_a_sample_that_is_logged_but_cancelled_before_the_hook_hears_of_it_is_signed():
+    stalled = anyio.Event()
+
+    @hooks(name="stall", description="Holds a sample between the log and on_sample_end.")
+    class Stall(Hooks):
+        def enabled(self):
+            return "STALL" in os.environ
+
+        async def on_sample_attempt_end(self, data):
+            if data.summary.id == "peru":
+                stalled.set()
+                await anyio.sleep_forever()
+
+    async def bring_down_the_task(state):
+        if state.sample_id == "japan" and "STALL" in os.environ:
+            await stalled.wait()
+            del os.environ["STALL"]
+            raise RuntimeError("this cancels the other samples")
+
+    os.environ["STALL"] = "yes"
+    run_set(quiz(bring_down_the_task), max_samples=3)
+
+    origins = {r["metadata"]["dataset_sample_id"]: r["metadata"]["made_from"] for r in records()}
+    assert origins == {"peru": "log", "japan": "run"}
+    assert audit("logs", LEDGER, PUBLIC).ok
+
+
+def test_a_receipt_holds_no_text_of_the_sample_or_its_score():
+    text = "the-eagle-lands-at-dawn"
+    score = {"value": {"score": "I", "said": text, text: 1}, "answer": text, "explanation": text}
+    metadata = {"score": {**score, "metadata": {"prompt": text}}}
+    os.environ["CORRLOG_FAILURES"] = "given[score]=I"
+    sample = Sample(text, target=text, choices=[text], metadata=metadata, id=text * 20)
+
+    run(quiz(dataset=[sample], scorer=given(), metadata={"about": text}))
+
+    (receipt,) = records()
+    assert receipt["metadata"]["failing_scorers"] == {"given": {"score": "I"}}
+    assert "eagle" not in json.dumps(receipt)
+    assert "Paris" not in json.dumps(receipt)
+    assert audit("logs", LEDGER, PUBLIC).ok
+
+
+def test_equal_answers_have_unequal_digests_so_that_none_can_be_guessed(recorded):
+    first, second = (record["metadata"]["digests"] for record in records())
+
+    assert first["fields"]["output"] != second["fields"]["output"]
+    assert first["scores"]["match"]["answer"] != second["scores"]["match"]["answer"]
+
+
+def test_a_slow_ledger_does_not_hold_up_the_event_loop(monkeypatch):
+    writing, other_sample_ran = threading.Event(), threading.Event()
+    append_many = Ledger.append_many
+
+    def wait_for_the_loop(ledger, entries):
+        if entries:
+            writing.set()
+            assert other_sample_ran.wait(10)
+        return append_many(ledger, entries)
+
+    async def run_during_the_write(state):
+        while state.sample_id == "france" and not writing.is_set():
+            await anyio.sleep(0.005)
+        if state.sample_id == "france":
+            other_sample_ran.set()
+
+    monkeypatch.setattr(Ledger, "append_many", wait_for_the_loop)
+    run(quiz(run_during_the_write))
+
+    assert failed() == ["japan", "peru"]
+
+
+def test_receipts_that_a_passing_outage_held_back_are_written_at_the_end(monkeypatch, capsys):
+    append_many, outages = Ledger.append_many, [LedgerError("the disk is full")]
+
+    def fail_once(ledger, entries):
+        if entries and outages:
+            raise outages.pop()
+        return append_many(ledger, entries)
+
+    monkeypatch.setattr(Ledger, "append_many", fail_once)
+    run(max_samples=1)
+
+    assert failed() == ["japan", "peru"]
+    assert verify_ledger(LEDGER, PUBLIC).covered == 2
+    assert "0 missing" in capsys.readouterr().err
+
+
+def test_a_ledger_that_cannot_be_written_never_breaks_the_eval(capsys):
+    Path(LEDGER).mkdir()
+    os.environ["CORRLOG_FAILURES"] = "f1<0.5"
+
+    (log,) = run()
+
+    assert log.status == "success"
+    last = capsys.readouterr().err.splitlines()[-1]
+    assert "0 receipts written" in last
+    assert "2 missing" in last
+    assert last.endswith("backfill LOG... --receipts FILE --failure 'f1<0.5'")
+
+
+def test_a_cut_ledger_is_reported_and_not_sealed_again(recorded, capsys):
+    Path(LEDGER).write_bytes(Path(LEDGER).read_bytes().splitlines(keepends=True)[0])
+
+    run()
+
+    assert "no checkpoint (will not seal" in capsys.readouterr().err
+    assert not verify_ledger(LEDGER, PUBLIC).ok
+
+
+def test_an_unscored_or_errored_sample_gets_no_receipt():
+    async def crash(state):
+        state.output = ModelOutput()
+        raise RuntimeError("no answer")
+
+    run(score=False)
+    run(quiz(crash), fail_on_error=False)
+
+    assert records() == []
