@@ -1,0 +1,90 @@
+"""Where `export` and `report` write: all or nothing, and never over the evidence."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from .._errors import InputError
+from .._files import sync_file, sync_folder
+from .._store import open_store
+from ..commands import printable
+from .arguments import refuse_to_overwrite
+
+STDOUT = Path("-")
+
+
+class Output:
+    """A file, or stdout for `-`. `inputs` are the key and checkpoint files that the run reads."""
+
+    def __init__(self, path: Path, ledger: str, inputs: Iterable[str | Path]) -> None:
+        self.path = None if path == STDOUT else path.expanduser()
+        with closing(open_store(ledger)) as store:
+            self.source = store.location
+        self._inputs = [os.path.expanduser(item) for item in inputs]
+
+    @contextmanager
+    def draft(self, *, with_checkpoint: bool = False) -> Iterator[Path]:
+        """A file to fill, which becomes the output only if the block ends without an error.
+
+        With `with_checkpoint`, the checkpoint beside the draft, or the lack of one, goes too.
+        """
+        from tempfile import TemporaryDirectory
+
+        if self.path is None:
+            self._check_stdout()
+            with TemporaryDirectory() as folder:
+                yield Path(folder, "draft")
+                _print_file(Path(folder, "draft"))
+            return
+        # The checkpoint goes first: a crash between the two then cannot leave a copy without it.
+        suffixes = (".checkpoint", "") if with_checkpoint else ("",)
+        targets = {suffix: self._checked(Path(f"{self.path}{suffix}")) for suffix in suffixes}
+        try:
+            drafts = TemporaryDirectory(prefix=".counterfoil-", dir=targets[""].parent)
+        except OSError as error:
+            raise InputError(f"cannot write {self.path}: {error.strerror}") from None
+        with drafts as folder:
+            yield Path(folder, "draft")
+            for suffix, target in targets.items():
+                _move(Path(folder, "draft" + suffix), target)
+
+    def _checked(self, path: Path) -> Path:
+        refuse_to_overwrite(self.source, path)
+        target = Path(os.path.realpath(path))
+        # A file put where the ledger has no checkpoint yet would be read as its checkpoint.
+        if str(target) == os.path.realpath(self.source + ".checkpoint"):
+            raise InputError(f"{path} is the ledger or its checkpoint; write somewhere else")
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a regular file; name one, or - for stdout")
+        if str(target) in map(os.path.realpath, self._inputs):
+            raise InputError(f"{path} is a key or checkpoint of this run; write somewhere else")
+        return target
+
+    def _check_stdout(self) -> None:
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(sys.stdout.fileno()), os.stat(self.source)):
+                raise InputError("stdout is the ledger itself; write somewhere else")
+
+
+def _move(draft: Path, target: Path) -> None:
+    if not draft.exists():
+        target.unlink(missing_ok=True)
+        return
+    with draft.open("rb+") as file:
+        sync_file(file.fileno())
+    if target.exists():
+        shutil.copymode(target, draft)
+    draft.replace(target)
+    sync_folder(str(target))
+
+
+def _print_file(path: Path) -> None:
+    with path.open("rb") as file:
+        if not sys.stdout.isatty():
+            shutil.copyfileobj(file, sys.stdout.buffer)
+            return
+        for line in file:
+            print(printable(line.decode("utf-8-sig", "backslashreplace").rstrip("\r\n")))
