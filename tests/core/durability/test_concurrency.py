@@ -20,18 +20,16 @@ from durability.campaign import (
 
 
 def test_threads_on_shared_and_separate_ledgers_make_one_chain(location):
-    with Ledger(location, KEY) as one, Ledger(location, KEY) as other:
-        with appending([one, other] * 8) as (receipts, errors):
-            wait_for_more(receipts, 300)
+    with appending([Ledger(location, KEY), Ledger(location, KEY)] * 8) as (receipts, errors):
+        wait_for_more(receipts, 300)
     assert not errors
     audit_exactly(location, receipts)
 
 
 def test_long_batches_stay_consecutive_among_other_writers(location):
-    with Ledger(location, KEY) as one, Ledger(location, KEY) as other:
-        with appending([other]) as (receipts, errors):
-            wait_for_more(receipts, 1)
-            batch = one.append_many(marked() for _ in range(1001))
+    with Ledger(location, KEY) as ledger, appending([Ledger(location, KEY)]) as (receipts, errors):
+        wait_for_more(receipts, 1)
+        batch = ledger.append_many(marked() for _ in range(1001))
     assert not errors
     assert [receipt.seq - batch[0].seq for receipt in batch] == list(range(1001))
     audit_exactly(location, receipts + batch)
@@ -48,10 +46,13 @@ def test_a_ledger_verifies_and_is_sealed_while_it_is_written(location):
 
 
 def test_reading_stops_at_the_end_that_it_found(location):
+    def append_one(line, _):
+        if line == 1:
+            ledger.append(marked())
+
     with Ledger(location, KEY, sync=False) as ledger:
         ledger.append_many(marked() for _ in range(2100))
-        more = lambda line, _: line == 1 and ledger.append(marked())  # noqa: E731
-        assert verify_ledger(location, PUBLIC, on_record=more).records == 2100
+        assert verify_ledger(location, PUBLIC, on_record=append_one).records == 2100
 
 
 def test_waiting_threads_share_one_sync(tmp_path, monkeypatch):
@@ -132,9 +133,11 @@ def test_the_wait_for_the_lock_ends_in_an_error(location, monkeypatch):
     monkeypatch.setattr("counterfoil_core._file_store.LOCK_SECONDS", 0.05)
     monkeypatch.setenv("PGOPTIONS", "-c lock_timeout=50")
     with Ledger(location, KEY) as waiter:
-        with paused_in_signing(location) as (_, append):
-            with pytest.raises(LedgerError, match="held the ledger's lock for too long"):
-                waiter.append(marked())
+        with (
+            paused_in_signing(location) as (_, append),
+            pytest.raises(LedgerError, match="held the ledger's lock for too long"),
+        ):
+            waiter.append(marked())
         audit_exactly(location, [append.result(), waiter.append(marked())])
 
 

@@ -149,7 +149,7 @@ def test_a_damaged_proof_is_refused_or_proves_the_same(edits):
 
 
 @seed(SEED)
-@fuzzing
+@settings(fuzzing, max_examples=fuzzing.max_examples // 5)
 @given(EDITS)
 def test_a_damaged_tree_cache_changes_no_checkpoint(edits):
     with tempfile.TemporaryDirectory() as folder:

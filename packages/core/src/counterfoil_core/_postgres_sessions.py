@@ -23,6 +23,7 @@ _DEFAULTS = {
     "tcp_user_timeout": 30_000,
 }
 # A setting of the server, the role or the URL stands, unless it turns the protection off.
+# The keepalives free the lock of a host that vanishes in the middle of a statement.
 _SETTINGS = f"""
     select
         coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'),
