@@ -22,6 +22,7 @@ def require():
 
 
 @pytest.fixture(scope="session")
-def shared_data(require):
-    require(SHARED_DATA.is_dir(), "the outside test data is not at ../shared/data")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the outside test data is not at ../shared/data")
     return SHARED_DATA

@@ -1,0 +1,96 @@
+"""Each adapter installs alone with the core, outside the checkout, and does its main job."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+CUTOFF = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["uv"]["exclude-newer"]
+JOBS = {
+    "correctover-ibex": "check_tool_calls.py",
+    "corrlog-inspect": "record_an_eval.py",
+    "veroq-agentmesh": "check_claims.py",
+}
+NEVER_BROUGHT = {
+    *("agent-governance-toolkit-core", "crewai", "langchain", "langchain-core", "openai-agents"),
+    *("corrlog-core", "onnxruntime", "psycopg", "torch", "transformers"),
+}
+LARGEST_WHEEL = 586_000
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(done.args)} exited {done.returncode}:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def wheels(adapter, dist):
+    names = ("counterfoil_core", adapter.replace("-", "_"))
+    return [next(dist.glob(f"{name}-*.whl")) for name in names]
+
+
+def git_urls(adapter, dist):
+    return [f"git+{ROOT.as_uri()}#subdirectory=packages/{name}" for name in ("core", adapter)]
+
+
+def folders(adapter, dist):
+    """Folders, unlike wheels, make their dependencies direct ones, which `lowest` lowers."""
+    return [ROOT / "packages" / name for name in ("core", adapter)]
+
+
+def pip(python):
+    return [sys.executable, "-m", "pip", "--python", python, "install", "--no-compile"]
+
+
+def uv(python):
+    return ["uv", "pip", "install", "--no-config", "--exclude-newer", CUTOFF, "--python", python]
+
+
+def lowest(python):
+    return [*uv(python), "--no-sources", "--resolution", "lowest-direct"]
+
+
+def try_alone(adapter, installer, source, dist):
+    with tempfile.TemporaryDirectory() as folder:
+        scripts = Path(folder, "env", "bin")
+        python = scripts / "python"
+        run(sys.executable, "-m", "venv", "--without-pip", scripts.parent)
+        run(*installer(python), *source(adapter, dist), cwd=folder)
+
+        listed = json.loads(run("uv", "pip", "list", "--python", python, "--format", "json"))
+        others = set(JOBS) - {adapter} | ({"inspect-ai"} if adapter != "corrlog-inspect" else set())
+        if brought := {package["name"] for package in listed} & (NEVER_BROUGHT | others):
+            sys.exit(f"{adapter} brought {', '.join(sorted(brought))}")
+
+        for program in ("counterfoil", adapter):
+            run(scripts / program, "--version")
+        public = run(scripts / "counterfoil", "keygen", "signing.key", cwd=folder).strip()
+        run(python, shutil.copy(ROOT / "examples" / JOBS[adapter], folder), cwd=folder)
+        for reading in (["verify"], ["show"], ["report", "-o", "report.html"]):
+            run(scripts / "counterfoil", *reading, "receipts.jsonl", "--key", public, cwd=folder)
+        if '"kind":"correction"' not in Path(folder, "receipts.jsonl").read_text():
+            sys.exit(f"{adapter} recorded no failure")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        dist = Path(name)
+        run("uv", "build", "--all-packages", "--out-dir", dist, cwd=ROOT)
+        for wheel in sorted(dist.glob("*.whl")):
+            print(f"{wheel.name}: {wheel.stat().st_size:,} bytes")
+            if wheel.stat().st_size >= LARGEST_WHEEL:
+                sys.exit(f"{wheel.name} is not under {LARGEST_WHEEL:,} bytes")
+        ways = [(uv, wheels), (uv, git_urls), (lowest, folders), (pip, wheels), (pip, git_urls)]
+        for adapter in JOBS:
+            for installer, source in ways:
+                try_alone(adapter, installer, source, dist)
+                print(f"{adapter}: {installer.__name__}, {source.__name__}: works", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""The manual and the examples do what they say."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from counterfoil_core import verify_ledger
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = sorted(
+    str(page.relative_to(ROOT))
+    for pattern in ("*.md", "docs/*.md", "conformance/*.md", "packages/*/README.md")
+    for page in ROOT.glob(pattern)
+)
+
+
+def text_of(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def snippets(page):
+    return re.findall(r"^```python\n(.*?)^```", text_of(page), re.MULTILINE | re.DOTALL)
+
+
+def python(*arguments, cwd):
+    done = subprocess.run([sys.executable, *arguments], cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("page", list(filter(snippets, PAGES)))
+def test_the_snippets_of_a_page_run_as_one_script(page, tmp_path):
+    (tmp_path / "page.py").write_text("\n".join(snippets(page)), encoding="utf-8")
+    python("page.py", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text_of(page)):
+        target = (ROOT / page).parent / path if path else ROOT / page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", text_of(target).lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    assert [p for p in PAGES if p.startswith("docs") and f"({p})" not in text_of("README.md")] == []
+
+
+def test_the_quick_start_writes_one_ledger_from_all_adapters_as_the_readme_shows(tmp_path):
+    said = python(ROOT / "examples" / "quickstart.py", cwd=tmp_path)
+    shown = re.search(r"^```text\n(.*?)^```", text_of("README.md"), re.MULTILINE | re.DOTALL)[1]
+    assert shown in said
+
+    folder, failed = tmp_path / "quickstart-output", []
+
+    def keep(_, record):
+        if record["kind"] == "correction":
+            failed.append(record["metadata"]["source"])
+
+    result = verify_ledger(folder / "receipts.jsonl", str(folder / "signing.pub"), on_record=keep)
+    assert result.ok and result.covered == result.records
+    assert failed == ["inspect_ai", "correctover-ibex", "veroq-agentmesh"]
+
+
+def test_the_conformance_vectors_pass(tmp_path):
+    said = python(ROOT / "conformance" / "run.py", cwd=tmp_path)
+    assert re.fullmatch(r"[1-9]\d+ passed, 0 failed\n", said)
