@@ -51,7 +51,7 @@ def _is_cut_short(raw: bytes) -> bool:
     start = trimmed(raw).partition(b"\0")[0].rstrip(b"+-.e")
     try:
         msgspec.json.decode(start, type=msgspec.Raw)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         return trimmed(raw).startswith((b"{", b"\0")) and "truncated" in str(error)
     return start.startswith(b"{")
 
