@@ -38,7 +38,7 @@ class Url:
     @classmethod
     def parse(cls, text: str) -> Self:
         found = _URL.fullmatch(text)
-        if not (found and text.isprintable()):
+        if not found or " " in text or not text.isprintable():
             raise InputError(f"the ledger's URL is malformed; {_FORM}")
         login, place = found["login"] or "", found["place"]
         pairs = [pair for pair in (found["query"] or "").split("&") if pair]
