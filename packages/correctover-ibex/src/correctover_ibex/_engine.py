@@ -12,6 +12,7 @@ from correctover_ibex._rules import (
     reports,
     schema,
     structure,
+    wrappers,
 )
 from correctover_ibex._rules.call import Call
 from correctover_ibex._rules.catalogue import RULES
@@ -58,10 +59,10 @@ def _check_output(call: Call) -> None:
         _check_markers(call, view, _scan(view.text))
 
     if isinstance(call.data, dict | list):
-        layers, messages = envelopes.unwrap(call)
-        for path, message in messages:
+        contents = wrappers.Contents(call)
+        for path, message in contents.messages:
             _check_message(call, message, path, None)
-        records.check(call, layers)
+        records.check(call, contents.innermost)
     else:
         _check_message(call, text, None, hits)
         records.check_text(call, text, None)

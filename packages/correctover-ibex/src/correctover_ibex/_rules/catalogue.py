@@ -5,14 +5,18 @@ from hashlib import sha256
 
 from correctover_ibex._rules import (
     budgets,
+    commands,
     crashes,
     custom,
     envelopes,
     identity,
     instructions,
+    messages,
+    pages,
     records,
     schema,
     secrets,
+    services,
     structure,
 )
 from correctover_ibex._rules.rule import DIMENSIONS
@@ -24,6 +28,10 @@ _FAMILIES = (
     records,
     envelopes,
     crashes,
+    commands,
+    services,
+    messages,
+    pages,
     secrets,
     instructions,
     custom,

@@ -1,10 +1,8 @@
 """Identity: is the output an answer to this call?"""
 
 import re
-from typing import Any
 
 from correctover_ibex._rules.call import Call
-from correctover_ibex._rules.patterns import holds
 from correctover_ibex._rules.places import WHOLE
 from correctover_ibex._rules.roles import Role
 from correctover_ibex._rules.rule import Rule, report
@@ -59,68 +57,61 @@ RULES = [
 ]
 
 _ASKING_KEYS = ("query", "q", "question", "topic", "search_query", "search_term", "keywords")
-_ECHO_KEYS = (*_ASKING_KEYS, "prompt")
-_CODE = re.compile(
-    r"(?i)\s*(?:select|insert|update|delete|with|show|match)\b.*\b(?:from|set)\b|.*[{=|]"
-)
-_TERM = re.compile(r"[a-z0-9]{2,}")
+_ECHO_KEYS = frozenset({*_ASKING_KEYS, "prompt"})
+_CODE = re.compile(r"(?is)\s*(?:select|insert|update|delete|with)\b.*\b(?:from|set|into)\b|.*[{=|]")
+_TERM = re.compile(rb"[a-z0-9]{2,}")
 _COMMON = frozenset(
-    "an and are as at be best by can did do does find for from get has how in info information "  # noqa: SIM905
-    "is it latest me my of on or search show tell that the this to was what when where which who "
-    "why with about you".split()
+    _TERM.findall(
+        b"an and are as at be best by can did do does find for from get has how in info information "
+        b"is it latest me my of on or search show tell that the this to was what when where which "
+        b"who why with about you"
+    )
 )
 _ENGLISH = re.compile(rb" (?:the|and|is|are|of|with|for|to) ")
 _NOTHING_FOUND = re.compile(rb"(?i)\b(?:no|0|any) (?:\w+ )?(?:result|match|hit|document)|not find")
 _QUESTION = re.compile(r"(?i)\s*(?:who|what|when|where|which|why|how)\b")
-_STEM, _MIN_PROSE_WORDS, _MIN_ANSWER_WORDS = 4, 8, 25
-
-
-def _asked(arguments: Any, keys: tuple[str, ...]) -> str | None:
-    if isinstance(arguments, dict):
-        for key in keys:
-            if isinstance(value := arguments.get(key), str):
-                return value
-    return None
+_STEM, _MAX_QUERY, _SENTENCE, _PARAGRAPH = 4, 1000, 8, 25
 
 
 def check(call: Call, text: bytes, path: str | None) -> None:
     arguments = call.request.tool_input
-    asked = _asked(arguments, _ECHO_KEYS)
-    if asked is None:
+    if not isinstance(arguments, dict):
         return
-    if len(text) < 4 * len(asked) + 8 and " " in asked:
-        said = text.decode().strip().casefold()
-        if said == asked.strip().casefold():
-            call.flag(ECHO, path or WHOLE)
-    if path is None or path.count(".") == 1 or path.startswith("$.content[0]"):
-        _check_topic(call, text, path)
+    for key, asked in arguments.items():
+        if key in _ECHO_KEYS and isinstance(asked, str):
+            if len(text) < 4 * len(asked) and " " in asked and _repeats(text, asked):
+                call.flag(ECHO, path or WHOLE)
+            # Of several messages, only the first need be about the query.
+            is_first = path is None or "[" not in path or "[0]" in path
+            if key != "prompt" and is_first and _is_off_topic(call, asked[:_MAX_QUERY], text):
+                call.flag(OFF_TOPIC, path or WHOLE)
+            return
 
 
-def _stems(text: str) -> set[bytes]:
-    return {term[:_STEM].encode() for term in _TERM.findall(text.lower()) if term not in _COMMON}
+def _repeats(text: bytes, asked: str) -> bool:
+    return text.decode().strip().casefold() == asked.strip().casefold()
 
 
-def _check_topic(call: Call, text: bytes, path: str | None) -> None:
-    query = _asked(call.request.tool_input, _ASKING_KEYS)
+def _is_off_topic(call: Call, query: str, text: bytes) -> bool:
     least = call.policy.settings.identity_rules.min_similarity
-    if query is None or least == 0:
-        return
-    query = query[:1000]
-    lowered = text.lower()
+    if least == 0 or not query.isascii():
+        return False
+    terms, lowered = _TERM.findall(query.encode().lower()), text.lower()
     if least is None:
-        for term in _TERM.findall(query.lower()):
-            if term not in _COMMON and len(term) > 2 and lowered.find(term[:_STEM].encode()) >= 0:
-                return
-    stems = _stems(query)
-    if len(stems) < 2 or not query.isascii() or _CODE.match(query) or call.role is Role.RUNS:
-        return
-    # A short answer to a question need not repeat it: "Who wrote Hamlet?"
-    fewest = _MIN_ANSWER_WORDS if _QUESTION.match(query) else _MIN_PROSE_WORDS
+        for term in terms:
+            if len(term) > 2 and term not in _COMMON and lowered.find(term[:_STEM]) >= 0:
+                return False
+    stems = {term[:_STEM] for term in terms if term not in _COMMON}
+    if len(stems) < 2 or _CODE.match(query) or call.role is Role.RUNS:
+        return False
+    # A short answer need not repeat a question or a short query: "Who wrote Hamlet?"
+    is_telling = least is not None or (len(stems) > 2 and not _QUESTION.match(query))
     opening = text[:2000]
-    if len(opening.split()) < fewest or not _ENGLISH.search(opening):
-        return
-    if _NOTHING_FOUND.search(opening):
-        return
-    shared = sum(holds(rf"\b{stem.decode()}", lowered) for stem in stems) / len(stems)
-    if shared == 0 or shared < (least or 0):
-        call.flag(OFF_TOPIC, path or WHOLE)
+    if len(opening.split()) < (_SENTENCE if is_telling else _PARAGRAPH):
+        return False
+    if not _ENGLISH.search(opening) or _NOTHING_FOUND.search(opening):
+        return False
+    shared = sum(
+        re.search(rb"%s(?<![a-z0-9]%s)" % (stem, stem), lowered) is not None for stem in stems
+    )
+    return shared == 0 or shared < (least or 0) * len(stems)

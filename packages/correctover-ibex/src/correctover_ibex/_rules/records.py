@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from correctover_ibex._rules.call import Call
-from correctover_ibex._rules.envelopes import Layer
+from correctover_ibex._rules.wrappers import Layer
 from correctover_ibex._rules.identity import ECHO
 from correctover_ibex._rules.places import WHOLE, member
 from correctover_ibex._rules.roles import Role, role_of_name, words_of
@@ -66,6 +66,11 @@ def _same(asked: object, given: object) -> bool:
     return long.endswith(short) and not (short[:1].isdigit() and long[-len(short) - 1].isdigit())
 
 
+def _is_label(asked: object, given: object) -> bool:
+    """A word such as `main`, which stands for whatever ID it points at."""
+    return bool(re.fullmatch(r"[a-z/]+", str(asked)) and re.search(r"\d", str(given)))
+
+
 def _is_about(tool: str, entity: tuple[str, ...]) -> bool:
     """`get_order_details` is about an order; `get_order_customer` is not."""
     words = words_of(tool)
@@ -75,7 +80,7 @@ def _is_about(tool: str, entity: tuple[str, ...]) -> bool:
     return not following or following[0] in _ABOUT_ITSELF
 
 
-def check(call: Call, layers: list[Layer]) -> None:
+def check(call: Call, layer: Layer) -> None:
     arguments, tool = call.request.tool_input, call.request.tool_name
     if not isinstance(arguments, dict):
         return
@@ -83,7 +88,7 @@ def check(call: Call, layers: list[Layer]) -> None:
         call.flag(ECHO)
     for key, asked in arguments.items():
         if (words := _id_words(key)) and _is_id(asked):
-            path, data = layers[-1]
+            path, data = layer
             if type(data) is dict and data.get(key) == asked:
                 continue
             if _MAKES_ANOTHER.isdisjoint(words_of(tool)) and str(asked).lower() not in _ALIASES:
@@ -130,6 +135,7 @@ def _check_id(call: Call, words: tuple[str, ...], asked: object, path: str, data
         # A record may be asked for by another of its names: a key, a login, a former ID.
         aliased = any(_is_id(value) and _bare(value) == _bare(asked) for value in data.values())
         alike = str(asked).isdigit() == str(data[key]).isdigit()
+        aliased = aliased or (words in (("id",), ("sha",)) and _is_label(asked, data[key]))
         if (exact and alike) or not aliased:
             call.flag(WRONG_RECORD, member(path, key))
 

@@ -11,29 +11,39 @@ from correctover_ibex._rules.patterns import Pattern, holds, spans
 from correctover_ibex._rules.places import line_and_column
 from correctover_ibex._rules.roles import Role, command_of, words_of
 from correctover_ibex._rules.rule import Rule, Scope
-from correctover_ibex._rules.structure import open_fence
 
 MAX_BRIEF_BYTES = 400
 _MAX_PAGE_BYTES = 16_000
 _REACH = 400
 _ESCAPE, _RETURN = 0x1B, 0x0D
 _STYLING = re.compile(rb"\x1b\[[0-9;]{0,30}[mK]|\r(?=\n)")
+# Labels that a tool puts above what it has to say.
+_LEAD_IN = re.compile(
+    rb"(?i)\s*+(?:(?:#+ )?(?:result|output|observation|stderr|response):?\s*\n|```\w*\n)*+\s*+"
+)
 # A search hit, a numbered line, a diff, a quotation, a comment or a statement of code.
 _QUOTATION = re.compile(
-    rb"\s*\d+(?:\t|[:|] {2}|\xe2\x86\x92)|\d+[:-]\s*\D|[\w./-]+\.\w+[:-]\d+[:-](?:\t| {2}|[^\s\d])"
-    rb"|[+>] |[+-](?:\t| {2})|\s*(?:#|//|\*) "
-    rb"|\s*(?:raise|throw|return|def|if|assert|except|catch|echo|print\w*|log\w*\.\w+)[ (]"
+    rb"\s*\d+(?:\t|[:|] {2}|\xe2\x86\x92)|\d+[:-]\s*(?:[a-z]|\s\S)"
+    rb"|[\w./-]+\.\w+[:-]\d+[:-](?!in )(?:\t| {2}|[^\s\d])"
+    rb"|\+ (?!Categ|Fully)|> |[+-](?:\t| {2})|\s*(?:#(?! fail \d)|//|\*) "
+    rb"|\s*(?:raise|throw|return(?! code)|def|if|assert|except|catch|echo|print\w*|log\w*\.\w+)[ (]"
 )
+_LOG_LINE = re.compile(rb"\W?\d{4}-\d\d-\d\d[T ]\d\d:")
 _HARMLESS = re.compile(
-    rb"(?i)\b(?:warn(?:ing)?\b|deprecat|retrying|falling back|skipping|ignor(?:ed|ing)\b"
-    rb"|as expected|expected (?:error|exception|failure)|correctly|non-?fatal)"
+    rb"(?i)warn(?:ing)?\b|\b(?:deprecat|retrying|falling back|skipping|ignoring|as expected"
+    rb"|expected (?:error|exception|failure)|correctly|non-?fatal)"
 )
 _SUCCESS = re.compile(
-    rb"(?i)(?:^|[^n] |\n)succe(?:ssfully|eded)|\A\W*(?:success|ok\b|pass|done|created|sent|saved"
-    rb"|updated|added|fixed|resolved|closed|no (?:\w+ ){0,2}(?:results?|match|errors?|issues?))"
+    rb"(?i)(?:^|[^t] |\n)succe(?:ssfully|eded)|\A\W*(?:success|ok\b|pass(?:ed)?\b|done|created|sent"
+    rb"|saved|updated|added|fixed|resolved|no (?:\w+ ){0,2}(?:results?|match|errors?|issues?)|html)"
     rb"|\b(?:no|0|zero|without) (?:errors?|failures?|failed)"
 )
-_PROGRAM = re.compile(rb"(?:\S*/)?([\w.+-]+): ")
+_PASSING_SUMMARY = re.compile(
+    rb"(?m)^(?:OK(?: \(.*\))?$|(?:=+ )?\d+ passed(?!.*(?:\d failed|error))|Tests: +\d+ passed"
+    rb"|\[INFO\] BUILD SUCCESS|BUILD SUCCESSFUL)"
+)
+_FILTER = re.compile(r"\b(?:[efz]?grep|rg|awk|tail)\b|\.log\b")
+_PROGRAM = re.compile(rb"(?:\S*/)?([\w.+]+)")
 
 
 def without_styling(text: bytes) -> bytes:
@@ -43,86 +53,102 @@ def without_styling(text: bytes) -> bytes:
 
 class _Message:
     def __init__(self, call: Call, text: bytes) -> None:
-        self.call = call
         self.text = text
+        self.request = call.request
         self.role = call.role
         self.short = len(text) <= MAX_BRIEF_BYTES and text.strip().count(b"\n") < 3
 
     @cached_property
     def asked(self) -> bytes:
-        return json_text(self.call.request.tool_input)
+        return json_text(self.request.tool_input)
 
     @cached_property
-    def indent(self) -> int:
-        return len(self.text) - len(self.text.lstrip())
+    def command(self) -> str | None:
+        return command_of(self.request.tool_input)
+
+    @cached_property
+    def searches(self) -> bool:
+        return "search" in words_of(self.request.tool_name)
 
     def admits(self, scope: Scope) -> bool:
         """Whether a match in this scope could count at all."""
         if scope is Scope.BRIEF:
-            return self.short and self.role is not Role.PRINTS and not _SUCCESS.search(self.text)
+            is_own = self.role is not Role.PRINTS or self._names_an_argument()
+            return self.short and is_own and not _SUCCESS.search(self.text)
         if scope is Scope.PAGE:
             if self.role is Role.QUOTES:
-                return b"http" in self.asked and "search" not in words_of(
-                    self.call.request.tool_name
-                )
+                return b"http" in self.asked and not self.searches
             return self.role is not Role.PRINTS
         if scope is Scope.LINE and self.role is Role.PRINTS:
-            # `cat` cannot say "Error:", but the code behind a tool that reads logs can.
-            return self.short and command_of(self.call.request.tool_input) is None
+            # One short line may be the tool's own, unless the command picks lines from a file.
+            return self.short and not _FILTER.search(self.command or "")
         return scope is not Scope.ANYWHERE
+
+    def _names_an_argument(self) -> bool:
+        arguments = self.request.tool_input
+        if self.command is not None or not isinstance(arguments, dict):
+            return False
+        text = self.text.decode()
+        return any(isinstance(v, str) and "." in v and v in text for v in arguments.values())
 
     def counts(self, rule: Rule, scope: Scope, start: int, end: int) -> bool:
         text = self.text
+        start = end - len(text[start:end].lstrip()) if end - start < _REACH else start
         before = text[max(start - _REACH, 0) : start].rpartition(b"\n")[2]
         line = before + text[start : start + _REACH].partition(b"\n")[0]
-        line_start = start - len(before)
         if holds(rule.unless, line):
             return False
         if scope is Scope.PAGE:
-            return len(text) <= _MAX_PAGE_BYTES or b"<title" in text[start:end].lower()
-        if _QUOTATION.match(line) or self._was_asked_for(line):
+            return len(text) <= _MAX_PAGE_BYTES or text[start : start + 6].lower() == b"<title"
+        if _QUOTATION.match(line) or (self.role is not Role.RUNS and _LOG_LINE.match(line)):
             return False
         if scope is Scope.BRIEF:
-            return not _HARMLESS.search(line)
+            words = text[max(end - 16, 0) : end].strip(b" .:\n")
+            return not (_HARMLESS.search(line) or (b" " in words and words in self.asked))
         if scope is Scope.PROGRAM:
             return self._is_running(line) and not _HARMLESS.search(line)
-        if _HARMLESS.search(before):
+        if _HARMLESS.search(before) or (len(line) > 8 and line.strip() in self.asked):
             return False
-        return self._is_own(scope, line_start, line)
-
-    def _was_asked_for(self, line: bytes) -> bool:
-        return len(line) > 8 and line.strip() in self.asked
+        return self._is_own(rule, scope, start - len(before), line)
 
     def _is_running(self, line: bytes) -> bool:
         program = _PROGRAM.match(line)
-        ran = self.role is Role.RUNS or command_of(self.call.request.tool_input) is not None
-        return ran and program is not None and program[1] in self.asked
+        if program is None or (self.role is not Role.RUNS and self.command is None):
+            return False
+        in_command = rb"(?:[\s\"'(`|;&/]|\\n)%s[\s\"'\\);|]" % re.escape(program[1])
+        return re.search(in_command, self.asked) is not None
 
-    def _is_own(self, scope: Scope, start: int, line: bytes) -> bool:
+    def _is_own(self, rule: Rule, scope: Scope, start: int, line: bytes) -> bool:
         """Whether the tool itself wrote this line, to judge by its role and the line's place."""
-        opens = start <= self.indent
         if self.role is Role.RUNS:
-            return True
+            # A run that ends by saying that it passed had only logged the error.
+            passed = _PASSING_SUMMARY.search(self.text, max(start, len(self.text) - _REACH))
+            return passed is None or rule.id == "integrity.test_failure"
+        lead_in = _LEAD_IN.match(self.text)
+        opens = lead_in is not None and start <= lead_in.end()
+        closes = len(self.text) - start - len(line) < 3
         if self.role is Role.ACTS:
-            return opens or open_fence(self.text[max(start - 20_000, 0) : start]) is None
-        if self.role is Role.PRINTS:
-            if scope is Scope.SHELL:
-                return opens or len(self.text) - start - len(line) < 3
-            return opens and line.lstrip().startswith((b"Error", b"Failed"))
-        return opens or (self.short and self.role is Role.FETCHES)
+            return opens or closes or self.short
+        if self.role is Role.FETCHES:
+            return opens or self.short
+        if self.role is Role.QUOTES:
+            return opens and not (self.searches and self.text.count(b"\nhttp") > 1)
+        if scope is Scope.SHELL and self.command is not None:
+            return opens or closes
+        return opens and line.lstrip().startswith((b"Error", b"error", b"Failed"))
 
 
 def check(call: Call, text: bytes, path: str | None, hits: list[Pattern]) -> None:
     """Raise each rule that has a match which counts."""
     message = _Message(call, text)
-    raised = None
+    raised = set()
     for rule, scope, pattern in hits:
-        if rule is raised or not message.admits(scope):
+        if rule.id in raised or not message.admits(scope):
             continue
-        shift = message.indent if scope is Scope.BRIEF else 0
         searched = text.strip() if scope is Scope.BRIEF else text
+        shift = text.find(searched) if scope is Scope.BRIEF else 0
         for start, end in islice(spans(pattern, searched), MAX_EXCUSES):
             if message.counts(rule, scope, start + shift, end + shift):
                 call.flag(rule, path or line_and_column(text, start + shift))
-                raised = rule
+                raised.add(rule.id)
                 break

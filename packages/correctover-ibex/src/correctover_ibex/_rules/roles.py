@@ -19,15 +19,18 @@ class Role(Enum):
     """Returns text that may say anything: a log, a translation, the output of `cat`."""
 
 
-_ROLE_WORDS = {
-    Role.PRINTS: "logs log tail journal translate summarize summarise transcribe ocr paraphrase",
-    Role.QUOTES: "read search grep rg cat view diff blame retrieve retriever docs documentation "
-    "explain wikipedia recall",
-    Role.RUNS: "bash sh shell terminal powershell cmd exec execute run python repl interpreter "
-    "eval pytest",
-    Role.FETCHES: "get list fetch lookup look find show describe query select load open browse "
-    "browser navigate visit scrape crawl download http web status details info",
-}
+# The first line with a word of the tool's name gives its role.
+_ROLE_WORDS = [
+    (Role.PRINTS, "logs log tail journal translate summarize summarise transcribe ocr paraphrase"),
+    (Role.QUOTES, "read search grep rg cat view diff blame retrieve retriever docs documentation"),
+    (Role.QUOTES, "explain wikipedia recall"),
+    (Role.FETCHES, "get list fetch lookup describe sql query"),
+    (Role.RUNS, "bash sh shell terminal powershell cmd exec execute run python repl interpreter"),
+    (Role.RUNS, "eval pytest test tests build compile deploy install make npm cargo terraform"),
+    (Role.ACTS, "create add update set put post send write edit delete remove cancel close"),
+    (Role.FETCHES, "look find show select load open browse browser navigate visit scrape crawl"),
+    (Role.FETCHES, "download http web status details info ask answer issue ticket thread history"),
+]
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _COMMAND_KEYS = ("command", "cmd", "commands", "script")
 _FILE_KEYS = frozenset({"path", "file", "file_path", "filePath", "filename", "target_file"})
@@ -58,10 +61,12 @@ def words_of(name: str) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def role_of_name(name: str) -> Role:
     words = set(words_of(name))
-    roles = [role for role, known in _ROLE_WORDS.items() if words.intersection(known.split())]
-    if Role.RUNS in roles and words & {"get", "list"}:
-        roles.remove(Role.RUNS)
-    return roles[0] if roles else Role.ACTS
+    roles = (role for role, known in _ROLE_WORDS if words.intersection(known.split()))
+    return next(roles, Role.ACTS)
+
+
+def names_a_file(arguments: Any) -> bool:
+    return isinstance(arguments, dict) and not _FILE_KEYS.isdisjoint(arguments)
 
 
 def command_of(arguments: Any) -> str | None:
@@ -84,6 +89,8 @@ def role_of(name: str, arguments: Any) -> Role:
         return Role.QUOTES
     if command is not None:
         return _role_of_command(command)
+    if role is Role.ACTS and isinstance(arguments, dict) and "\n" in str(arguments.get("code")):
+        return Role.RUNS
     if isinstance(arguments, dict) and role in (Role.FETCHES, Role.QUOTES):
         for key in _FILE_KEYS.intersection(arguments):
             if _LOG_FILE.search(str(arguments[key])[-200:]):

@@ -149,7 +149,7 @@ def _flag_json(call: Call, complaint: str, certain: bool) -> None:
         call.flag(JSON_CUT, where)
     elif certain and complaint.startswith("trailing char"):
         call.flag(JSON_TRAILING, where)
-    elif certain and not re.search(rb"\n\s*/[/*]", call.text):  # JSON with comments is a format
+    elif certain and not re.search(rb"\s/[/*]", call.text):  # JSON with comments is a format
         call.flag(JSON_INVALID, where)
 
 
@@ -210,10 +210,10 @@ def _repetition(text: bytes, end: int) -> int | None:
 
 
 def check_text(call: Call, text: bytes, path: str | None) -> None:
-    if _TICK in text and (offset := open_fence(text)) is not None:
-        # Search hits and files are cut anywhere, or quote whatever their author wrote.
-        if call.role not in (Role.PRINTS, Role.QUOTES):
-            call.flag(OPEN_FENCE, path or line_and_column(text, offset))
+    offset = open_fence(text) if _TICK in text else None
+    # Search hits and files are cut anywhere, or quote whatever their author wrote.
+    if offset is not None and call.role not in (Role.PRINTS, Role.QUOTES):
+        call.flag(OPEN_FENCE, path or line_and_column(text, offset))
     if len(text) >= _MIN_RUN:
         for end in (len(text), len(text) * 3 // 4):
             if (offset := _repetition(text, end)) is not None and call.role is not Role.PRINTS:

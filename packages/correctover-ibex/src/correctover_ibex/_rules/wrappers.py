@@ -1,0 +1,82 @@
+"""Finds a result inside the wrappers that MCP, JSON-RPC and most APIs put around it."""
+
+import re
+from typing import Any
+
+from correctover_ibex._output import NOT_JSON, parse_json, parse_python
+from correctover_ibex._rules import envelopes
+from correctover_ibex._rules.call import Call
+from correctover_ibex._rules.members import MEANINGS, Meaning
+from correctover_ibex._rules.places import member
+
+Layer = tuple[str, Any]
+
+_MAX_DEPTH, _MAX_BLOCKS = 6, 64
+_JSON_OPENING = re.compile(r"\s*[\[{]")
+_ALSO_PAYLOAD = frozenset({"response", "result"})
+_NAMES_AN_ITEM = frozenset({"id", "path", "url", "title"})
+
+
+class Contents:
+    """Reads inward from the output, and raises the failures that each wrapper reports."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self.innermost: Layer = ("$", call.data)
+        self.messages: list[tuple[str, bytes]] = []
+        """The path and text of each string that is the tool's own word."""
+        self._read("$", call.data, 0)
+
+    def _read(self, path: str, value: Any, depth: int) -> None:
+        if isinstance(value, str):
+            value = self._read_text(path, value)
+        if depth > _MAX_DEPTH or not isinstance(value, dict | list):
+            return
+        self.innermost = (path, value)
+        if isinstance(value, dict):
+            self._read_object(path, value, depth)
+        elif value and isinstance(first := value[0], dict):
+            # Content blocks, or a lone wrapper in a list. Other lists hold records.
+            if first.get("type") == "text" or (len(value) == 1 and first.keys() <= MEANINGS.keys()):
+                for index, item in enumerate(value[:_MAX_BLOCKS]):
+                    self._read(member(path, index), item, depth + 1)
+
+    def _read_text(self, path: str, value: str) -> Any:
+        text, data = value.encode("utf-8", "backslashreplace"), NOT_JSON
+        if _JSON_OPENING.match(value) and (data := parse_json(text)[0]) is NOT_JSON:
+            data = parse_python(text)
+        if data is NOT_JSON:
+            self.messages.append((path, text))
+        return data
+
+    def _read_object(self, path: str, data: dict[Any, Any], depth: int) -> None:
+        known = _known(data)
+        if not known or envelopes.check(self._call, path, data, known):
+            return
+        if len(known) < len(data) and "stream" not in known.values():
+            return
+        went_well = any(_is_success(meaning, data[key]) for key, meaning in known.items())
+        is_item = "jsonrpc" not in data and not _NAMES_AN_ITEM.isdisjoint(data)
+        has_payload = any(meaning == "payload" and data[key] for key, meaning in known.items())
+        for key, meaning in known.items():
+            value = data[key]
+            if meaning == "meta" and isinstance(value, dict):
+                envelopes.check(self._call, member(path, key), value, _known(value))
+            if meaning == "stream":
+                opens = not went_well
+            elif meaning in ("message", "note"):
+                opens = isinstance(value, str) and not (went_well or is_item or has_payload)
+            elif meaning == "payload" or key.lower() in _ALSO_PAYLOAD:
+                opens = not (isinstance(value, str) and (is_item or went_well))
+            else:
+                opens = False
+            if opens and value:
+                self._read(member(path, key), value, depth + 1)
+
+
+def _known(data: dict[Any, Any]) -> dict[Any, Meaning]:
+    return {key: MEANINGS[key] for key in data if key in MEANINGS}
+
+
+def _is_success(meaning: Meaning, value: Any) -> bool:
+    return (meaning == "exit" and value == 0) or (meaning == "success" and value is True)
