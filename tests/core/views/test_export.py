@@ -197,7 +197,7 @@ def test_formulas_numbers_and_dates_are_marked_as_text(tmp_path):
     texts = [
         *("=1+1", "+1", "-A1", "@SUM(A1)", " =1", "＝1", "#N/A", "'quoted"),
         *("007", "1" * 32, "1234e567", "1,5", "50%", "(3)", "1/2", "2026-01-02", "9:30 pm"),
-        *("TRUE", "MARCH1", "2-Sep"),
+        *("TRUE", "MARCH1", "2-Sep", "2026-01-02T10:00:00"),
     ]
     assert cells_for(tmp_path, texts) == ["'" + text for text in texts]
 

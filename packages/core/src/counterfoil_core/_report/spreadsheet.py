@@ -2,6 +2,7 @@
 
 import csv
 import re
+from functools import lru_cache
 from typing import Any, TextIO
 
 import orjson
@@ -24,7 +25,8 @@ _NOT_READ_AS_TEXT = re.compile(
     rf"""\s*+(?:
         [{_FORMULA}'\#]  # A formula, an error value, or what would pass for our own mark.
       | (?:true|false)\s*+\Z
-      | (?=\D*+\d) {_FIGURES}*+ (?:e|[ap]m|{_MONTH})? {_FIGURES}*+\Z  # A number, date or time.
+      | (?=\D*+\d)  # A number, a date or a time.
+        {_FIGURES}*+ (?:e|t|{_MONTH})? {_FIGURES}*+ (?:z|[ap]m)? \s*+\Z
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -63,6 +65,8 @@ class Spreadsheet:
         self._write(map(cells.get, _COLUMNS))
 
 
+# Most cells repeat one from the rows just above.
+@lru_cache(maxsize=64)
 def _as_text(text: str) -> str:
     text = _FORMULA_INSIDE.sub(r"\1'", visible(text))
     if len(text) > _LONGEST_CELL:
