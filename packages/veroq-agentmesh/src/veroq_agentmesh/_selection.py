@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from counterfoil_core import InputError
 
 from ._backend import Backend
-from ._embedded.entailment import Entailment, load_model
+from ._embedded.entailment import DEFAULT_MODEL, Entailment, load_model
 
 if TYPE_CHECKING:
     from ._shield.transport import Endpoint
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 _HOSTED_URL = "https://api.veroq.ai"
 _NAMES = ("hosted", "self-hosted", "embedded")
 _MODES = ("groundedness", "factual", "both")
+# The default model gives most true paraphrases well under a half; see docs/claim-checks.md.
+_DEFAULT_MODEL_SUPPORTS_FROM = 0.1
 _TWO_WAYS = (
     "there is nothing to check against: give sources (sources=[...] or --source FILE) to check on "
     "this machine, or an API key (api_key= or VEROQ_API_KEY) to use hosted Shield"
@@ -38,6 +40,7 @@ class Backends:
     retries: int
     model: str | os.PathLike[str] | Entailment | None
     revision: str | None
+    min_entailment: float | None
 
     def __post_init__(self) -> None:
         self._built: dict[str, Backend] = {}
@@ -56,6 +59,8 @@ class Backends:
             raise InputError("timeout must be more than 0 and at most 3600 seconds")
         if not (isinstance(self.retries, int) and 0 <= self.retries <= 10):
             raise InputError("retries must be a whole number from 0 to 10")
+        if self.min_entailment is not None and not 0 < self.min_entailment <= 1:
+            raise InputError("min_entailment must be more than 0 and at most 1")
         if self.chosen == "self-hosted" and not self._address():
             raise InputError("the self-hosted back end needs base_url or VEROQ_BASE_URL")
 
@@ -93,9 +98,11 @@ class Backends:
     def _embedded(self) -> Backend:
         from ._embedded.checker import EmbeddedChecker
 
-        if isinstance(self.model, str | os.PathLike):
-            return EmbeddedChecker(load_model(os.fspath(self.model), self.revision))
-        return EmbeddedChecker(self.model)
+        model = self.model
+        usual = _DEFAULT_MODEL_SUPPORTS_FROM if model == DEFAULT_MODEL else 0.5
+        if isinstance(model, str | os.PathLike):
+            model = load_model(os.fspath(model), self.revision)
+        return EmbeddedChecker(model, self.min_entailment or usual)
 
     def _shield(self, name: str) -> Backend:
         key = self._key()

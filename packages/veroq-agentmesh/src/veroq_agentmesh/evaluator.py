@@ -43,6 +43,7 @@ class ShieldEvaluator:
         backend: str | Backend | None = None,
         model: str | os.PathLike[str] | Entailment | None = DEFAULT_MODEL,
         revision: str | None = None,
+        min_entailment: float | None = None,
         mode: str | None = None,
         timeout: float = 60.0,
         retries: int = 2,
@@ -67,6 +68,7 @@ class ShieldEvaluator:
             retries=retries,
             model=model,
             revision=revision,
+            min_entailment=min_entailment,
         )
 
     def evaluate(

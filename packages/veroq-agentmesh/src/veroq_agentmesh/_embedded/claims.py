@@ -25,6 +25,6 @@ def split_claims(text: str) -> list[str]:
     """The claims of `text`, in order."""
     return [
         _FRAMING_FIRST.sub("", statement)
-        for statement in statements(text)
+        for statement, *_ in statements(text)
         if _ALPHANUMERIC.search(statement) and not _ONLY_FRAMING.fullmatch(statement)
     ]

@@ -1,8 +1,8 @@
-"""Entailment models: whether a premise implies a claim, contradicts it, or does neither."""
+"""Entailment models, which say how likely a premise is to imply a claim."""
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from typing import Any, Protocol
@@ -10,12 +10,13 @@ from typing import Any, Protocol
 from counterfoil_core import InputError
 from veroq_agentmesh._backend import CheckError
 
-DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-_DEFAULT_REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
+DEFAULT_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+_DEFAULT_REVISION = "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
 _WINDOW = 512
-_BATCH = 8
-# Padding a batch to its longest member must cost less than another call would.
-_MOST_PADDING = 48
+_RELATED_WORDS = 4
+
+# By word: words of like meaning, each with a likeness from 0 to 1.
+Related = Mapping[str, Sequence[tuple[str, float]]]
 
 
 class Entailment(Protocol):
@@ -25,8 +26,11 @@ class Entailment(Protocol):
     def name(self) -> str:
         """What reports and receipts call this model."""
 
-    def judge(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
-        """For each premise and claim, the probabilities of entailment and of contradiction."""
+    def judge(self, premise: str, claim: str) -> float:
+        """The probability that `premise` implies `claim`."""
+
+    def related(self, words: Sequence[str], vocabulary: Sequence[str]) -> Related:
+        """For any of `words`, those of `vocabulary` with a like meaning. It may be empty."""
 
 
 @lru_cache(maxsize=2)
@@ -52,26 +56,49 @@ class _Classifier:
             self.name += f"@{revision}"
         self._lock = threading.Lock()
 
-    def judge(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
+    def judge(self, premise: str, claim: str) -> float:
         import torch
 
-        odds = [(0.0, 0.0)] * len(pairs)
         with self._lock, torch.inference_mode():
-            tokenizer, network, entails, contradicts = self._loaded
-            encoded = {
-                place: tokenizer(premise, claim, truncation="only_first", max_length=_WINDOW)
-                for place, (premise, claim) in enumerate(pairs)
-                if _is_readable(tokenizer, claim)
-            }
-            for batch in _batches({place: len(e["input_ids"]) for place, e in encoded.items()}):
-                inputs = tokenizer.pad([encoded[place] for place in batch], return_tensors="pt")
-                rows = network(**inputs).logits.softmax(-1).tolist()
-                for place, row in zip(batch, rows, strict=True):
-                    odds[place] = (row[entails], sum(row[label] for label in contradicts))
-        return odds
+            tokenizer, network, entails = self._loaded
+            tokens = tokenizer(claim, add_special_tokens=False, verbose=False)["input_ids"]
+            if len(tokens) > _WINDOW // 2 or tokenizer.unk_token_id in tokens:
+                return 0.0  # the model has no say on a claim that it cannot read in full
+            inputs = tokenizer(
+                premise, claim, truncation="only_first", max_length=_WINDOW, return_tensors="pt"
+            )
+            return float(network(**inputs).logits.softmax(-1)[0, entails])
+
+    def related(self, words: Sequence[str], vocabulary: Sequence[str]) -> Related:
+        """Neighbours among the model's own word vectors, which cost next to nothing to compare."""
+        import torch
+
+        with self._lock, torch.inference_mode():
+            words, asked = self._vectors(words)
+            vocabulary, known = self._vectors(vocabulary)
+            nearest = [(known @ row).topk(min(_RELATED_WORDS, len(vocabulary))) for row in asked]
+        return {
+            word: [(vocabulary[at], float(alike)) for alike, at in zip(*best, strict=True)]
+            for word, best in zip(words, nearest, strict=True)
+        }
+
+    def _vectors(self, words: Sequence[str]) -> tuple[list[str], Any]:
+        """Those of `words` that are one token, and their unit vectors."""
+        import torch
+
+        tokenizer, network, _ = self._loaded
+        spelled = tokenizer([f" {word}" for word in words] or [""], add_special_tokens=False)
+        pairs = zip(words, spelled["input_ids"], strict=False)
+        tokens = {word: ids[0] for word, ids in pairs if len(ids) == 1}
+        vectors = network.get_input_embeddings().weight[list(tokens.values())] - self._centre
+        return list(tokens), torch.nn.functional.normalize(vectors)
 
     @cached_property
-    def _loaded(self) -> tuple[Any, Any, int, list[int]]:
+    def _centre(self) -> Any:
+        return self._loaded[1].get_input_embeddings().weight.mean(0)
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any, int]:
         import torch
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
@@ -91,22 +118,24 @@ class _Classifier:
         entails = [index for index, label in labels.items() if label.startswith("entail")]
         if len(entails) != 1:
             raise CheckError(f"the model {self.name} has no label named entailment")
-        contradicts = [index for index, label in labels.items() if label.startswith("contradict")]
-        return tokenizer, network.eval(), entails[0], contradicts
+        _project_positions_once(network.eval())
+        return tokenizer, network, entails[0]
 
 
-def _is_readable(tokenizer: Any, claim: str) -> bool:
-    """Whether the model would see all of `claim`. It gets no say on any other."""
-    tokens = tokenizer(claim, add_special_tokens=False, verbose=False)["input_ids"]
-    return len(tokens) <= _WINDOW // 2 and tokenizer.unk_token_id not in tokens
+def _project_positions_once(network: Any) -> None:
+    """DeBERTa projects one constant table of positions in every layer of every call.
 
+    That costs as much as reading 85 more tokens, so keep the results. No output changes.
+    """
+    encoder = getattr(network.base_model, "encoder", None)
+    if encoder is None or not getattr(encoder, "relative_attention", False):
+        return
+    table = encoder.get_rel_embedding().unsqueeze(0)
 
-def _batches(lengths: dict[int, int]) -> list[list[int]]:
-    batches: list[list[int]] = []
-    for place in sorted(lengths, key=lambda place: -lengths[place]):
-        last = batches[-1] if batches else []
-        if 0 < len(last) < _BATCH and lengths[last[0]] - lengths[place] <= _MOST_PADDING:
-            last.append(place)
-        else:
-            batches.append([place])
-    return batches
+    def remembering(project: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        projected = project(table)
+        return lambda states: projected if states.equal(table) else project(states)
+
+    for name, layer in encoder.named_modules():
+        if name.endswith(("query_proj", "key_proj")):
+            layer.forward = remembering(layer.forward)

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from veroq_agentmesh._embedded.notation import (
     BOUNDS,
+    CASED_UNITS,
     CURRENCIES,
     DIRECTIONS,
     MONTHS,
@@ -31,7 +32,10 @@ class Figure:
     direction: str = ""
     # Year, quarter, month and day; 0 for a part that is not given.
     date: tuple[int, int, int, int] = (0, 0, 0, 0)
-    in_words: bool = False
+
+    @property
+    def is_amount(self) -> bool:
+        return self.kind not in ("date", "code")
 
 
 def _any_of(words: Iterable[str]) -> str:
@@ -135,20 +139,18 @@ def _amount(match: re.Match[str], parts: dict[str, str]) -> Figure | None:
     if match["scale"] in ("m", "mm") and not (parts["currency"] or unit):
         scale, unit = "", scale
     bare = ("ordinal" if parts["ordinal"] else "count", "", Decimal(1))
-    named = parts["currency"] if parts["currency"] not in ("", "$") else ""
-    if parts["currency"] and UNITS.get(unit, bare)[0] != "money":
-        named = parts["currency"]
-    kind, base, size = UNITS.get(named or unit, bare)
+    if parts["currency"] and not (parts["currency"] == "$" and unit in CURRENCIES):
+        unit = parts["currency"]  # but "$5 CAD" is in the currency that follows
+    kind, base, size = UNITS.get(unit, bare)
     size *= SCALES.get(scale, 1)
     sign = parts["sign"] or parts["late_sign"]
     amount = Figure(
         *match.span(),
         kind,
-        base,
+        match["unit"] if match["unit"] in CASED_UNITS else base,
         value=number * size * (-1 if sign in ("-", "−") else 1),
         step=size.scaleb(-len(parts["digits"].partition(".")[2])),
         bound=BOUNDS.get(parts["bound"], ""),
-        in_words=bool(parts["words"]),
     )
     return replace(amount, direction="up" if sign == "+" else _direction(match))
 

@@ -99,6 +99,8 @@ UNITS = {
         for word, size in _table(sizes).items()
     },
 }
+# Read without their case, these would pass for bytes and megawatts.
+CASED_UNITS = frozenset(["Kb", "Mb", "Gb", "Tb", "mW"])
 
 BOUNDS = _table(
     {

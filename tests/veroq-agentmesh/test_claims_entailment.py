@@ -1,0 +1,81 @@
+"""What the embedded check asks a model, and what it makes of the answers."""
+
+import pytest
+
+from veroq_agentmesh import ShieldEvaluator
+
+SOURCE = "Acme's takings came to $2.1B in 2024."
+
+
+class Scripted:
+    name = "scripted"
+
+    def __init__(self, *answers, synonyms=None):
+        self.answers, self.synonyms, self.asked = list(answers), synonyms or {}, []
+
+    def judge(self, premise, claim):
+        self.asked.append((premise, claim))
+        return self.answers.pop(0)
+
+    def related(self, words, vocabulary):
+        return self.synonyms
+
+
+def check(model, text, source=SOURCE, **settings):
+    return ShieldEvaluator(model=model, **settings).evaluate(text, sources=[source])
+
+
+@pytest.mark.parametrize(
+    ("answers", "verdict"),
+    [([0.9], "supported"), ([0.1, 0.9], "contradicted"), ([0.1, 0.1], "unverifiable")],
+)
+def test_the_model_is_asked_about_the_claim_and_then_its_denial(answers, verdict):
+    report = check(Scripted(*answers), "Acme is a business.")
+    assert [entry.verdict for entry in report.audit_entries] == [verdict]
+    assert report.backend == "embedded:scripted"
+
+
+def test_the_bar_for_support_can_be_raised():
+    assert not check(Scripted(0.9, 0), "Acme is a business.", min_entailment=0.95).passed
+
+
+def test_the_model_reads_figures_as_the_source_spells_them():
+    model = Scripted(0.9)
+    assert check(model, "Acme earned $2,100 million.").passed
+    assert model.asked == [(SOURCE, "Acme earned $2.1B.")]
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ("Acme earned $2.1M.", "contradicted"),
+        ("Acme earned $2.1B in 2023.", "contradicted"),
+        ("Acme grew 40%.", "unverifiable"),
+        ("Acme has 410 staff.", "unverifiable"),
+    ],
+)
+def test_a_model_that_believes_everything_cannot_pass_a_wrong_figure(claim, verdict):
+    [entry] = check(Scripted(1.0), claim).audit_entries
+    assert entry.verdict == verdict
+
+
+def test_a_plain_statement_needs_no_model():
+    assert check(Scripted(), SOURCE).passed
+
+
+def test_words_of_like_meaning_find_the_evidence():
+    model = Scripted(0.9, synonyms={"kids": [("children", 0.5)]})
+    source = "Rain fell. " * 200 + "Children laughed."
+    [entry] = check(model, "Kids giggled.", source).audit_entries
+    assert [quote.snippet for quote in entry.evidence] == ["Children laughed."]
+
+
+def test_a_nearby_denial_is_shown_to_the_model():
+    model = Scripted(0, 0)
+    check(model, "Acme was sold.", "News of the day. Acme was sold. That story is false.")
+    assert "That story is false." in model.asked[0][0]
+
+
+def test_a_model_that_crashes_fails_the_report():
+    report = check(Scripted(), "Acme is a business.")
+    assert (report.passed, "IndexError" in report.error) == (False, True)
