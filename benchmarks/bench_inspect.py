@@ -157,7 +157,7 @@ def measure() -> Iterator[Row]:
         work = Path(folder)
         yield from hook_rows(work)
         (source,) = (work / "none" / "logs").glob("*.eval")
-        for size, suffix, rounds in ((20, "eval", 5), (2000, "eval", 3), (2000, "json", 1)):
+        for size, suffix, rounds in ((20, "eval", 5), (2000, "eval", 2), (2000, "json", 1)):
             log = work / f"{size}.{suffix}"
             write_log(source, size, log)
             yield from audit_rows(log, f"{size:,} samples, .{suffix}", rounds, suffix == "eval")

@@ -6,11 +6,11 @@ import corrlog_core
 import fsspec
 import inspect_ai
 import pytest
-from inspect_ai.log import convert_eval_logs, read_eval_log, write_eval_log
+from inspect_ai.log import convert_eval_logs, merge_eval_log_shards, read_eval_log, write_eval_log
 from inspect_ai.model import ChatMessageUser
 from inspect_ai.scorer import includes
 
-from corrlog_inspect import audit
+from corrlog_inspect import audit, backfill
 from counterfoil_core import Entry, Ledger, SigningKey
 from eval_kit import (
     KEY,
@@ -163,6 +163,20 @@ def test_eval_retry_passes_and_its_first_log_alone_does_not(configured):
     assert causes(audit(first.location, LEDGER, PUBLIC).faults) == ["sample_removed"]
 
 
+def test_an_unfinished_log_excuses_nothing_unless_a_later_log_takes_its_place(configured):
+    def interrupt(log, sample):
+        log.status = "started"
+        log.samples.remove(sample)
+
+    run_set(flaky(), retry_cleanup=False)
+    first, last = log_files()
+
+    edit(interrupt, first)
+    assert audit("logs", LEDGER, PUBLIC).ok
+    edit(interrupt, last)
+    assert not audit("logs", LEDGER, PUBLIC, partial=True).ok
+
+
 def test_a_failure_with_an_error_may_be_replaced_by_its_retry(configured):
     run_set(flaky(), score_on_error=True)
 
@@ -170,6 +184,16 @@ def test_a_failure_with_an_error_may_be_replaced_by_its_retry(configured):
 
     assert failed() == ["japan", "japan", "peru"]
     assert (result.ok, result.matched, causes(result.notes)) == (True, 2, ["retried"])
+
+
+def test_a_log_merged_from_shards_passes_with_or_without_them(configured):
+    for shard, ids in enumerate((["france", "peru"], ["japan"])):
+        run(sample_id=ids, log_dir=f"logs/merged.shards/{shard}")
+    merge_eval_log_shards("logs/merged.eval", quiz(), sample_count=3)
+
+    assert audit("logs", LEDGER, PUBLIC).ok
+    assert audit("logs/merged.eval", LEDGER, PUBLIC).ok
+    assert backfill("logs", "backfilled.jsonl", KEY).written == 2
 
 
 def test_an_added_scorer_raises_no_alarm(recorded):

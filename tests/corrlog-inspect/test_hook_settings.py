@@ -8,7 +8,8 @@ from dotenv import load_dotenv
 from inspect_ai.util import sandbox
 
 from corrlog_inspect import CorrlogReceiptHook
-from eval_kit import KEY, LEDGER, SEED, failed, quiz, run, run_set
+from eval_kit import KEY, LEDGER, PUBLIC, SEED, failed, quiz, run, run_set
+from postgres_cluster import Cluster, programs
 
 
 def environment_of_commands(before=lambda: None):
@@ -49,7 +50,8 @@ def test_the_hook_is_enabled_only_by_both_settings():
 
 
 def test_a_dotenv_file_works_twice_and_never_puts_the_key_back():
-    Path(".env").write_text(f"CORRLOG_SIGNING_KEY={SEED}\r\nCORRLOG_RECEIPTS_PATH={LEDGER}\r\n")
+    text = f"CORRLOG_SIGNING_KEY={SEED}\r\nCORRLOG_RECEIPTS_PATH={LEDGER}\r\n"
+    Path(".env").write_text(text, encoding="utf-8-sig")
 
     assert SEED not in environment_of_commands()
     assert SEED not in environment_of_commands(lambda: load_dotenv(".env"))
@@ -107,6 +109,23 @@ def test_a_database_password_reaches_neither_commands_nor_messages(configured, t
     assert "2 missing" in said
     assert password not in said
     assert os.listdir() == ["logs"]
+
+
+@pytest.mark.postgres
+def test_receipts_go_to_postgresql_and_its_password_stays_hidden(
+    configured, require, command, capsys
+):
+    require(programs(), "no PostgreSQL server is installed")
+    with Cluster() as cluster:
+        os.environ["CORRLOG_RECEIPTS_PATH"] = cluster.url()
+        shown = environment_of_commands() + environment_of_commands() + capsys.readouterr().err
+        audited = command("audit", "logs", "--receipts", cluster.url(), "--key", PUBLIC)
+        filled = command("backfill", "logs", "--receipts", cluster.url("another"))
+
+    assert shown.count("2 receipts written to postgresql://") == 2
+    assert audited == (0, "OK: 4 of 4 receipts match; 6 scored samples in 2 logs\n")
+    assert filled[1].startswith("4 receipts written to postgresql://")
+    assert cluster.password not in shown + filled[1]
 
 
 def test_a_relative_path_stays_put_when_the_folder_changes_between_retries(configured, tmp_path):

@@ -7,7 +7,7 @@ from inspect_ai.model import ChatMessage, ChatMessageAssistant, Content
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from counterfoil_core import content_id, lossless
+from counterfoil_core import CanonicalError, content_id, lossless
 
 VERSION = 1
 
@@ -40,7 +40,7 @@ def digest_sample(sample: EvalSample) -> Digests:
     salt = (sample.messages[0].id if sample.messages else None) or ""
 
     def digest(name: str, value: object) -> str:
-        return content_id(as_logged([salt, name, value]))
+        return _content_id([salt, name, value])
 
     fields = {
         "input": sample.input if isinstance(sample.input, str) else _messages(sample.input),
@@ -74,6 +74,19 @@ def as_logged(value: object) -> Any:
 def escaped(text: str) -> str:
     """Text with lone surrogates spelled out, as they are in a log."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def _content_id(value: object) -> str:
+    """Nearly every value is plain JSON already, and needs no walk."""
+    try:
+        return content_id(value)
+    except CanonicalError:
+        plain = _plain(value)
+    # What comes back from the log may be plain JSON, and must then have the same digest.
+    try:
+        return content_id(plain)
+    except CanonicalError:
+        return content_id(lossless(plain))
 
 
 def _plain(value: object) -> object:

@@ -22,6 +22,7 @@ class Log:
     finished: bool
     keeps_samples: bool
     completed: int
+    merged: bool
 
 
 def read_logs(
@@ -38,7 +39,7 @@ def read_logs(
         if on_log:
             on_log(name)
         logs.append(_read(name))
-    return sorted(logs, key=lambda log: (log.attempt.created, log.name))
+    return sorted(logs, key=lambda log: (log.merged, log.attempt.created, log.name))
 
 
 def _find(location: str) -> list[str]:
@@ -76,6 +77,7 @@ def _read(name: str) -> Log:
         finished=log.status != "started",
         keeps_samples=bool(log.samples) or log.eval.config.log_samples is not False,
         completed=log.results.completed_samples if log.results else 0,
+        merged=log.eval.shards is not None,
     )
 
 

@@ -85,6 +85,9 @@ class Reconciliation:
             covered.update(judged)
             if outcome.uuid not in self._receipts:
                 result.faults += _edits_of_unsigned(log, outcome, rules)
+        if unscored := sum(not outcome.scores for outcome in log.outcomes):
+            message = f"{count(unscored, 'sample')} without a score"
+            result.notes.append(Finding("unscored", message, log.name))
         if blind := sorted(scorers - covered):
             message = f"no failure rule applies to the scores of {', '.join(blind)}"
             listed = result.notes if covered else result.uncompared
@@ -106,7 +109,7 @@ class Reconciliation:
                 result.faults += _edits(log, outcome, receipt, found)
                 added.update(found.added_scores)
         for scorer, times in added.items():
-            message = f"{scorer} was added after {count(times, 'receipt')}, which do not cover it"
+            message = f"the score of {scorer} is newer than {count(times, 'receipt')}, and unsigned"
             result.notes.append(Finding("score_added", message, log.name))
 
     def _check_presence(self, result: Audit) -> None:
@@ -114,6 +117,10 @@ class Reconciliation:
         related: dict[int, tuple[Log, SampleReceipt]] = {}
         settled: set[int] = set()
         for log in self._logs:
+            if not log.finished and self._was_resumed(log):
+                message = "the eval was interrupted, and a later log takes its place"
+                result.notes.append(Finding("unfinished", message, log.name))
+                continue
             receipts = [s for s in self._statements(log) if isinstance(s, SampleReceipt)]
             related.update((id(receipt), (log, receipt)) for receipt in receipts)
             due = [receipt for receipt in receipts if _follows(log, receipt)]
@@ -131,6 +138,14 @@ class Reconciliation:
         for (task, lineage, model), times in strays.items():
             message = f"no log was given for {count(times, 'receipt')} of {task} {lineage}, {model}"
             result.uncompared.append(Finding("no_log", message))
+
+    def _was_resumed(self, log: Log) -> bool:
+        return any(
+            other.finished
+            and other.attempt.task_id == log.attempt.task_id
+            and other.attempt.created >= log.attempt.created
+            for other in self._logs
+        )
 
     def _count_matches(self, result: Audit) -> None:
         faulty_lines = {fault.line for fault in result.faults if fault.line}
@@ -152,7 +167,9 @@ class Reconciliation:
 
 
 def _follows(log: Log, receipt: SampleReceipt) -> bool:
-    return receipt.eval_id == log.attempt.eval_id or receipt.eval_created < log.attempt.created
+    """Whether the sample had run by the end of this log. A merge has its first shard's date."""
+    same_attempt = receipt.eval_id == log.attempt.eval_id
+    return same_attempt or log.merged or receipt.eval_created < log.attempt.created
 
 
 def _check_log_holds(log: Log, receipts: list[SampleReceipt], result: Audit) -> None:
@@ -171,12 +188,11 @@ def _check_log_holds(log: Log, receipts: list[SampleReceipt], result: Audit) -> 
         ran_again = (str(receipt.dataset_sample_id), receipt.epoch) in slots
         if ran_again and receipt.errored and receipt.eval_id != log.attempt.eval_id:
             listed, cause, message = result.notes, "retried", "it had an error, and was retried"
-        elif not log.finished:
-            listed, cause, message = result.uncompared, "unfinished", "it is not in the log yet"
         elif ran_again:
             listed, cause, message = result.faults, "sample_replaced", "another run took its place"
         else:
-            listed, cause, message = result.faults, "sample_removed", "it was removed from the log"
+            listed, cause = result.faults, "sample_removed"
+            message = "it was removed from the log" if log.finished else "it is not in the log"
         listed.append(_of_receipt(log, receipt, cause, message))
     if len(log.outcomes) < log.completed and len(result.faults) == faults_before:
         message = (
