@@ -1,11 +1,18 @@
-"""Ledgers that the tests of `show`, `export` and `report` read."""
+"""Ledgers for the tests of `show`, `export` and `report`, and a quick way to run them."""
 
+import io
 import json
+import os
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from subprocess import CompletedProcess
+from unittest.mock import patch
 
 import corrlog_core
+import pytest
 
 from core_samples import KEY, lines_of
 from counterfoil_core import Entry, Ledger
+from counterfoil_core._cli import main
 
 SOURCES = ("correctover-ibex", "inspect_ai", "veroq-agentmesh")
 ODD_METADATA = [
@@ -15,6 +22,25 @@ ODD_METADATA = [
     {"rules": 1e300, "__proto__": {"constructor": 1}},
     {"source": "__proto__", "tool": "constructor", "failing_scorers": [[]]},
 ]
+
+
+def run(*arguments, env=None, cwd="."):
+    """`counterfoil` in this process, since starting one would take most of each test's time."""
+    line = ["counterfoil", *map(str, arguments)]
+    stdout, stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8") for _ in range(2))
+    with (
+        patch("sys.argv", line),
+        patch("sys.__stdout__", stdout),
+        patch.dict(os.environ, {"COLUMNS": "", **(env or {})}),
+        chdir(cwd),
+        redirect_stdout(stdout),
+        redirect_stderr(stderr),
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    stdout.seek(0)
+    stderr.seek(0)
+    return CompletedProcess(line, ended.value.code or 0, stdout.read(), stderr.read())
 
 
 def write(location, entries, *, sealed=True):

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core_samples import PUBLIC, counterfoil, faults, lines_of
+from core_samples import PUBLIC, faults, lines_of
 from counterfoil_core import verify_ledger
-from view_samples import DAMAGE, ODD_METADATA, damage, failure, mixed, write
+from view_samples import DAMAGE, ODD_METADATA, damage, failure, mixed, run, write
 
 COMMAND = Path(sys.executable).with_name("counterfoil")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX terminal or pipe")
@@ -24,7 +24,7 @@ def rows_of(path):
 
 def cells_for(folder, texts):
     write(folder / "l", [failure(reason=text) for text in texts])
-    assert counterfoil("export", folder / "l", "-o", folder / "out.csv").returncode == 0
+    assert run("export", folder / "l", "-o", folder / "out.csv").returncode == 0
     return [row["reason"] for row in rows_of(folder / "out.csv")]
 
 
@@ -34,7 +34,7 @@ def contents(folder):
 
 def test_a_copy_has_the_ledgers_bytes_and_its_checkpoint(location, tmp_path):
     receipts = write(location, mixed())
-    done = counterfoil("export", location, "-o", tmp_path / "copy.jsonl")
+    done = run("export", location, "-o", tmp_path / "copy.jsonl")
     assert (done.returncode, done.stdout) == (0, "")
     assert "Nothing was verified" in done.stderr
     assert lines_of(tmp_path / "copy.jsonl") == [receipt.line + b"\n" for receipt in receipts]
@@ -42,7 +42,7 @@ def test_a_copy_has_the_ledgers_bytes_and_its_checkpoint(location, tmp_path):
 
 
 def test_jsonl_goes_to_stdout_by_default_and_the_missing_checkpoint_is_mentioned(ledger):
-    done = counterfoil("export", ledger, "--key", PUBLIC)
+    done = run("export", ledger, "--key", PUBLIC)
     assert (done.returncode, done.stdout) == (0, ledger.read_text(encoding="utf-8"))
     assert "The checkpoint was not copied" in done.stderr
 
@@ -51,14 +51,14 @@ def test_jsonl_goes_to_stdout_by_default_and_the_missing_checkpoint_is_mentioned
 def test_a_copy_of_a_damaged_ledger_fails_exactly_as_its_source_does(ledger, name):
     damage(ledger, name)
     copy = ledger.with_name("copy.jsonl")
-    assert counterfoil("export", ledger, "--key", PUBLIC, "-o", copy).returncode == 1
+    assert run("export", ledger, "--key", PUBLIC, "-o", copy).returncode == 1
     assert verify_ledger(copy, PUBLIC) == verify_ledger(ledger, PUBLIC)
 
 
 def test_a_torn_end_is_named_and_stays_a_note_in_the_copy(ledger):
     ledger.write_bytes(ledger.read_bytes() + b'{"action":')
     copy = ledger.with_name("copy.jsonl")
-    assert "line 7" in counterfoil("export", ledger, "-o", copy).stderr
+    assert "line 7" in run("export", ledger, "-o", copy).stderr
     assert [note.cause for note in verify_ledger(copy, PUBLIC).notes] == ["torn"]
 
 
@@ -68,20 +68,20 @@ def test_two_records_in_one_database_row_do_not_become_two_good_lines(cluster, u
     cluster.sql("delete from counterfoil_records where line = %s", [second])
     both = first + b"\n" + second
     cluster.sql("update counterfoil_records set line = %s where line = %s", [both, first])
-    assert counterfoil("export", url, "--key", PUBLIC, "-o", tmp_path / "copy").returncode == 1
+    assert run("export", url, "--key", PUBLIC, "-o", tmp_path / "copy").returncode == 1
     assert faults(tmp_path / "copy") == faults(url) == [(1, "unreadable")]
 
 
 def test_an_earlier_copys_checkpoint_does_not_outlive_it(ledger, tmp_path):
-    counterfoil("export", ledger, "-o", tmp_path / "copy")
+    run("export", ledger, "-o", tmp_path / "copy")
     write(tmp_path / "unsealed", mixed(), sealed=False)
-    counterfoil("export", tmp_path / "unsealed", "-o", tmp_path / "copy")
+    run("export", tmp_path / "unsealed", "-o", tmp_path / "copy")
     assert verify_ledger(tmp_path / "copy", PUBLIC) == verify_ledger(tmp_path / "unsealed", PUBLIC)
 
 
 def test_a_sealed_empty_ledger_is_copied(location, tmp_path):
     write(location, [])
-    assert counterfoil("export", location, "--key", PUBLIC, "-o", tmp_path / "copy").returncode == 0
+    assert run("export", location, "--key", PUBLIC, "-o", tmp_path / "copy").returncode == 0
     assert verify_ledger(tmp_path / "copy", PUBLIC).covered == 0
 
 
@@ -106,7 +106,7 @@ def test_no_output_overwrites_the_evidence(ledger, arguments):
     (folder / "old.checkpoint").write_bytes(Path(f"{ledger}.checkpoint").read_bytes())
     before = contents(folder)
     home = dict.fromkeys(("HOME", "USERPROFILE"), str(folder))
-    done = counterfoil(*arguments.split(), cwd=folder, env=home)
+    done = run(*arguments.split(), cwd=folder, env=home)
     assert (done.returncode, "write somewhere else" in done.stderr) == (2, True)
     assert contents(folder) == before
 
@@ -121,7 +121,7 @@ def test_a_ledger_is_not_appended_to_itself_through_stdout(ledger):
 @posix_only
 def test_a_special_file_is_not_replaced(ledger, tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    assert counterfoil("export", ledger, "-o", tmp_path / "pipe").returncode == 2
+    assert run("export", ledger, "-o", tmp_path / "pipe").returncode == 2
     assert (tmp_path / "pipe").is_fifo()
 
 
@@ -141,7 +141,7 @@ def test_a_run_that_fails_leaves_the_folder_as_it_was(ledger, arguments, cause):
     for name, text in {"notes.txt": "hello\n", "blank": "\n", "out": "earlier"}.items():
         (folder / name).write_text(text)
     before = contents(folder)
-    done = counterfoil(*arguments.split(), cwd=folder)
+    done = run(*arguments.split(), cwd=folder)
     assert (done.returncode, contents(folder)) == (2, before)
     assert cause in done.stderr
 
@@ -159,7 +159,7 @@ def test_a_copy_printed_on_a_terminal_holds_no_control_code(tmp_path):
 
 def test_csv_has_a_row_for_each_record(location, tmp_path):
     receipts = write(location, mixed())
-    done = counterfoil("export", location, "--key", PUBLIC, "-o", tmp_path / "out.CSV")
+    done = run("export", location, "--key", PUBLIC, "-o", tmp_path / "out.CSV")
     rows = rows_of(tmp_path / "out.CSV")
     assert (done.returncode, len(rows)) == (0, 6)
     assert json.loads(rows[2].pop("metadata")) == receipts[2].record["metadata"]
@@ -189,7 +189,7 @@ def test_csv_has_a_row_for_each_record(location, tmp_path):
 def test_csv_carries_a_row_for_what_is_wrong(ledger, name, options, code, row):
     damage(ledger, name)
     out = ledger.with_name("out.csv")
-    assert counterfoil("export", ledger, *options, "-o", out).returncode == code
+    assert run("export", ledger, *options, "-o", out).returncode == code
     assert row in [(cells["line"], cells["kind"], cells["type"]) for cells in rows_of(out)]
 
 
@@ -221,16 +221,26 @@ def test_a_cell_too_long_for_excel_is_cut_and_says_so(tmp_path):
 
 def test_metadata_of_any_shape_is_exported(tmp_path):
     write(tmp_path / "l", [failure(**metadata) for metadata in ODD_METADATA])
-    counterfoil("export", tmp_path / "l", "-o", tmp_path / "out.csv")
+    run("export", tmp_path / "l", "-o", tmp_path / "out.csv")
     rows = rows_of(tmp_path / "out.csv")
     assert [json.loads(row["metadata"]) for row in rows] == ODD_METADATA
     assert rows[1]["rules"] == '1, {"id":"r"}, ["s"], twice'
 
 
-@settings(max_examples=3)
+@settings(max_examples=10)
 @given(st.lists(st.text("=+-@'\",;\t\n 1eé", min_size=1, max_size=8), min_size=200, max_size=200))
 def test_any_text_gains_only_apostrophes_and_starts_no_formula(tmp_path_factory, texts):
     cells = cells_for(tmp_path_factory.mktemp("csv"), texts)
     for text, cell in zip(texts, cells, strict=True):
         assert cell.replace("'", "") == text.replace("'", "")
         assert not cell.lstrip().startswith(tuple("=+-@"))
+
+
+def test_the_order_of_a_files_members_does_not_change_its_csv(ledger):
+    before = run("export", ledger, "--format", "csv").stdout
+    records = [
+        json.loads(line, object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+        for line in lines_of(ledger)
+    ]
+    ledger.write_text("\n".join(map(json.dumps, records)))
+    assert run("export", ledger, "--format", "csv").stdout == before

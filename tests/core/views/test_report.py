@@ -5,16 +5,14 @@ import re
 import shutil
 
 import pytest
-from typer.testing import CliRunner
 
-from core_samples import KEY, PUBLIC, STRANGER, counterfoil, fill
+from core_samples import KEY, PUBLIC, STRANGER, fill
 from counterfoil_core import Ledger
-from counterfoil_core._cli.app import app
-from view_samples import damage, failure, mixed, write, write_plain
+from view_samples import damage, failure, mixed, run, write, write_plain
 
 
 def report(ledger, *options, exits=0):
-    done = counterfoil("report", ledger, "--key", PUBLIC, *options, "-o", "-")
+    done = run("report", ledger, "--key", PUBLIC, *options, "-o", "-")
     assert done.returncode == exits, done.stderr
     return words(done.stdout)
 
@@ -46,7 +44,7 @@ def test_a_sound_ledger_gets_its_verdict_first_and_then_its_figures(location):
 
 
 def test_the_page_is_written_to_report_html_and_names_no_folder(ledger):
-    done = counterfoil("report", ledger, "--key", PUBLIC, cwd=ledger.parent)
+    done = run("report", ledger, "--key", PUBLIC, cwd=ledger.parent)
     assert (done.stdout, done.stderr[:3]) == ("report.html\n", "OK:")
     assert ledger.parent.name not in ledger.with_name("report.html").read_text(encoding="utf-8")
 
@@ -54,7 +52,7 @@ def test_the_page_is_written_to_report_html_and_names_no_folder(ledger):
 @pytest.mark.postgres
 def test_the_page_holds_no_database_password(cluster, url):
     write(url, mixed())
-    done = counterfoil("report", url, "--key", PUBLIC, "-o", "-")
+    done = run("report", url, "--key", PUBLIC, "-o", "-")
     assert Ledger(url, KEY).location in words(done.stdout)
     assert cluster.password not in done.stdout + done.stderr
 
@@ -71,7 +69,7 @@ def test_the_page_holds_no_database_password(cluster, url):
 def test_a_broken_ledger_still_gets_its_page_and_exits_1(ledger, name, fault):
     damage(ledger, name)
     page = ledger.with_name("page.html")
-    assert counterfoil("report", ledger, "--key", PUBLIC, "-o", page).returncode == 1
+    assert run("report", ledger, "--key", PUBLIC, "-o", page).returncode == 1
     said = words(page.read_text(encoding="utf-8"))
     assert said.startswith("Broken ledger:")
     assert fault in said
@@ -87,7 +85,7 @@ def test_every_fault_is_counted_when_there_are_too_many_to_list(tmp_path):
 
 def test_a_secret_given_as_the_key_by_mistake_is_not_put_on_the_page(ledger):
     secret = str(STRANGER.public_key)
-    done = counterfoil("report", ledger, "--key", secret, "-o", "-")
+    done = run("report", ledger, "--key", secret, "-o", "-")
     assert (done.returncode, secret in done.stdout + done.stderr) == (1, False)
 
 
@@ -140,7 +138,5 @@ def test_a_long_ranking_says_how_much_it_leaves_out(tmp_path):
 def test_past_the_limit_the_list_is_shortened_and_the_figures_are_not(tmp_path, monkeypatch):
     monkeypatch.setattr("counterfoil_core._report.listing.MOST_RECEIPTS", 1000)
     fill(tmp_path / "l", 1200)
-    page = tmp_path / "page.html"
-    CliRunner().invoke(app, ["report", str(tmp_path / "l"), "--key", PUBLIC, "-o", str(page)])
-    said = words(page.read_text(encoding="utf-8"))
+    said = report(tmp_path / "l")
     assert "count all 1,200 receipts. This list holds the last 700" in said

@@ -4,9 +4,9 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
-from core_samples import PUBLIC, counterfoil, fill, lines_of
+from core_samples import PUBLIC, fill, lines_of
 from report_browser import Chromium, installed
-from view_samples import ODD_METADATA, damage, failure, write, write_plain
+from view_samples import ODD_METADATA, damage, failure, run, write, write_plain
 
 pytestmark = pytest.mark.browser
 
@@ -28,7 +28,7 @@ def browser(chromium):
 
 def page_of(ledger):
     page = ledger.with_name("report.html")
-    counterfoil("report", ledger, "--key", PUBLIC, "-o", page)
+    run("report", ledger, "--key", PUBLIC, "-o", page)
     return page
 
 

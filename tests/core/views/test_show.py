@@ -4,19 +4,19 @@ import sys
 
 import pytest
 
-from core_samples import PUBLIC, STRANGER, counterfoil, fill, lines_of
-from view_samples import ODD_METADATA, damage, failure, mixed, write, write_plain
+from core_samples import PUBLIC, STRANGER, fill, lines_of
+from view_samples import ODD_METADATA, damage, failure, mixed, run, write, write_plain
 
 
 def lines_shown(*arguments):
-    done = counterfoil("show", *arguments)
+    done = run("show", *arguments)
     assert done.returncode == 0, done.stderr
     return [int(row.split()[0]) for row in done.stdout.splitlines()[1:]]
 
 
 def test_the_table_has_a_row_for_each_record_and_says_that_nothing_was_verified(location):
     receipts = write(location, mixed())
-    done = counterfoil("show", location)
+    done = run("show", location)
     heading, *rows = done.stdout.splitlines()
     assert [row.split()[3] for row in rows] == [receipt.id for receipt in receipts]
     assert rows[1].split(None, 6)[4:] == ["correction", "support", "tool.call: the tool timed out"]
@@ -25,40 +25,40 @@ def test_the_table_has_a_row_for_each_record_and_says_that_nothing_was_verified(
 
 
 def test_an_id_from_a_narrow_terminal_can_be_pasted_into_prove(ledger):
-    rows = counterfoil("show", ledger, env={"COLUMNS": "80"}).stdout.splitlines()
+    rows = run("show", ledger, env={"COLUMNS": "80"}).stdout.splitlines()
     assert max(map(len, rows)) <= 80
-    assert counterfoil("prove", ledger, rows[2].split()[3], "-o", "-").returncode == 0
+    assert run("prove", ledger, rows[2].split()[3], "-o", "-").returncode == 0
 
 
 def test_wide_characters_keep_the_columns_in_line_and_long_text_is_cut_to_fit(tmp_path):
     write(tmp_path / "l", [failure("支援", "x" * 500), failure("abcd", "short")])
-    _, wide, plain = counterfoil("show", tmp_path / "l", env={"COLUMNS": "130"}).stdout.splitlines()
+    _, wide, plain = run("show", tmp_path / "l", env={"COLUMNS": "130"}).stdout.splitlines()
     assert wide.index("tool.call") + 2 == plain.index("tool.call")
     assert (len(wide) + 2, wide[-1]) == (130, "…")
 
 
 def test_a_key_verifies_and_the_verdict_stays_off_stdout(location):
     receipts = write(location, mixed())
-    done = counterfoil("show", location, "--key", PUBLIC, "--json")
+    done = run("show", location, "--key", PUBLIC, "--json")
     assert list(map(json.loads, done.stdout.splitlines())) == [r.record for r in receipts]
     assert (done.returncode, done.stderr[:22]) == (0, "OK: 6 records verified")
 
 
 def test_a_record_that_fails_verification_is_named_and_not_shown_even_when_filtered_out(ledger):
     damage(ledger, "edited")
-    done = counterfoil("show", ledger, "--key", PUBLIC, "--kind", "action")
+    done = run("show", ledger, "--key", PUBLIC, "--kind", "action")
     assert (done.returncode, "line 2: the signature" in done.stderr) == (1, True)
-    assert "succeeded" not in counterfoil("show", ledger, "--key", PUBLIC).stdout
+    assert "succeeded" not in run("show", ledger, "--key", PUBLIC).stdout
 
 
 def test_a_strangers_key_shows_nothing(ledger):
-    done = counterfoil("show", ledger, "--key", STRANGER.public_key)
+    done = run("show", ledger, "--key", STRANGER.public_key)
     assert (done.returncode, done.stdout) == (1, "")
 
 
 def test_a_line_that_is_not_a_record_is_named_without_a_key(ledger):
     damage(ledger, "junk")
-    done = counterfoil("show", ledger)
+    done = run("show", ledger)
     assert "warning: line 2: the line is not UTF-8" in done.stderr
     assert len(done.stdout.splitlines()) == 7
 
@@ -107,21 +107,21 @@ def test_metadata_of_any_shape_is_shown_and_filtered(tmp_path):
 def test_no_control_code_reaches_the_terminal(tmp_path, options):
     text = "a\x1b[2J\x9b\x07\r\n\x7f\u202eb"
     write(tmp_path / "l", [failure(text, text)])
-    rows = counterfoil("show", tmp_path / "l", *options).stdout.split("\n")
+    rows = run("show", tmp_path / "l", *options).stdout.split("\n")
     assert len(rows) == (2 if options else 3)
     assert all(row.isprintable() for row in rows)
 
 
 def test_a_ledger_saved_again_on_windows_shows_the_same(ledger):
-    before = counterfoil("show", ledger)
+    before = run("show", ledger)
     ledger.write_bytes(b"\xef\xbb\xbf" + ledger.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
-    after = counterfoil("show", ledger)
+    after = run("show", ledger)
     assert (after.stdout, after.stderr) == (before.stdout, before.stderr)
 
 
 def test_rows_past_those_that_set_the_widths_stay_in_line(tmp_path):
     fill(tmp_path / "l", 1500)
-    rows = counterfoil("show", tmp_path / "l").stdout.splitlines()[1:]
+    rows = run("show", tmp_path / "l").stdout.splitlines()[1:]
     assert [int(row.split()[0]) for row in rows] == list(range(1, 1501))
     assert len({row.index("agent:qa") for row in rows}) == 1
 
@@ -137,7 +137,7 @@ def test_rows_past_those_that_set_the_widths_stay_in_line(tmp_path):
     ],
 )
 def test_unusable_input_exits_2_with_its_cause(ledger, arguments, cause):
-    done = counterfoil("show", *arguments.split(), cwd=ledger.parent)
+    done = run("show", *arguments.split(), cwd=ledger.parent)
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr
 

@@ -5,10 +5,8 @@ import re
 from functools import lru_cache
 from typing import Any, TextIO
 
-import orjson
-
 from .._verification import Finding
-from .summary import summarize, visible
+from .summary import as_json, summarize, visible
 
 _COLUMNS = (
     *("line", "timestamp", "receipt_id", "kind", "source", "agent", "tool", "rules"),
@@ -54,7 +52,7 @@ class Spreadsheet:
             summary.target,
             summary.reason,
             record["signature"]["publicKey"],
-            orjson.dumps(record.get("metadata", {})).decode(),
+            as_json(record.get("metadata", {})),
         )
         self._write((line, summary.time.isoformat(), *map(_as_text, texts)))
 

@@ -62,6 +62,11 @@ def visible(text: str) -> str:
     return _DISRUPTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def as_json(value: object) -> str:
+    """The same text in whatever order the ledger's file has its members."""
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
+
+
 def _moment(timestamp: str) -> datetime:
     moment = msgspec.convert(timestamp, datetime)
     # On the first and last day of the calendar, an offset can leave no date in UTC.
@@ -73,11 +78,11 @@ def _moment(timestamp: str) -> datetime:
 def _name(value: object) -> str:
     if isinstance(value, str):
         return value
-    return "" if value is None else orjson.dumps(value).decode()
+    return "" if value is None else as_json(value)
 
 
 def _names(value: object) -> tuple[str, ...]:
-    if value is None:
-        return ()
-    items = value if isinstance(value, list | dict) else [value]
+    if isinstance(value, dict):
+        value = sorted(value)
+    items = value if isinstance(value, list) else [value]
     return tuple(dict.fromkeys(filter(None, map(_name, items))))
