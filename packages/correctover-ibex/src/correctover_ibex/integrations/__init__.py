@@ -1,0 +1,20 @@
+"""Checks tool calls where agents run. Each framework has a module here, behind its own extra."""
+
+from correctover_ibex.integrations._decorator import verified
+from correctover_ibex.integrations._gate import Call, Gate, GateOptions, Observer, Reviewer
+from correctover_ibex.integrations._reading import Reading, is_control_flow, read_plainly
+from correctover_ibex.integrations._stop import Stop, ToolCallStopped
+
+__all__ = [
+    "Call",
+    "Gate",
+    "GateOptions",
+    "Observer",
+    "Reading",
+    "Reviewer",
+    "Stop",
+    "ToolCallStopped",
+    "is_control_flow",
+    "read_plainly",
+    "verified",
+]

@@ -1,0 +1,137 @@
+"""One call of a decorated function: plain, awaited or iterated."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from contextlib import aclosing, closing
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
+from typing import Any
+
+from correctover_ibex.integrations._gate import Call, Gate
+from correctover_ibex.integrations._reading import (
+    Reading,
+    Uncheckable,
+    is_control_flow,
+    read_plainly,
+)
+from correctover_ibex.integrations._stop import Stop, ToolCallStopped
+
+MAX_ITEMS = 1_000_000
+
+
+class Run:
+    """Holds what the function gave until it is checked.
+
+    Nothing of it is in a local variable, which error trackers print, and the check runs outside
+    any `except` block, so that no later exception is chained to the function's own.
+    """
+
+    _value: Any = None
+    _error: Exception | None = None
+    _item: Any
+    _items: list[Any]
+
+    def __init__(self, gate: Gate, call: Call, returns_notice: bool) -> None:
+        self._gate, self._call, self._returns_notice = gate, call, returns_notice
+
+    def call(
+        self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        try:
+            self._value = function(*args, **kwargs)
+        except Exception as error:
+            self._keep(error)
+        if later := _LATER.get(type(self._value)):
+            return later(self, self._value)
+        return self._deliver(self._gate.finish(self._call, self._outcome()))
+
+    async def wait(self, pending: Awaitable[Any]) -> Any:
+        try:
+            self._value = await pending
+        except Exception as error:
+            self._keep(error)
+        if later := _LATER.get(type(self._value)):
+            return later(self, self._value)
+        return self._deliver(await self._gate.afinish(self._call, self._outcome()))
+
+    def iterate(self, source: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+        """Yield nothing until all is checked; when only observing, yield as the source does."""
+        self._value, self._items = None, []
+        try:
+            with closing(self._returning(source)) as items:
+                for self._item in items:
+                    if not self._hold():
+                        break
+                    if self._gate.observe_only:
+                        yield self._item
+        except Exception as error:
+            self._keep(error)
+        yield from self._held(self._gate.finish(self._call, self, Run._read_items))
+        return self._value
+
+    async def aiterate(self, source: AsyncGenerator[Any, Any]) -> AsyncGenerator[Any, Any]:
+        self._value, self._items = None, []
+        try:
+            async with aclosing(source):
+                async for self._item in source:
+                    if not self._hold():
+                        break
+                    if self._gate.observe_only:
+                        yield self._item
+        except Exception as error:
+            self._keep(error)
+        for item in self._held(await self._gate.afinish(self._call, self, Run._read_items)):
+            yield item
+
+    def _returning(self, source: Generator[Any, Any, Any]) -> Generator[Any, Any, None]:
+        self._value = yield from source
+
+    def _hold(self) -> bool:
+        """Keep the latest item, and say whether to go on."""
+        if len(self._items) > MAX_ITEMS:
+            return self._gate.observe_only
+        self._items.append(self._item)
+        return True
+
+    def _read_items(self) -> Reading:
+        if len(self._items) > MAX_ITEMS:
+            raise Uncheckable(f"the tool yielded more than {MAX_ITEMS:,} items")
+        whole: Any = self._items
+        # A credential may be split between two pieces.
+        for empty in ("", b""):
+            if self._items and all(isinstance(item, type(empty)) for item in self._items):
+                whole = empty.join(self._items)
+        if self._error is not None:
+            reading = read_plainly(self._error)
+            return Reading(reading.output, True, (*reading.attached, whole))
+        return Reading(whole, attached=() if self._value is None else (self._value,))
+
+    def _held(self, stop: Stop | None) -> list[Any]:
+        if stop is not None:
+            self._value = None
+            return [self._deliver(stop)]
+        self._deliver(None)
+        return [] if self._gate.observe_only else self._items
+
+    def _keep(self, error: Exception) -> None:
+        if is_control_flow(error):
+            raise error
+        self._value, self._error = None, error
+
+    def _outcome(self) -> Any:
+        return self._value if self._error is None else self._error
+
+    def _deliver(self, stop: Stop | None) -> Any:
+        if stop is not None and self._returns_notice:
+            return stop.notice
+        if self._error is not None and (stop is None or stop.harmless):
+            raise self._error
+        if stop is not None:
+            raise ToolCallStopped(stop.notice, stop.result)
+        return self._value
+
+
+# What a function may return in place of its result, and how to get at the result.
+_LATER: dict[type, Callable[[Run, Any], Any]] = {
+    CoroutineType: Run.wait,
+    GeneratorType: Run.iterate,
+    AsyncGeneratorType: Run.aiterate,
+}

@@ -1,0 +1,59 @@
+"""What the model is told in place of a result."""
+
+from msgspec import Struct
+
+from correctover_ibex import IbexVerdictResult
+from counterfoil_core import CounterfoilError
+
+_NEVER_SHOWN = ("secret", "instruction", "unchecked")
+# The model must know that the tool ran, or it would repeat a payment to see the confirmation.
+_WITHHELD = "Error: the tool ran, but its result was withheld."
+
+
+class Stop(Struct, frozen=True):
+    """A result that must not pass. Nothing in it is unsafe to show or to log."""
+
+    notice: str
+    """The text to give the model, as a failure."""
+    result: IbexVerdictResult | None
+    """None if the check itself failed."""
+    harmless: bool = False
+    """The tool failed, and its error may be passed on as it is."""
+    reviewable: bool = False
+    """`on_escalate` may release the result."""
+
+
+class ToolCallStopped(CounterfoilError):
+    """A tool's result did not pass. The message is written for the model, and is safe to log."""
+
+    def __init__(self, notice: str, result: IbexVerdictResult | None = None) -> None:
+        super().__init__(notice)
+        self.result = result
+
+
+UNCHECKED = Stop(f"{_WITHHELD} It could not be checked.", None)
+
+
+def is_barred(result: IbexVerdictResult) -> bool:
+    """Whether the output stays from the model, whatever the severities or a reviewer say."""
+    return any(finding.kind in _NEVER_SHOWN for finding in result.findings)
+
+
+def holds_hazard(result: IbexVerdictResult) -> bool:
+    """Whether scanned text holds what may not be shown. Its quality does not count."""
+    return any(
+        finding.kind in _NEVER_SHOWN or (finding.kind == "forbidden" and finding.severity != "warn")
+        for finding in result.findings
+        # The user's functions are written for whole results, and may raise on any other text.
+        if finding.rule != "integrity.check_failed"
+    )
+
+
+def withheld_notice(result: IbexVerdictResult) -> str:
+    # A finding's place is left out, since it is spelled from the output's member names.
+    reasons = {finding.rule: finding.message for finding in result.findings}
+    return "\n".join([_WITHHELD, *(f"{rule}: {message}" for rule, message in reasons.items())])
+
+
+def failure_notice(error_text: str) -> str:
+    return f"Error: the tool failed. It reported:\n{error_text}"
