@@ -152,3 +152,10 @@ def test_a_plain_record_inside_a_chain_fails_and_is_not_built_on(path):
     assert faults(path) == [(2, "unchained"), (3, "unchained"), (4, "unchained")]
     with pytest.raises(LedgerError, match="some other program"):
         fill(path, 1)
+
+
+def test_lines_that_end_in_cr_alone_are_named_as_such(path):
+    fill(path, 2)
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r"))
+    with pytest.raises(InputError, match="LF or CRLF"):
+        verify_ledger(path, PUBLIC)

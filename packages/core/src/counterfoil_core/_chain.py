@@ -119,7 +119,8 @@ class Chain:
                 unclaimed.remove(damaged.digest)
                 self._result.add_note(line, "torn", f"a torn write, as line {by} confirms")
             elif not damaged.ended:
-                self._result.add_note(line, "torn", "the file ends in a write that did not finish")
+                message = f"the file ends in what may be a torn write: {damaged.message}"
+                self._result.add_note(line, "torn", message)
             else:
                 self._fault(line, damaged.cause, damaged.message)
         if unclaimed:

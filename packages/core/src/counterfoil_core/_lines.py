@@ -59,7 +59,9 @@ def _parse_respelled(line: bytes) -> tuple[Any, bytes]:
     except UnicodeDecodeError:
         raise EvidenceError("the line is not UTF-8", UNREADABLE) from None
     except json.JSONDecodeError as error:
-        raise EvidenceError(f"the line is not JSON (column {error.colno})", UNREADABLE) from None
+        hint = "; lines must end in LF or CRLF, not CR" if b"}\r{" in line else ""
+        message = f"the line is not JSON (column {error.colno}){hint}"
+        raise EvidenceError(message, UNREADABLE) from None
     except RecursionError:
         pass
     raise EvidenceError(f"the line is nested more than {MAX_DEPTH} levels deep", "too-deep")

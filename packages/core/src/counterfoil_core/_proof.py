@@ -1,10 +1,8 @@
 """C2SP tlog-proofs: one receipt, tied to a checkpoint, with no other record revealed."""
 
 import re
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from . import _base64
@@ -38,16 +36,13 @@ def prove(location: Location, receipt_id: str) -> str:
     """The text of a `.tlog-proof` for one receipt under the ledger's checkpoint. Needs no key."""
     with closing(open_store(location)) as store:
         note = store.checkpoint()
-        index, line, record = _find(store, receipt_id)
-        checkpoint = None if note is None else Checkpoint.parse(note)
-        if checkpoint is None or index >= checkpoint.size:
-            raise InputError("no checkpoint covers that receipt yet; run `counterfoil checkpoint`")
-        leaves = (other.leaf for _, other in islice(_records(store), checkpoint.size))
-        try:
-            path = inclusion_proof(leaves, index, checkpoint.size)
-        except ValueError:
-            path = []
-    if not verify_inclusion(record.leaf, index, checkpoint.size, path, checkpoint.root):
+        leaves, index, line = _leaves_and_receipt(store, receipt_id)
+    checkpoint = None if note is None else Checkpoint.parse(note)
+    if checkpoint is None or index >= checkpoint.size:
+        raise InputError("no checkpoint covers that receipt yet; run `counterfoil checkpoint`")
+    size = checkpoint.size
+    path = inclusion_proof(leaves, index, size) if size <= len(leaves) else []
+    if not verify_inclusion(leaves[index], index, size, path, checkpoint.root):
         raise EvidenceError(
             "the ledger does not match its checkpoint; check it with `counterfoil verify`",
             "checkpoint-mismatch",
@@ -81,14 +76,15 @@ def verify_proof(proof: str | bytes, keys: Keys) -> ProvenReceipt:
     return ProvenReceipt(members(line), index, checkpoint)
 
 
-def _records(store: Reader) -> Iterator[tuple[bytes, Record]]:
+def _leaves_and_receipt(store: Reader, receipt_id: str) -> tuple[list[bytes], int, bytes]:
+    """Every record's leaf hash, with the index and the line of the one asked for."""
+    leaves: list[bytes] = []
+    found = None
     for _, line in store.lines():
         if isinstance(record := examine(line, None), Record):
-            yield line, record
-
-
-def _find(store: Reader, receipt_id: str) -> tuple[int, bytes, Record]:
-    for index, (line, record) in enumerate(_records(store)):
-        if record.id == receipt_id:
-            return index, line, record
-    raise InputError(f"the ledger has no receipt {receipt_id!a}; `counterfoil show` lists the IDs")
+            if record.id == receipt_id and not found:
+                found = len(leaves), line
+            leaves.append(record.leaf)
+    if not found:
+        raise InputError(f"the ledger has no receipt {receipt_id!a}; `counterfoil show` lists IDs")
+    return leaves, *found

@@ -60,7 +60,10 @@ def verify_ledger(
     for error in refused:
         result.add_fault(None, error.cause, str(error))
     if not (result.ok or result.faults):
-        raise InputError(f"nothing to verify: {store.location} has no record and no checkpoint")
+        seen_instead = "".join(f" ({note})" for note in result.notes[:1])
+        raise InputError(
+            f"nothing to verify: {store.location} has no record and no checkpoint{seen_instead}"
+        )
     return result
 
 

@@ -16,6 +16,7 @@ from ._errors import CounterfoilError, EvidenceError, InputError
 from ._keys import SigningKey
 from ._ledger import Ledger
 from ._text import decode_text, read_limited
+from .wording import printable
 
 __all__ = [
     "CheckpointsOption",
@@ -96,13 +97,6 @@ def run(app: typer.Typer) -> None:
     except (CounterfoilError, OSError) as error:
         print("error:", printable(str(error)), file=sys.stderr)
         sys.exit(1 if isinstance(error, EvidenceError) else 2)
-
-
-def printable(text: str) -> str:
-    """`text` with control codes, line breaks and invisible characters spelled as escapes."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def print_json(value: object) -> None:

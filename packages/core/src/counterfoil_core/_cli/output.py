@@ -1,4 +1,4 @@
-"""Where `export` and `report` write: all or nothing, and never over the evidence."""
+"""Where `export`, `report` and `prove` write: all or nothing, and never over the evidence."""
 
 import os
 import shutil
@@ -11,7 +11,6 @@ from .._errors import InputError
 from .._files import sync_file, sync_folder
 from .._store import open_store
 from ..commands import printable
-from .arguments import refuse_to_overwrite
 
 STDOUT = Path("-")
 
@@ -52,14 +51,13 @@ class Output:
                 _move(Path(folder, "draft" + suffix), target)
 
     def _checked(self, path: Path) -> Path:
-        refuse_to_overwrite(self.source, path)
         target = Path(os.path.realpath(path))
         # A file put where the ledger has no checkpoint yet would be read as its checkpoint.
-        if str(target) == os.path.realpath(self.source + ".checkpoint"):
+        if any(_same_file(target, self.source + suffix) for suffix in ("", ".checkpoint")):
             raise InputError(f"{path} is the ledger or its checkpoint; write somewhere else")
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a regular file; name one, or - for stdout")
-        if str(target) in map(os.path.realpath, self._inputs):
+        if any(_same_file(target, other) for other in self._inputs):
             raise InputError(f"{path} is a key or checkpoint of this run; write somewhere else")
         return target
 
@@ -67,6 +65,12 @@ class Output:
         with suppress(OSError):
             if os.path.samestat(os.fstat(sys.stdout.fileno()), os.stat(self.source)):
                 raise InputError("stdout is the ledger itself; write somewhere else")
+
+
+def _same_file(target: Path, other: str) -> bool:
+    if target.exists() and os.path.exists(other):
+        return target.samefile(other)
+    return str(target) == os.path.realpath(other)
 
 
 def _move(draft: Path, target: Path) -> None:

@@ -10,11 +10,12 @@ import typer
 
 from .. import _proof
 from .._errors import InputError
-from .._files import replace_file
 from .._keys import SigningKey
 from .._store import open_store
 from ..commands import KeyFileOption, open_ledger, printable
-from .arguments import LedgerArgument, refuse_to_overwrite
+from ..wording import counted
+from .arguments import LedgerArgument
+from .output import Output
 
 
 def keygen(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
@@ -33,7 +34,7 @@ def checkpoint(ledger: LedgerArgument, key_file: KeyFileOption = None) -> None:
         signed = opened.checkpoint()
     sys.stdout.buffer.write(str(signed).encode())
     print(
-        f"Sealed {signed.size:,} records. Keep a copy where the ledger's writer cannot reach it.",
+        f"Sealed {counted(signed.size, 'record')}. Keep a copy out of the writer's reach.",
         file=sys.stderr,
     )
 
@@ -41,20 +42,21 @@ def checkpoint(ledger: LedgerArgument, key_file: KeyFileOption = None) -> None:
 def prove(
     ledger: LedgerArgument,
     receipt_id: Annotated[str, typer.Argument(metavar="RECEIPT_ID")],
-    output: Annotated[
+    path: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="A file, or - for stdout. Default: ID.tlog-proof."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Default: ID.tlog-proof; - is stdout.",
+        ),
     ] = None,
 ) -> None:
     """Write a small file that proves one receipt and reveals no other."""
-    proof = _proof.prove(ledger, receipt_id).encode()
-    if str(output) == "-":
-        sys.stdout.buffer.write(proof)
-        return
-    if output is None:
-        if not re.fullmatch(r"\w[\w.-]{0,199}", receipt_id):
-            raise InputError("that receipt ID cannot name a file; name one with -o")
-        output = Path(receipt_id + ".tlog-proof")
-    refuse_to_overwrite(ledger, output)
-    replace_file(str(output), proof)
-    print(printable(str(output)))
+    if path is None and not re.fullmatch(r"\w[\w.-]{0,199}", receipt_id):
+        raise InputError("that receipt ID cannot name a file; name one with -o")
+    output = Output(path or Path(receipt_id + ".tlog-proof"), ledger, ())
+    with output.draft() as draft:
+        draft.write_bytes(_proof.prove(ledger, receipt_id).encode())
+    if output.path:
+        print(printable(str(output.path)))

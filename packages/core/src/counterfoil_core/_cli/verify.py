@@ -18,6 +18,7 @@ from .._text import read_limited
 from .._verification import Finding, Verification
 from .._verify import verify_ledger
 from ..commands import CheckpointsOption, JsonOption, KeysOption, cores, print_json, printable
+from ..wording import counted
 
 _SHOWN = 20
 
@@ -64,15 +65,15 @@ def verify_with_progress(
 
 def describe(result: Verification) -> list[str]:
     """The verdict, then the faults, the notes, and what the verdict does not reach."""
-    records = _counted(result.records, "record")
+    records = counted(result.records, "record")
     if result.ok:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(result.kinds.items()))
         lines = [f"OK: {records} verified" + (f" ({kinds})." if kinds else ".")]
     else:
-        lines = [f"FAILED: {_counted(result.fault_count, 'fault')} in a ledger of {records}."]
+        lines = [f"FAILED: {counted(result.fault_count, 'fault')} in a ledger of {records}."]
     lines += [f"  {fault} [{fault.cause}]" for fault in result.faults[:_SHOWN]]
     if result.fault_count > _SHOWN:
-        lines.append(f"  and {result.fault_count - _SHOWN:,} more; --json lists the first 1,000")
+        lines.append(f"  and {result.fault_count - _SHOWN:,} more; see `verify --json`")
     lines += [f"  note: {note}" for note in result.notes[:_SHOWN]]
     if result.unchained > (result.covered or 0):
         lines.append("The records are unchained: each is signed, but a deletion would not show.")
@@ -85,10 +86,6 @@ def describe(result: Verification) -> list[str]:
     else:
         lines.append(f"A checkpoint covers {result.covered:,} of {records}.")
     return lines
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _is_proof(location: str) -> bool:
@@ -116,7 +113,7 @@ def _check_proof(path: str, keys: list[str]) -> tuple[dict[str, Any], list[str]]
     }
     return result, [
         f"OK: receipt {record['correctionId']} is number {proven.index + 1:,} of "
-        f"{_counted(checkpoint.size, 'record')} in {checkpoint.origin}.",
+        f"{counted(checkpoint.size, 'record')} in {checkpoint.origin}.",
         f"  {kind_of(record)} for {record['agent']['id']} at {record['timestamp']}",
         f"  {record.get('reason') or record.get('subject') or record['action']['type']}",
     ]

@@ -13,11 +13,11 @@ from typing import Any
 import jinja2
 
 from .._verification import Verification
-from ..commands import printable
+from ..wording import counted, printable
 from .listing import Listing
 from .summary import summarize, visible
 from .timeline import Timeline
-from .verdict import MEANINGS, counted, verdict_on
+from .verdict import MEANINGS, verdict_on
 
 # From the foot of a timeline bar to its top.
 _OUTCOMES = {

@@ -2,7 +2,7 @@
 
 import re
 
-from ..commands import printable
+from ..wording import printable
 from .summary import Summary
 
 _HEADINGS = ("LINE", "TIME (UTC)", "RECEIPT", "KIND", "AGENT", "DETAIL")

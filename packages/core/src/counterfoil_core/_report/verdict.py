@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .._verification import Verification
+from ..wording import counted
 
 _CAUSES_BY_MEANING = {
     "A receipt was changed": ("bad-signature", "bad-action"),
@@ -57,10 +58,6 @@ def verdict_on(result: Verification) -> Verdict:
     headline = "These receipts are genuine, but the ledger is not "
     headline += "fully sealed." if result.covered else "sealed."
     return Verdict("open", headline, f"{verified} Others could be missing unseen.", checks)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _damage(result: Verification) -> str:
