@@ -109,6 +109,18 @@ def test_a_file_cut_at_any_byte_of_its_last_record_goes_on(path, earlier, filler
         audit(path, [receipt.digest for receipt in [*kept, added]])
 
 
+def test_a_torn_end_that_a_writer_mends_during_verification_is_no_fault(path):
+    def append_one(line, _):
+        if line == 1:
+            ledger.append(marked())
+
+    ledger = Ledger(path, KEY, sync=False)
+    ledger.append_many(marked(50_000) for _ in range(40))
+    os.truncate(path, path.stat().st_size - 10)
+    result = verify_ledger(path, PUBLIC, on_record=append_one)
+    assert (result.ok, result.records) == (True, 39)
+
+
 def test_torn_writes_in_a_row_are_all_named(path):
     chance, ledger = random.Random(SEED), Ledger(path, KEY, sync=False)
     acknowledged = []

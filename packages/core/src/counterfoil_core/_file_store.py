@@ -6,9 +6,9 @@ The file is opened anew for each append, so a fork or a rotation leaves no stale
 import codecs
 import os
 import stat
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from math import inf
 
 from . import _files
 from ._checkpoint import MAX_NOTE_BYTES
@@ -25,10 +25,10 @@ class _FileReader:
             with open(self.location, "rb", buffering=256 * 1024) as file:
                 status = os.fstat(file.fileno())
                 # Reading on would chase a live writer, and take the rest of its line for another.
-                end = status.st_size if stat.S_ISREG(status.st_mode) else inf
+                end = status.st_size if stat.S_ISREG(status.st_mode) else sys.maxsize
                 if start:
                     file.seek(start)
-                while start < end and (line := file.readline(READ_LIMIT)):
+                while start < end and (line := file.readline(min(READ_LIMIT, end - start))):
                     if not start and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                         raise InputError(f"{self.location} is UTF-16; save it as UTF-8")
                     yield start, line
