@@ -1,7 +1,6 @@
 """The policy, as a user writes it in Python or TOML."""
 
 import os
-import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -49,6 +48,8 @@ class CorrectoverIbexConfig:
 
     @classmethod
     def from_toml(cls, path: str | os.PathLike[str]) -> Self:
+        import tomllib
+
         try:
             return cls.from_dict(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
         except UnicodeDecodeError:

@@ -1,5 +1,7 @@
 """Runs the rules on one call, and turns what they raise into findings."""
 
+import re
+
 from correctover_ibex._output import MAX_OUTPUT_BYTES, output_bytes
 from correctover_ibex._policy import Policy
 from correctover_ibex._request import VerificationRequest
@@ -16,15 +18,15 @@ from correctover_ibex._rules import (
 )
 from correctover_ibex._rules.call import Call
 from correctover_ibex._rules.catalogue import RULES
-from correctover_ibex._rules.markers import View, flag_match, unescaped
-from correctover_ibex._rules.patterns import Pattern, PatternSet, holds
+from correctover_ibex._rules.markers import flag_match, unescaped
+from correctover_ibex._rules.patterns import PatternSet, holds
 from correctover_ibex._rules.places import WHOLE
 from correctover_ibex._rules.rule import HAZARDS, Scope
 from correctover_ibex._verdict import Finding
 
-_scan = PatternSet(RULES, *(scope for scope in Scope if scope is not Scope.BRIEF))
-_scan_brief = PatternSet(RULES, Scope.BRIEF)
-_BACKSLASH = ord("\\")
+_MARKERS = PatternSet(RULES, Scope.ANYWHERE)
+_BACKSLASH, _ESCAPE, _RETURN = b"\\\x1b\r"
+_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,30}[mK]")
 _RANK = {"block": 0, "escalate": 1, "warn": 2}
 
 
@@ -51,20 +53,20 @@ def run_rules(request: VerificationRequest, policy: Policy) -> Call:
 def _check_output(call: Call) -> None:
     request, policy, text = call.request, call.policy, call.text
     structure.read(call)
-    hits = _scan(text)
-    decoded = unescaped(text) if _BACKSLASH in text else []
-    if hits:
-        _check_markers(call, View(text), hits)
-    for view in decoded:
-        _check_markers(call, view, _scan(view.text))
+    views = [text, *unescaped(text)] if _BACKSLASH in text else [text]
+    raised = set()
+    for view in views:
+        for rule, _, pattern in _MARKERS.scan(view):
+            if rule.id not in raised and flag_match(call, rule, pattern, view):
+                raised.add(rule.id)
 
-    if isinstance(call.data, dict | list):
+    if isinstance(call.data, (dict, list)):
         contents = wrappers.Contents(call)
         for path, message in contents.messages:
-            _check_message(call, message, path, None)
+            _check_message(call, message, path)
         records.check(call, contents.innermost)
     else:
-        _check_message(call, text, None, hits)
+        _check_message(call, text, None)
         records.check_text(call, text, None)
 
     if policy.has_format:
@@ -72,27 +74,18 @@ def _check_output(call: Call) -> None:
     if policy.contracts or request.expected_output_schema is not None:
         schema.check(call)
     if policy.forbidden or policy.custom or request.forbidden_patterns:
-        custom.check(call, [View(text), *decoded])
+        custom.check(call, views)
 
 
-def _check_markers(call: Call, view: View, hits: list[Pattern]) -> None:
-    raised = {rule.id for rule, _, _ in call.flags}
-    for rule, scope, pattern in hits:
-        if scope is Scope.ANYWHERE and rule.id not in raised:
-            flag_match(call, rule, pattern, view)
-
-
-def _check_message(call: Call, text: bytes, path: str | None, hits: list[Pattern] | None) -> None:
+def _check_message(call: Call, text: bytes, path: str | None) -> None:
     """Check text that the tool wrote: the whole output, or the member of it at `path`."""
-    message = reports.without_styling(text)
-    if hits is None or message is not text:
-        hits = _scan(message)
-    if len(message) <= reports.MAX_BRIEF_BYTES:
-        hits = hits + _scan_brief(message.strip())
-    if hits:
-        reports.check(call, message, path, hits)
-    structure.check_text(call, message, path)
-    identity.check(call, message, path)
+    if _RETURN in text:
+        text = text.replace(b"\r\n", b"\n")
+    if _ESCAPE in text:
+        text = _COLOUR.sub(b"", text)
+    reports.check(call, text, path)
+    structure.check_text(call, text, path)
+    identity.check(call, text, path)
 
 
 def findings_of(call: Call) -> tuple[Finding, ...]:
@@ -112,7 +105,7 @@ def findings_of(call: Call) -> tuple[Finding, ...]:
 def _discreet(call: Call, path: str) -> str:
     """A path is made of the output's member names, and a name can be a secret too."""
     names = path.replace(".", "\n").replace("[", "\n").encode()
-    if any(rule.kind in HAZARDS for rule, _, _ in _scan(names)):
+    if any(rule.kind in HAZARDS for rule, _, _ in _MARKERS.scan(names)):
         return WHOLE
     own = custom.patterns_in_force(call)
     return WHOLE if any(holds(pattern, names) for _, pattern in own) else path

@@ -9,7 +9,7 @@ from typing import Any
 
 from correctover_ibex._engine import findings_of, run_rules
 from correctover_ibex._ibex.envelope import checked, envelope_text, identity_of_tool
-from correctover_ibex._output import plain
+from correctover_ibex._output import digest_of, plain
 from correctover_ibex._policy import Policies
 from correctover_ibex._request import Terms, VerificationRequest
 from correctover_ibex._result import IbexVerdictResult
@@ -23,14 +23,6 @@ from counterfoil_core import CanonicalError, InputError, content_id, lossless
 CONTEXT_FIELDS = [field.name for field in fields(VerificationRequest)[3:]]
 _context_of = attrgetter(*CONTEXT_FIELDS)
 _SCHEMA = CONTEXT_FIELDS.index("expected_output_schema")
-
-
-def digest_of(value: Any) -> str:
-    """The content ID of any value, even one that has no canonical JSON form."""
-    try:
-        return content_id(value)
-    except CanonicalError:
-        return content_id(lossless(value))
 
 
 def envelope_of(

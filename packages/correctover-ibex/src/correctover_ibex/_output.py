@@ -11,6 +11,8 @@ from typing import Any, Final
 import jiter
 import orjson
 
+from counterfoil_core import CanonicalError, content_id, lossless
+
 MAX_OUTPUT_BYTES = 32 << 20
 NOT_JSON: Final = object()
 _MAX_PYTHON_LITERAL = 1 << 18
@@ -62,6 +64,14 @@ def output_bytes(output: Any) -> bytes:
 def plain(value: Any) -> Any:
     """Any value, such as an SDK's usage object, as JSON data."""
     return jiter.from_json(json_text(value))
+
+
+def digest_of(value: Any) -> str:
+    """The content ID of any value, even one that has no canonical JSON form."""
+    try:
+        return content_id(value)
+    except CanonicalError:
+        return content_id(lossless(value))
 
 
 def parse_json(text: bytes) -> tuple[Any, str | None]:

@@ -8,7 +8,7 @@ import msgspec
 import orjson
 
 from correctover_ibex._ibex.envelope import checked
-from correctover_ibex._rules import schema
+from correctover_ibex._rules import budgets, schema
 from correctover_ibex._rules.catalogue import RULES
 from correctover_ibex._rules.custom import custom_rule, forbidden_patterns
 from correctover_ibex._rules.rule import Rule
@@ -28,6 +28,7 @@ class Policy:
             raise InputError(f"{min(taken)} is a built-in rule; give yours another ID")
         self.forbidden = forbidden_patterns(settings.integrity_rules.forbidden_patterns)
         self.contracts = schema.contracts_of(settings)
+        self.budgets = budgets.budgets_of(settings.cost_rules)
         self.severities: dict[str, Any] = {}
         for table in severity_tables:
             self._set_severities(flat_severities(table), [*RULES, *(r for r, _ in self.custom)])

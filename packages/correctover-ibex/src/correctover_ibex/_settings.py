@@ -101,7 +101,7 @@ def parse(data: object, shape: type[_T], where: str) -> _T:
 
 def flat_severities(table: Mapping[str, Any]) -> dict[str, Any]:
     """TOML reads the unquoted key `integrity.refusal` as a table within a table."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, Mapping):
             flat |= {f"{key}.{name}": severity for name, severity in value.items()}

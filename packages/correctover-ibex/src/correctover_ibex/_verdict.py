@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from correctover_ibex._output import digest_of
 from correctover_ibex._policy import Policies, Policy
 from correctover_ibex._request import Terms, VerifierDepth
 from correctover_ibex._rules.rule import DIMENSIONS, Kind, Severity
-from counterfoil_core import content_id, lossless
 
 Decision = Literal["ALLOW", "BLOCK", "ESCALATE"]
 _KEPT_CONFIDENCE = {"block": 0.1, "escalate": 0.5, "warn": 0.85}
@@ -92,7 +92,7 @@ class VerificationVerdict(Struct, frozen=True, dict=True):
 
     @property
     def input_hash(self) -> str:
-        return content_id(lossless(self._basis.facts))
+        return digest_of(self._basis.facts)
 
     @cached_property
     def dimensions(self) -> dict[str, DimensionResult]:

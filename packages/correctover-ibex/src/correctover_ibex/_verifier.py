@@ -6,7 +6,8 @@ from typing import Any
 
 from correctover_ibex._config import CorrectoverIbexConfig
 from correctover_ibex._ibex.envelope import is_digest
-from correctover_ibex._judge import digest_of, envelope_of, judge
+from correctover_ibex._judge import envelope_of, judge
+from correctover_ibex._output import digest_of
 from correctover_ibex._receipts import entry_of, record
 from correctover_ibex._request import Terms, VerificationRequest, VerifierDepth
 from correctover_ibex._result import FrozenAction, IbexVerdictResult

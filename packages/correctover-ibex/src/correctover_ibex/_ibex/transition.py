@@ -93,14 +93,14 @@ def _progress(record: _Record) -> tuple[int, list[str]]:
     executed = [time.action_started_ns, evidence.action_ref]
     observed = [time.result_observed_ns, evidence.result_ref]
     verified = [*astuple(record.verification), evidence.verification_ref]
-    stages = [declared, committed, executed, observed, verified]
+    stages: list[list[Any]] = [declared, committed, executed, observed, verified]
     complete = next((n for n, fields in enumerate(stages) if None in fields), len(stages))
     last_issue = (
         "verification_claim_without_complete_evidence"
         if complete >= 4
         else "verification_without_observed_result"
     )
-    claims = [
+    claims: list[tuple[str, list[Any]]] = [
         ("intent_claim_without_complete_declaration", declared + step),
         ("commit_without_concrete_step", [time.commit_ns]),
         ("execution_without_action_evidence", executed),

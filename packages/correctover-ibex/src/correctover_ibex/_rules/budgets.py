@@ -5,6 +5,7 @@ from typing import Any
 from correctover_ibex._rules.call import Call
 from correctover_ibex._rules.rule import Rule
 from correctover_ibex._rules.usage import REPLY_KEYS, Usage, is_amount, stop_reasons, usage_of
+from correctover_ibex._settings import Cost
 from counterfoil_core import InputError
 
 DEFAULT_MAX_MS = 30_000
@@ -46,20 +47,27 @@ def _tightest(default: float, policy: float | None, request: Any, name: str) -> 
     return limit if policy is None else min(policy, limit)
 
 
-def _hold(call: Call, rule: Rule, where: str, used: float | None, limit: float | None) -> None:
-    if used is not None and limit is not None and used > limit:
-        call.flag(rule, where, f"{used:,.10g} against {limit:,.10g}")
+def _exceeded(call: Call, rule: Rule, where: str, used: float, limit: float) -> None:
+    call.flag(rule, where, f"{used:,.10g} against {limit:,.10g}")
 
 
 def check(call: Call) -> None:
-    request = call.request
+    request, usage = call.request, None
     if request.latency_ms is not None:
         _check_time(call, request.latency_ms)
-    reply = call.data if type(call.data) is dict and not REPLY_KEYS.isdisjoint(call.data) else None
-    if reply or request.token_usage is not None or request.cost_usd is not None:
-        _check_cost(call, reply)
     if request.finish_reason is not None:
-        _check_stop(call, "finish_reason", str(request.finish_reason).lower().rpartition(".")[2])
+        _check_stops(call, [("finish_reason", str(request.finish_reason))])
+
+    if type(call.data) is dict and not REPLY_KEYS.isdisjoint(call.data):  # a model's response
+        _check_stops(call, stops := stop_reasons(call.data))
+        usage = usage_of(call.data) if stops or "incomplete_details" in call.data else None
+    if report := request.token_usage:
+        if not (usage := usage_of(report)):
+            call.flag(BAD_USAGE, "token_usage")
+        if type(report) is dict and not REPLY_KEYS.isdisjoint(report):
+            _check_stops(call, [("token_usage", reason) for _, reason in stop_reasons(report)])
+    if usage or request.cost_usd is not None:
+        _check_cost(call, usage)
 
 
 def _check_time(call: Call, latency: float) -> None:
@@ -71,60 +79,56 @@ def _check_time(call: Call, latency: float) -> None:
     wanted, own = call.policy.settings.latency_rules, call.request.max_allowed_latency_ms
     limit = _tightest(DEFAULT_MAX_MS, wanted.max_ms, own, "max_allowed_latency_ms")
     if latency > limit:
-        _hold(call, OVER_TIME, "latency_ms", latency, limit)
-    elif wanted.warn_ms is not None:
-        _hold(call, SLOW, "latency_ms", latency, wanted.warn_ms)
+        _exceeded(call, OVER_TIME, "latency_ms", latency, limit)
+    elif wanted.warn_ms is not None and latency > wanted.warn_ms:
+        _exceeded(call, SLOW, "latency_ms", latency, wanted.warn_ms)
 
 
-def _check_stop(call: Call, where: str, reason: str) -> None:
-    if reason in _STOPS:
-        call.flag(_STOPS[reason], where)
+def _check_stops(call: Call, stops: list[tuple[str, str]]) -> None:
+    for where, reason in stops:
+        # An SDK's enum prints as `FinishReason.MAX_TOKENS`.
+        if rule := _STOPS.get(reason.lower().rpartition(".")[2]):
+            call.flag(rule, where)
 
 
-def _check_cost(call: Call, reply: dict[str, Any] | None) -> None:
-    request, wanted = call.request, call.policy.settings.cost_rules
-    given = request.token_usage not in (None, {})
-    usage, where = (
-        (usage_of(request.token_usage), "token_usage") if given else (usage_of(reply), "$")
-    )
-    if reply:
-        for path, reason in stop_reasons(reply):
-            _check_stop(call, path, reason)
-    if isinstance(request.token_usage, dict) and not REPLY_KEYS.isdisjoint(request.token_usage):
-        for _, reason in stop_reasons(request.token_usage):
-            _check_stop(call, "token_usage", reason)
-
-    if usage:
-        own = request.max_allowed_tokens
-        limit = _tightest(DEFAULT_MAX_TOKENS, wanted.max_tokens, own, "max_allowed_tokens")
-        _hold(call, OVER_TOKENS, where, usage.total, limit)
-        _hold(call, OVER_INPUT, where, usage.input, wanted.max_input_tokens)
-        _hold(call, OVER_OUTPUT, where, usage.output, wanted.max_output_tokens)
-    elif given:
-        call.flag(BAD_USAGE, where)
-
-    cost = _price(call, usage) if request.cost_usd is None else request.cost_usd
+def _check_cost(call: Call, usage: Usage | None) -> None:
+    wanted, own = call.policy.settings.cost_rules, call.request.max_allowed_tokens
+    read, written, total = usage or (None, None, None)
+    most = _tightest(DEFAULT_MAX_TOKENS, wanted.max_tokens, own, "max_allowed_tokens")
+    cost = call.request.cost_usd
     if cost is not None and not is_amount(cost):
         call.flag(BAD_USAGE, "cost_usd")
-    else:
-        _hold(call, OVER_MONEY, "cost_usd", cost, wanted.max_usd)
+        cost = None
+    if total is not None and total > most:
+        _exceeded(call, OVER_TOKENS, "token_usage", total, most)
 
-    # The dimension passes only if every budget that the policy sets had a measurement.
-    read, written, total = usage or (None, None, None)
-    budgets = [
-        (wanted.max_tokens, total),
-        (wanted.max_input_tokens, read),
-        (wanted.max_output_tokens, written),
-        (wanted.max_usd, cost),
-    ]
-    measured = [used is not None for limit, used in budgets if limit is not None]
-    if all(measured) and (usage or measured):
+    # The dimension passes only if each budget that the policy sets had its measurement.
+    measured = total is not None or (wanted.max_tokens is None and wanted.max_usd is not None)
+    for rule, limit in call.policy.budgets:
+        if rule is OVER_MONEY:
+            where, used = "cost_usd", _price(wanted, read, written) if cost is None else cost
+        else:
+            where, used = "token_usage", read if rule is OVER_INPUT else written
+        if used is None:
+            measured = False
+        elif used > limit:
+            _exceeded(call, rule, where, used, limit)
+    if measured:
         call.checked.add("cost")
 
 
-def _price(call: Call, usage: Usage | None) -> float | None:
-    wanted = call.policy.settings.cost_rules
-    read, written = wanted.usd_per_million_input, wanted.usd_per_million_output
-    if read is None or written is None or not usage or usage.input is usage.output is None:
+def budgets_of(wanted: Cost) -> list[tuple[Rule, float]]:
+    """The budgets that have no default, where a policy sets them."""
+    limits = [
+        (OVER_INPUT, wanted.max_input_tokens),
+        (OVER_OUTPUT, wanted.max_output_tokens),
+        (OVER_MONEY, wanted.max_usd),
+    ]
+    return [(rule, limit) for rule, limit in limits if limit is not None]
+
+
+def _price(wanted: Cost, read: float | None, written: float | None) -> float | None:
+    per_read, per_written = wanted.usd_per_million_input, wanted.usd_per_million_output
+    if read is None or written is None or per_read is None or per_written is None:
         return None
-    return ((usage.input or 0) * read + (usage.output or 0) * written) / 1e6
+    return (read * per_read + written * per_written) / 1e6

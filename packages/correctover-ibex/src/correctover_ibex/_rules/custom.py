@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from correctover_ibex._request import VerificationRequest
 from correctover_ibex._rules.call import Call
-from correctover_ibex._rules.markers import View, flag_match
+from correctover_ibex._rules.markers import flag_match
 from correctover_ibex._rules.patterns import user_pattern
 from correctover_ibex._rules.rule import Rule
 from correctover_ibex._settings import CustomRule
@@ -47,7 +47,7 @@ def patterns_in_force(call: Call) -> list[tuple[Rule, str]]:
     return [(FORBIDDEN, pattern) for pattern in forbidden] + own
 
 
-def check(call: Call, views: list[View]) -> None:
+def check(call: Call, views: list[bytes]) -> None:
     for rule, pattern in patterns_in_force(call):
         any(flag_match(call, rule, pattern, view) for view in views)
     for rule, test in call.policy.custom:

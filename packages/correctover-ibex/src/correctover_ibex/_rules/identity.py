@@ -56,8 +56,9 @@ RULES = [
     ),
 ]
 
-_ASKING_KEYS = ("query", "q", "question", "topic", "search_query", "search_term", "keywords")
-_ECHO_KEYS = frozenset({*_ASKING_KEYS, "prompt"})
+ASKING_KEYS = frozenset(
+    {"query", "q", "question", "topic", "search_query", "search_term", "keywords", "prompt"}
+)
 _CODE = re.compile(r"(?is)\s*(?:select|insert|update|delete|with)\b.*\b(?:from|set|into)\b|.*[{=|]")
 _TERM = re.compile(rb"[a-z0-9]{2,}")
 _COMMON = frozenset(
@@ -70,7 +71,7 @@ _COMMON = frozenset(
 _ENGLISH = re.compile(rb" (?:the|and|is|are|of|with|for|to) ")
 _NOTHING_FOUND = re.compile(rb"(?i)\b(?:no|0|any) (?:\w+ )?(?:result|match|hit|document)|not find")
 _QUESTION = re.compile(r"(?i)\s*(?:who|what|when|where|which|why|how)\b")
-_STEM, _MAX_QUERY, _SENTENCE, _PARAGRAPH = 4, 1000, 8, 25
+_STEM, _MAX_QUERY, _MAX_PROSE, _SENTENCE, _PARAGRAPH = 4, 1000, 20_000, 8, 25
 
 
 def check(call: Call, text: bytes, path: str | None) -> None:
@@ -78,7 +79,7 @@ def check(call: Call, text: bytes, path: str | None) -> None:
     if not isinstance(arguments, dict):
         return
     for key, asked in arguments.items():
-        if key in _ECHO_KEYS and isinstance(asked, str):
+        if key in ASKING_KEYS and isinstance(asked, str):
             if len(text) < 4 * len(asked) and " " in asked and _repeats(text, asked):
                 call.flag(ECHO, path or WHOLE)
             # Of several messages, only the first need be about the query.
@@ -94,9 +95,10 @@ def _repeats(text: bytes, asked: str) -> bool:
 
 def _is_off_topic(call: Call, query: str, text: bytes) -> bool:
     least = call.policy.settings.identity_rules.min_similarity
-    if least == 0 or not query.isascii():
+    if least == 0 or not query.isascii() or len(text) > _MAX_PROSE:
         return False
-    terms, lowered = _TERM.findall(query.encode().lower()), text.lower()
+    terms = _TERM.findall(query.encode().lower())
+    lowered = text.lower()
     if least is None:
         for term in terms:
             if len(term) > 2 and term not in _COMMON and lowered.find(term[:_STEM]) >= 0:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from typing import NamedTuple
 
 from correctover_ibex._rules.call import Call
 from correctover_ibex._rules.patterns import holds, spans
@@ -16,34 +15,27 @@ _ESCAPES = re.compile(_ESCAPE + rb"(?:%s)*+" % _ESCAPE)
 _BACKSLASHES = re.compile(rb"\\+")
 
 
-class View(NamedTuple):
-    """One spelling of the output."""
-
-    text: bytes
-    unescaped: bool = False
-
-
 def _unescape(run: re.Match[bytes]) -> bytes:
     text: str = json.loads(b'"%s"' % _BACKSLASHES.sub(rb"\\", run[0]))
     return text.encode("utf-8", "replace")
 
 
-def unescaped(text: bytes) -> list[View]:
+def unescaped(text: bytes) -> list[bytes]:
     """The text with JSON's `\\u` and `\\/` undone, nested or not, if that changes it."""
     changed, count = _ESCAPES.subn(_unescape, text)
-    return [View(changed, unescaped=True)] if count else []
+    return [changed] if count else []
 
 
-def flag_match(call: Call, rule: Rule, pattern: str, view: View) -> bool:
+def flag_match(call: Call, rule: Rule, pattern: str, view: bytes) -> bool:
     """Raise the rule at the first match that it does not excuse, if there is one."""
-    for count, (start, end) in enumerate(spans(pattern, view.text)):
-        if count < MAX_EXCUSES and holds(rule.unless, view.text[start:end]):
+    for count, (start, end) in enumerate(spans(pattern, view)):
+        if count < MAX_EXCUSES and holds(rule.unless, view[start:end]):
             continue
-        if view.unescaped:
-            call.flag(rule, f"{line_and_column(view.text, start)} of the unescaped text")
+        if view is not call.text:
+            call.flag(rule, f"{line_and_column(view, start)} of the unescaped text")
         elif isinstance(call.data, dict | list):
-            call.flag(rule, path_at(view.text, end))
+            call.flag(rule, path_at(view, end))
         else:
-            call.flag(rule, line_and_column(view.text, start))
+            call.flag(rule, line_and_column(view, start))
         return True
     return False

@@ -11,11 +11,11 @@ _ERROR_WORDS = (
 _OPENS = r"\A\s*(?:(?:❌|⚠\x{fe0f}?|✗|✘|✖|🚫|⛔|#+|\*\*|\[) ?)*"
 _SORRY = r"(?:(?:sorry|oops|unfortunately)[,.!]? )?(?:(?:I|we)(?: was| am| were| are|'m)? )?"
 _WORK = (
-    r"(?:request|call|command|query|search|lookup|fetch|upload|download|login|update|delete|save"
-    r"|write|read|push|transfer|import|export|tool|task|script|check|[a-z]+(?:ing|ion|ment)|\w+_\w+)"
+    r"(?:request|call|command|query|search|lookup|fetch|load|login|update|delete|save|write|read"
+    r"|push|transfer|import|export|tool|task|script|check|ing|ion|ment)"
 )
-# The subject of a short sentence, which may hold a quoted name, a path or a number.
-_SUBJECT = r"\A(?:[^\s]+ ){0,9}"
+# A message comes to the point; a story takes longer.
+_LATE = r"^(?:\S+ ){14,}(?:not.found|does ?n|is invalid|is not|(?:could|can) ?not be)"
 
 RULES = [
     report(
@@ -44,12 +44,12 @@ RULES = [
         "integrity.operation_failed",
         "The reply is a short message that the work could not be done.",
         rf"(?i:{_OPENS}(?:failed to|unable to|could(?: not|n['’]t)) [a-z])",
-        rf"(?i:{_OPENS}(?:[\w'`-]+ ){{0,3}}{_WORK} failed(?::| with | for |\.))",
+        rf"(?i:{_OPENS}(?:[\w'`-]+ ){{0,2}}\w*{_WORK} failed(?::| with | for |\.))",
         brief=(
             rf"(?i:\A\W*{_SORRY}(?:could(?: not|n['’]t)|can(?:not|['’]t)|unable to) [a-z])",
             r"(?i:\A(?:\S+ ){1,4}failed(?:\W*\z|:)|: (?:failed to|unable to|could not|cannot) [a-z])",
-            rf"(?i:\b{_WORK} (?:has )?failed\b)",
-            rf"(?i:{_SUBJECT}(?:could not|cannot|can['’]t|couldn['’]t) be [a-z]+(?:ed|nd|ad|nt)\b)",
+            rf"(?i:{_WORK} (?:has )?failed\b)",
+            rf"(?i:\b(?:could not|cannot|can['’]t|couldn['’]t) be [a-z]+(?:ed|nd|ad|nt)\b)",
             r"(?i:something went wrong|(?:please )?try again later|\A\W*(?:error|failure)\W*\z)",
             r"(?i:\b(?:internal|unexpected|unknown|server) error\b|there was (?:an error|a problem))",
             r"(?i:\b(?:temporarily|service|server|API) (?:is )?(?:currently )?unavailable)",
@@ -57,18 +57,18 @@ RULES = [
             r"(?i:\Ano (?:replacement|changes?|edits?) (?:was|were) (?:performed|applied))",
             r"\A(?:❌|✗|✘)",
         ),
-        unless=r"\b0 failed|(?i:failed: 0)",
+        unless=rf"\b0 failed|(?i:failed: 0)|{_LATE}",
     ),
     report(
         "integrity.not_found",
         "The reply is a short message that the thing asked for does not exist.",
         brief=(
-            rf"(?i:{_SUBJECT}(?:not[ _]found|does(?: not|n['’]t) exist)(?:[^\w.]|\.?\z|\. ))",
+            rf"(?i:\b(?:not[ _]found|does(?: not|n['’]t) exist)(?:[^\w.]|\.?\z|\. ))",
             r"(?i:\A(?:there is )?no such \w|\Ano \w+ (?:found |exists )?with (?:the |that )?id\b)",
             r"(?i:\Ano (?:element|node) (?:found|matche[sd]))",
             r"(?i:\Aunknown (?:tool|function|method|action|user|city|symbol|operation|resource)\b)",
         ),
-        unless=r"(?i)\b(?:results?|match(?:es)?|pattern|errors?) (?:were |was )?not found",
+        unless=r"(?i)\b(?:results?|match(?:es)?|pattern|errors?) (?:were |was )?not found|" + _LATE,
     ),
     report(
         "integrity.invalid_request",
@@ -77,7 +77,7 @@ RULES = [
         brief=(
             r"(?i:\A\W*(?:invalid|malformed|unsupported|illegal)[ _]\S|\Amissing (?:\w+ )?"
             r"(?:required|param|arg|field))",
-            rf"(?i:{_SUBJECT}(?:is|are) (?:invalid|not (?:a )?valid|not (?:allowed|supported|permitted))\b)",
+            rf"(?i:\b(?:is|are) (?:invalid|not (?:a )?valid|not (?:allowed|supported|permitted))\b)",
             r"(?i:\A(?:\S+ ){1,3}(?:is (?:a )?required(?: property| field)?\W*\z|already exists\b"
             r"|must be (?:an? |one of|between|greater|less|positive|provided)))",
             r"(?i:missing \d+ required |unexpected keyword argument|\Ainsufficient (?:funds|bal|stock))",

@@ -1,5 +1,6 @@
 """RE2, which takes time linear in the text whatever the pattern."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Any
@@ -10,6 +11,7 @@ from correctover_ibex._rules.rule import Rule, Scope
 from counterfoil_core import CounterfoilError, InputError
 
 Pattern = tuple[Rule, Scope, str]
+_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|[(|)]")
 
 
 def _options() -> Any:
@@ -47,26 +49,41 @@ def holds(pattern: str | None, text: bytes) -> bool:
     return pattern is not None and compiled(pattern).search(text) is not None
 
 
+def _alternatives(pattern: str) -> Iterator[str]:
+    """`a|b(?:c|d)` as `a` and `b(?:c|d)`."""
+    depth = start = 0
+    for token in _TOKEN.finditer(pattern):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if token[0] == "|" and depth == 0:
+            yield pattern[start : token.start()]
+            start = token.end()
+    yield pattern[start:]
+
+
 class PatternSet:
     """Finds, in one pass, which of many rules' patterns occur in a text."""
 
     def __init__(self, rules: Iterable[Rule], *scopes: Scope) -> None:
-        self._patterns = [(r, s, text) for r in rules for s, text in r.patterns if s in scopes]
+        self._declared = [(r, s, text) for r in rules for s, text in r.patterns if s in scopes]
 
     @cached_property
-    def _match(self) -> Any:
+    def _compiled(self) -> tuple[Any, list[Pattern]]:
+        # RE2 builds its automaton as it reads. Given each alternative apart, it merges their
+        # common beginnings, which halves the cost of text that it has not seen before.
+        patterns = [(r, s, part) for r, s, text in self._declared for part in _alternatives(text)]
         automaton = re2.Set.SearchSet(_options())
-        for _, _, text in self._patterns:
+        for _, _, text in patterns:
             automaton.Add(f"(?m){text}")
         # RE2 reports running out of memory as no match. This last pattern always matches.
         automaton.Add(r"\z")
         automaton.Compile()
-        return automaton.Match
+        return automaton.Match, patterns
 
-    def __call__(self, text: bytes) -> list[Pattern]:
-        found = self._match(text)
+    def scan(self, text: bytes) -> list[Pattern]:
+        match, patterns = self._compiled
+        found = match(text)
         if not found:
             raise CounterfoilError("the pattern scan ran out of memory")
         if len(found) == 1:
             return []
-        return [self._patterns[index] for index in sorted(found)[:-1]]
+        return [patterns[index] for index in sorted(found)[:-1]]

@@ -6,9 +6,9 @@ from typing import Any
 
 from correctover_ibex._rules.call import Call
 from correctover_ibex._rules.wrappers import Layer
-from correctover_ibex._rules.identity import ECHO
+from correctover_ibex._rules.identity import ASKING_KEYS, ECHO
 from correctover_ibex._rules.places import WHOLE, member
-from correctover_ibex._rules.roles import Role, role_of_name, words_of
+from correctover_ibex._rules.roles import Role, words_of
 from correctover_ibex._rules.rule import Rule
 
 RULES = [
@@ -84,7 +84,7 @@ def check(call: Call, layer: Layer) -> None:
     arguments, tool = call.request.tool_input, call.request.tool_name
     if not isinstance(arguments, dict):
         return
-    if arguments == call.data and arguments and role_of_name(tool) in (Role.FETCHES, Role.QUOTES):
+    if arguments == call.data and not ASKING_KEYS.isdisjoint(arguments):
         call.flag(ECHO)
     for key, asked in arguments.items():
         if (words := _id_words(key)) and _is_id(asked):

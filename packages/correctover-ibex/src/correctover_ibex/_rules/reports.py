@@ -6,17 +6,20 @@ from itertools import islice
 
 from correctover_ibex._output import json_text
 from correctover_ibex._rules.call import Call
+from correctover_ibex._rules.catalogue import RULES
 from correctover_ibex._rules.markers import MAX_EXCUSES
-from correctover_ibex._rules.patterns import Pattern, holds, spans
+from correctover_ibex._rules.patterns import PatternSet, holds, spans
 from correctover_ibex._rules.places import line_and_column
 from correctover_ibex._rules.roles import Role, command_of, words_of
 from correctover_ibex._rules.rule import Rule, Scope
 
-MAX_BRIEF_BYTES = 400
+# Each is smaller to build alone than as a part of one automaton for all.
+_LINES = PatternSet(RULES, Scope.LINE)
+_OTHERS = PatternSet(RULES, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
+_BRIEFS = PatternSet(RULES, Scope.BRIEF)
+_MAX_BRIEF_BYTES = 400
 _MAX_PAGE_BYTES = 16_000
 _REACH = 400
-_ESCAPE, _RETURN = 0x1B, 0x0D
-_STYLING = re.compile(rb"\x1b\[[0-9;]{0,30}[mK]|\r(?=\n)")
 # Labels that a tool puts above what it has to say.
 _LEAD_IN = re.compile(
     rb"(?i)\s*+(?:(?:#+ )?(?:result|output|observation|stderr|response):?\s*\n|```\w*\n)*+\s*+"
@@ -46,17 +49,13 @@ _FILTER = re.compile(r"\b(?:[efz]?grep|rg|awk|tail)\b|\.log\b")
 _PROGRAM = re.compile(rb"(?:\S*/)?([\w.+]+)")
 
 
-def without_styling(text: bytes) -> bytes:
-    """The text without colours and carriage returns; the same object if it has neither."""
-    return _STYLING.sub(b"", text) if _ESCAPE in text or _RETURN in text else text
-
-
 class _Message:
     def __init__(self, call: Call, text: bytes) -> None:
         self.text = text
         self.request = call.request
         self.role = call.role
-        self.short = len(text) <= MAX_BRIEF_BYTES and text.strip().count(b"\n") < 3
+        self.raised: set[str] = set()
+        self.short = len(text) <= _MAX_BRIEF_BYTES and text.strip().count(b"\n") < 3
 
     @cached_property
     def asked(self) -> bytes:
@@ -82,7 +81,7 @@ class _Message:
         if scope is Scope.LINE and self.role is Role.PRINTS:
             # One short line may be the tool's own, unless the command picks lines from a file.
             return self.short and not _FILTER.search(self.command or "")
-        return scope is not Scope.ANYWHERE
+        return True
 
     def _names_an_argument(self) -> bool:
         arguments = self.request.tool_input
@@ -138,17 +137,33 @@ class _Message:
         return opens and line.lstrip().startswith((b"Error", b"error", b"Failed"))
 
 
-def check(call: Call, text: bytes, path: str | None, hits: list[Pattern]) -> None:
-    """Raise each rule that has a match which counts."""
-    message = _Message(call, text)
-    raised = set()
-    for rule, scope, pattern in hits:
-        if rule.id in raised or not message.admits(scope):
-            continue
-        searched = text.strip() if scope is Scope.BRIEF else text
-        shift = text.find(searched) if scope is Scope.BRIEF else 0
-        for start, end in islice(spans(pattern, searched), MAX_EXCUSES):
-            if message.counts(rule, scope, start + shift, end + shift):
-                call.flag(rule, path or line_and_column(text, start + shift))
-                raised.add(rule.id)
-                break
+def _parts(call: Call, text: bytes) -> list[tuple[PatternSet, int, bytes]]:
+    """Which patterns could count in which part of a message, with the part's offset."""
+    if len(text) <= _MAX_BRIEF_BYTES:
+        brief = text.strip()
+        return [(_LINES, 0, text), (_OTHERS, 0, text), (_BRIEFS, text.find(brief), brief)]
+    if call.role is Role.RUNS:
+        return [(_LINES, 0, text), (_OTHERS, 0, text)]
+    if call.role is Role.PRINTS:
+        return [(_OTHERS, 0, text)]
+    # Any other tool speaks for itself only at the start or the end.
+    parts = [(_LINES, 0, text[:_REACH]), (_OTHERS, 0, text[:_MAX_PAGE_BYTES])]
+    if call.role is Role.ACTS:
+        tail = text.rfind(b"\n", 0, len(text) - 2) + 1
+        parts.append((_LINES, tail, text[tail : tail + _REACH]))
+    return parts
+
+
+def check(call: Call, text: bytes, path: str | None) -> None:
+    """Raise each rule that has a match which counts in a message of the tool's."""
+    message = None
+    for patterns, offset, part in _parts(call, text):
+        for rule, scope, pattern in patterns.scan(part):
+            message = message or _Message(call, text)
+            if rule.id in message.raised or not message.admits(scope):
+                continue
+            for start, end in islice(spans(pattern, part), MAX_EXCUSES):
+                if message.counts(rule, scope, offset + start, offset + end):
+                    call.flag(rule, path or line_and_column(text, offset + start))
+                    message.raised.add(rule.id)
+                    break

@@ -38,16 +38,14 @@ _LOG_FILE = re.compile(r"(?i)\blogs?\b|\.(?:out|err)$|error|crash|trace|stderr")
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\\.|\d?>&\d""")
 _SEPARATOR = re.compile(r"[|;&\n]+|\$\(|`|-exec(?:dir)?\b")
 _PRINTER = re.compile(
-    r"\s*(?:(?:sudo|xargs|do|then|else|time|-\S+|\w+=\S*)\s+)*(?:$|#|(?:\S*/)?(?:"
+    r"\s*(?:(?:sudo|xargs|do|then|else|time|-\S+|\w+=\S*)\s+)*+(?:$|#|(?:\S*/)?(?:"
     r"z?cat|bat|tac|head|tail|less|more|nl|sed|g?awk|[efz]?grep|rg|ag|ack|cut|sort|uniq|tr|wc|jq"
     r"|diff|strings|man|ls|tree|find|cd|pwd|echo|printf|true|for|done|fi|journalctl|dmesg|type"
     r"|(?i:Get-Content|Select-String|findstr)"
     r"|git(?: -C \S+| --no-pager)* (?:log|show|diff|grep|blame|status)"
+    r"|(?:docker|kubectl|podman|heroku|aws)(?: \S+){0,4}? (?:logs|describe|events)"
+    r"|gh (?:issue|pr|run) (?:view|list|diff)"
     r")(?:\s|$))"
-)
-_REMOTE_PRINTER = re.compile(
-    r"\b(?:(?:docker|kubectl|podman|heroku|aws)\b[^|;&]{0,80}? (?:logs|describe|events)"
-    r"|gh (?:issue|pr|run) (?:view|list|diff))\b"
 )
 _MAX_COMMAND = 4096
 
@@ -101,9 +99,7 @@ def role_of(name: str, arguments: Any) -> Role:
 
 
 def _role_of_command(command: str) -> Role:
-    if len(command) > _MAX_COMMAND:
+    if len(command) > _MAX_COMMAND or not _PRINTER.match(command):
         return Role.RUNS
-    if _REMOTE_PRINTER.search(command):
-        return Role.PRINTS
     steps = _SEPARATOR.split(_QUOTED.sub("_", command))
     return Role.PRINTS if all(map(_PRINTER.match, steps)) else Role.RUNS

@@ -52,7 +52,7 @@ class Rule(Struct, frozen=True):
 
 
 def _in(scope: Scope, patterns: tuple[str, ...]) -> tuple[tuple[Scope, str], ...]:
-    return ((scope, "|".join(f"(?:{pattern})" for pattern in patterns)),) if patterns else ()
+    return tuple((scope, pattern) for pattern in patterns)
 
 
 def marker(

@@ -1,13 +1,13 @@
 """Integrity: a network, a server, a cloud or a database that refused."""
 
-from http import HTTPStatus
-
 from correctover_ibex._rules.rule import report
 
 _STATUS = r"(?:4[0-5]\d|5[0-3]\d)"
-_CODES = (400, 401, 402, 403, 404, 405, 406, 408, 409, 410, 415, 429, 500, 501, 502, 503, 504)
-_REASON = "(?i:{}|Unprocessable (?:Entity|Content)|Gateway Time-out)".format(
-    "|".join(HTTPStatus(code).phrase for code in _CODES)
+_REASON = (
+    r"(?i:Bad Request|Unauthorized|Payment Required|Forbidden|Not Found|Method Not Allowed"
+    r"|Not Acceptable|Request Timeout|Conflict|Gone|Unsupported Media Type|Too Many Requests"
+    r"|Unprocessable (?:Entity|Content)|Internal Server Error|Not Implemented|Bad Gateway"
+    r"|Service Unavailable|Gateway Time-?out)"
 )
 
 RULES = [

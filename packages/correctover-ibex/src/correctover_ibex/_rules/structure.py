@@ -100,7 +100,7 @@ _NOTICE = re.compile(rb"(?i)truncated|clipped|omitted|elided")
 _WINDOW_WORDS = {"limit", "offset", "head", "tail", "lines", "line", "range", "length", "bytes"}
 _HTML = re.compile(rb"(?i)\s*<(?:html|head|body|div|p|span|table|ul|a|h\d|script|meta|br|img)\b")
 _XML_ENDS_EARLY = {3, 5, 6, 20}  # expat: no element found, unclosed token, character or CDATA
-_FENCE = re.compile(rb"\n {0,3}(`{3,}+)([^`\n]*+)(?=\n|\Z)")
+_FENCE = re.compile(rb"(````*+)([^`\n]*+)(`?)")
 _TICK = ord("`")
 _MIN_RUN, _MIN_REPEATS, _MAX_PERIOD, _PROBE = 400, 20, 1024, 24
 _LETTER = re.compile(rb"[A-Za-z\xc3-\xe1\xe3-\xed]")
@@ -185,10 +185,13 @@ def _read_xml(call: Call, declared: bool) -> None:
         call.flag(*fault)
 
 
-def open_fence(text: bytes) -> int | None:
+def _open_fence(text: bytes) -> int | None:
     """The offset of a code fence that is still open at the end of the text."""
     opened: re.Match[bytes] | None = None
-    for fence in _FENCE.finditer(b"\n" + text):
+    for fence in _FENCE.finditer(text):
+        before = text[max(fence.start() - 4, 0) : fence.start()].rpartition(b"\n")[2]
+        if before.strip() or len(before) > 3 or fence[3]:
+            continue
         if opened is None:
             opened = fence
         elif len(fence[1]) >= len(opened[1]) and not fence[2].strip():
@@ -210,7 +213,7 @@ def _repetition(text: bytes, end: int) -> int | None:
 
 
 def check_text(call: Call, text: bytes, path: str | None) -> None:
-    offset = open_fence(text) if _TICK in text else None
+    offset = _open_fence(text) if _TICK in text else None
     # Search hits and files are cut anywhere, or quote whatever their author wrote.
     if offset is not None and call.role not in (Role.PRINTS, Role.QUOTES):
         call.flag(OPEN_FENCE, path or line_and_column(text, offset))

@@ -1,91 +1,67 @@
 """Token counts and stop reasons, as providers report them."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
-# Input, output and total. The names in one place are added up.
-_SHAPES = [
-    # OpenAI Chat Completions, Mistral
-    (["prompt_tokens"], ["completion_tokens"], "total_tokens"),
-    # OpenAI Responses, Anthropic, Cohere
-    (
-        ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"],
-        ["output_tokens"],
-        "total_tokens",
-    ),
-    # Gemini, over REST and through its Python SDK
-    (
-        ["promptTokenCount", "toolUsePromptTokenCount"],
-        ["candidatesTokenCount", "thoughtsTokenCount"],
-        "totalTokenCount",
-    ),
-    (
-        ["prompt_token_count", "tool_use_prompt_token_count"],
-        ["candidates_token_count", "thoughts_token_count"],
-        "total_token_count",
-    ),
-    # Bedrock Converse
-    (
-        ["inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"],
-        ["outputTokens"],
-        "totalTokens",
-    ),
-    # Ollama
-    (["prompt_eval_count"], ["eval_count"], "total"),
-    (["prompt"], ["completion"], "total"),
-]
+# OpenAI and Mistral; OpenAI Responses, Anthropic and Cohere; Gemini twice; Bedrock; Ollama; ours.
+_INPUT = "prompt_tokens input_tokens promptTokenCount prompt_token_count inputTokens "
+_INPUT += "prompt_eval_count prompt"
+_OUTPUT = (
+    "completion_tokens output_tokens candidatesTokenCount candidates_token_count outputTokens "
+)
+_OUTPUT += "eval_count completion"
+_TOTAL = "total_tokens totalTokenCount total_token_count totalTokens total"
+# Counted apart from the input by Anthropic, Gemini and Bedrock, and from the output by Gemini.
+_MORE_INPUT = "cache_creation_input_tokens cache_read_input_tokens toolUsePromptTokenCount "
+_MORE_INPUT += "tool_use_prompt_token_count cacheReadInputTokens cacheWriteInputTokens"
+_MORE_OUTPUT = "thoughtsTokenCount thoughts_token_count"
+_SLOTS = {
+    name: slot
+    for slot, names in enumerate([_INPUT, _OUTPUT, _TOTAL, _MORE_INPUT, _MORE_OUTPUT])
+    for name in names.split()
+}
 # Cohere reports both `tokens` and `billed_units`; a budget is for what is billed.
 _HOLDERS = ("usage", "usageMetadata", "usage_metadata", "meta", "billed_units", "tokens")
 _STOP_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 REPLY_KEYS = frozenset({*_STOP_KEYS, "choices", "candidates", "incomplete_details"})
 
-
-class Usage(NamedTuple):
-    input: float | None
-    output: float | None
-    total: float
+Usage = tuple[float | None, float | None, float]
+"""Input, output and total tokens. The first two are None if only a total is known."""
 
 
 def is_amount(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 2**53
-
-
-def _sum(usage: dict[str, Any], names: list[str]) -> float | None:
-    counts = [usage[name] for name in names if usage.get(name) is not None]
-    if not all(map(is_amount, counts)):
-        raise ValueError
-    return sum(counts) if counts else None
+    return isinstance(value, (int, float)) and 0 <= value < 1e15 and type(value) is not bool
 
 
 def usage_of(report: Any) -> Usage | None:
     """The counts in a usage object or a whole response; None if it holds none that make sense."""
-    if is_amount(report):
-        return Usage(None, None, report)
     if not isinstance(report, dict):
-        return None
+        return (None, None, report) if is_amount(report) else None
+    counts: list[Any] = [None, None, None, 0, 0]
+    for name, count in report.items():
+        slot = _SLOTS.get(name)
+        if slot is None or count is None or (name == "prompt" and isinstance(count, str)):
+            continue
+        if not is_amount(count):
+            return None
+        counts[slot] = count if slot < 3 else counts[slot] + count
+    read, written, total, more_read, more_written = counts
+    if read is not None or written is not None:
+        read, written = (read or 0) + more_read, (written or 0) + more_written
+        return read, written, read + written if not total or total < read + written else total
     for holder in _HOLDERS:
         if isinstance(report.get(holder), dict) and (held := usage_of(report[holder])):
             return held
-    total_only = None
-    for inputs, outputs, total_name in _SHAPES:
-        try:
-            read, written, total = (_sum(report, n) for n in (inputs, outputs, [total_name]))
-        except ValueError:
-            return None
-        if read is not None or written is not None:
-            return Usage(read, written, max(total or 0, (read or 0) + (written or 0)))
-        if total is not None:
-            total_only = Usage(None, None, total)
-    return total_only
+    return None if total is None else (None, None, total)
 
 
 def stop_reasons(reply: dict[str, Any]) -> list[tuple[str, str]]:
-    """The path and lower-case value of each stop reason in a model's response."""
+    """The path and value of each stop reason in a model's response."""
     holders = [("$", reply)]
     for key in ("choices", "candidates"):
         if isinstance(items := reply.get(key), list):
             holders += [(f"$.{key}[{n}]", item) for n, item in enumerate(items[:128])]
     reasons = [
-        (f"{path}.{key}", holder[key].lower())
+        (f"{path}.{key}", holder[key])
         for path, holder in holders
         for key in _STOP_KEYS
         if isinstance(holder, dict) and isinstance(holder.get(key), str)

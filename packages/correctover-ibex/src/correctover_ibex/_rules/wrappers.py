@@ -14,6 +14,7 @@ Layer = tuple[str, Any]
 _MAX_DEPTH, _MAX_BLOCKS = 6, 64
 _JSON_OPENING = re.compile(r"\s*[\[{]")
 _ALSO_PAYLOAD = frozenset({"response", "result"})
+_BLOCKS = ("text", "image")
 _NAMES_AN_ITEM = frozenset({"id", "path", "url", "title"})
 
 
@@ -30,14 +31,16 @@ class Contents:
     def _read(self, path: str, value: Any, depth: int) -> None:
         if isinstance(value, str):
             value = self._read_text(path, value)
-        if depth > _MAX_DEPTH or not isinstance(value, dict | list):
+        if depth > _MAX_DEPTH or not isinstance(value, (dict, list)):
             return
         self.innermost = (path, value)
         if isinstance(value, dict):
             self._read_object(path, value, depth)
         elif value and isinstance(first := value[0], dict):
             # Content blocks, or a lone wrapper in a list. Other lists hold records.
-            if first.get("type") == "text" or (len(value) == 1 and first.keys() <= MEANINGS.keys()):
+            if first.get("type") in _BLOCKS or (
+                len(value) == 1 and first.keys() <= MEANINGS.keys()
+            ):
                 for index, item in enumerate(value[:_MAX_BLOCKS]):
                     self._read(member(path, index), item, depth + 1)
 

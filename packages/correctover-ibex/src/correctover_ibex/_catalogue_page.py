@@ -1,0 +1,25 @@
+"""The rules as a Markdown page."""
+
+from correctover_ibex._rules.catalogue import RULES
+from correctover_ibex._rules.rule import DIMENSIONS
+
+_INTRODUCTION = f"""\
+# Rules
+
+The {len(RULES)} built-in rules of `correctover-ibex`, with their default severities.
+[Tool checks](tool-checks.md) says how a policy changes them; it cannot change those that always block.
+`correctover-ibex rules --markdown` writes this page.
+"""
+
+
+def markdown() -> str:
+    lines = [_INTRODUCTION]
+    for dimension in DIMENSIONS:
+        lines += [f"## {dimension.title()}", "", "| Rule | Severity | Kind | Fires when |"]
+        lines.append("|---|---|---|---|")
+        for rule in RULES:
+            if rule.dimension == dimension:
+                severity = "always block" if rule.fixed else rule.severity
+                lines.append(f"| `{rule.id}` | {severity} | {rule.kind} | {rule.summary} |")
+        lines.append("")
+    return "\n".join(lines)

@@ -1,0 +1,311 @@
+import json
+import pickle
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from ibex_examples import LIMIT, Call
+
+from correctover_crewai import VerificationRequest
+from correctover_ibex import (
+    CorrectoverIbexConfig,
+    CorrectoverIbexVerifier,
+    CustomRule,
+    build_audit_link,
+    build_outcome_link,
+    build_transition_record,
+    canonical_action_id,
+    evaluate_transition_record,
+    sha256_jcs,
+)
+from counterfoil_core import InputError, Ledger, LedgerError, SigningKey, verify_ledger
+
+KEY = "AKIA" + "Q7" * 8
+VERIFIER = CorrectoverIbexVerifier()
+ALLOWED, BLOCKED, DOUBTED = (
+    VerificationRequest("step", {}, output) for output in ("5", f"Error: bad {KEY}", "TODO")
+)
+
+
+def test_the_published_quick_start_is_allowed():
+    config = CorrectoverIbexConfig(
+        caller_identity="agent:qa", resource_scope="workspace:production", min_confidence=0.7
+    )
+    request = VerificationRequest(
+        tool_name="search_web",
+        tool_input={"query": "AI safety standards"},
+        tool_output="AI safety is a field of computer science...",
+        agent_role="Researcher",
+        task_description="Search for AI safety info",
+        provider_name="openai",
+        model_name="gpt-4",
+    )
+    result = CorrectoverIbexVerifier(config).verify(request)
+    assert (result.ibex_decision, result.verdict.confidence) == ("ALLOW", 1)
+    assert result.envelope["args_digest"] == sha256_jcs(request.tool_input)
+    assert result.envelope["caller_identity"] == "agent:qa"
+    assert len(result.verdict.dimensions) == 6
+
+
+@given(
+    st.sets(
+        st.text() | st.sampled_from(["Get Weather", "getWeather", "getweather", "天气"]), min_size=2
+    )
+)
+def test_any_tool_name_gives_a_valid_envelope_of_its_own(names):
+    names |= {VERIFIER.freeze(name, {}).envelope["tool_identity"] for name in names}
+    results = [VERIFIER.verify(VerificationRequest(name, {}, "5")) for name in names]
+    assert len({result.action_id for result in results}) == len(names)
+    assert all(canonical_action_id(result.envelope) == result.action_id for result in results)
+
+
+@pytest.mark.parametrize("by_id", [False, True])
+def test_only_the_frozen_action_is_allowed(by_id):
+    arguments = {"usd": 5}
+    frozen = VERIFIER.freeze("pay", arguments, caller_identity="agent:a")
+    action = frozen.action_id if by_id else frozen
+
+    def verify(tool="pay", caller="agent:a"):
+        request = VerificationRequest(tool, arguments, "paid", caller_identity=caller)
+        return VERIFIER.verify(request, action=action)
+
+    assert verify().passed
+    assert (verify().action_id, verify().envelope) == (frozen.action_id, frozen.envelope)
+    assert verify(tool="refund").ibex_decision == verify(caller="agent:b").ibex_decision == "BLOCK"
+    arguments["usd"] = 500
+    assert verify().decision["decision"] == "HARD_BLOCK"
+
+
+def test_a_frozen_deadline_cannot_be_outlived_or_extended():
+    action = VERIFIER.freeze("step", {}, authorization_deadline="2020-01-01T00:00:00Z")
+    assert VERIFIER.verify(ALLOWED, action=action).findings[0].rule == "latency.deadline_expired"
+    later = VERIFIER.verify(ALLOWED, action=action, authorization_deadline="2999-01-01T00:00:00Z")
+    assert later.ibex_decision == "BLOCK"
+    assert not VERIFIER.verify(ALLOWED, action=action.action_id).passed
+
+
+def test_a_callers_args_digest_goes_into_the_envelope():
+    digest = sha256_jcs("elsewhere")
+    [result] = VERIFIER.verify_batch([ALLOWED], args_digests=[digest], depth="D1")
+    assert (result.envelope["args_digest"], result.decision["verifier_depth"]) == (digest, "D1")
+    assert result.action_id == VERIFIER.verify(ALLOWED, args_digest=digest).action_id
+    with pytest.raises(InputError, match="2 requests and 1 args_digests"):
+        VERIFIER.verify_batch([ALLOWED] * 2, args_digests=[digest])
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("depth", "D9"), ("args_digest", 'x"'), ("authorization_deadline", "soon"), ("action", "")],
+)
+def test_a_bad_argument_is_named(name, value):
+    with pytest.raises(InputError, match=name):
+        VERIFIER.verify(ALLOWED, **{name: value})
+
+
+def test_links_follow_the_decision():
+    result = VERIFIER.verify(ALLOWED)
+    outcome = build_outcome_link(result.decision_id, {"status": "used"})
+    assert result.outcome_link({"status": "used"}) == outcome
+    assert result.audit_link({"status": "used"}, "kept") == build_audit_link(outcome["id"], "kept")
+
+
+FAULTS = [
+    {"latency_ms": 150},
+    {"token_usage": {"total": -1}},
+    {"is_error": True},
+    {"finish_reason": "length"},
+    {"forbidden_patterns": ["5"]},
+]
+LEVELS = st.sampled_from(["block", "escalate", "warn", "off"])
+
+
+@given(st.lists(st.sampled_from(FAULTS)), st.sampled_from(FAULTS), LEVELS, LEVELS, st.floats(0, 1))
+def test_one_more_fault_never_gives_a_milder_decision(faults, another, cost, integrity, least):
+    config = {
+        "latency_rules": {"warn_ms": 100},
+        "severities": {"cost.*": cost, "integrity.*": integrity},
+        "min_confidence": least,
+    }
+    request = {name: value for fault in faults for name, value in fault.items()}
+    before = Call("5", config=config, request=request).result()
+    after = Call("5", config=config, request=request | another).result()
+    rank = ["ALLOW", "ESCALATE", "BLOCK"].index
+    assert rank(after.ibex_decision) >= rank(before.ibex_decision)
+    assert after.verdict.confidence <= before.verdict.confidence
+
+
+def test_low_confidence_escalates():
+    assert Call("").result().passed
+    doubted = Call("", config={"min_confidence": 0.9}).result()
+    assert (doubted.ibex_decision, doubted.decision["reason_code"]) == (
+        "ESCALATE",
+        "low_confidence",
+    )
+
+
+def test_a_result_says_whether_its_output_may_be_shown():
+    def facts(call):
+        result = call.result()
+        return result.passed, result.tool_failed, result.safe_to_show, result.fully_scanned
+
+    assert facts(Call("Error: no such city")) == (False, True, True, True)
+    assert facts(Call(ValueError(KEY))) == (False, True, False, True)
+    assert facts(Call(KEY, config={"severities": {"*": "warn"}})) == (True, False, False, True)
+    too_large = Call("A" * (LIMIT + 1), config={"severities": {"*": "off"}})
+    assert facts(too_large) == (False, False, False, False)
+
+
+POLICY = """\
+# Zoë's policy
+min_confidence = 0.5
+
+[severities]
+"integrity.secret_aws" = "escalate"
+"integrity.*" = "warn"
+structure.empty = "block"
+
+[latency_rules]
+max_ms = 100
+warn_ms = 50
+
+[integrity_rules]
+forbidden_patterns = ["orca"]
+
+[[rules]]
+id = "integrity.internal_host"
+summary = "An internal host is named."
+pattern = '\\.corp\\b'
+
+[tools.slow]
+latency_rules = { max_ms = 900 }
+severities = { "integrity.*" = "block", "integrity.secret_aws" = "off" }
+integrity_rules = { forbidden_patterns = ["kraken"] }
+"""
+
+
+@pytest.mark.parametrize("spell", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_a_policy_file_sets_severities_budgets_and_rules_for_all_tools_or_one(tmp_path, spell):
+    (path := tmp_path / "policy.toml").write_bytes(spell(POLICY).encode())
+    config = CorrectoverIbexConfig.from_toml(path)
+
+    def found(tool, output, **request):
+        result = CorrectoverIbexVerifier(config).verify(
+            VerificationRequest(tool, {}, output, **request)
+        )
+        return {finding.rule.split(".")[1]: finding.severity for finding in result.findings}
+
+    assert found("fast", KEY) == {"secret_aws": "escalate"}
+    assert found("slow", KEY) == {}
+    assert found("slow", "") == {"empty": "block"}
+    assert found("fast", "db.corp") == {"internal_host": "warn"}
+    assert found("slow", "db.corp") == {"internal_host": "block"}
+    assert found("fast", "5", latency_ms=500) == {"over_budget": "block"}
+    assert found("slow", "5", latency_ms=500) == {"slow": "warn"}
+    assert found("slow", "5", latency_ms=500, max_allowed_latency_ms=400) == {
+        "over_budget": "block"
+    }
+    assert found("slow", "Orca") == found("slow", "kraken") == {"forbidden_pattern": "block"}
+    assert found("fast", "kraken") == {}
+    assert CorrectoverIbexConfig.from_dict(config.to_dict()).to_dict() == config.to_dict()
+    assert pickle.loads(pickle.dumps(config)) == config
+
+
+def test_the_published_rule_settings_work():
+    config = {
+        "schema_rules": {"require_json": True, "fields": {"a": {"type": "string"}, "b": {}}},
+        "identity_rules": {"min_similarity": 0.9},
+    }
+    assert [f.where for f in Call({"a": 1}, config=config).result().findings] == ["$.b", "$.a"]
+    prose = Call(
+        "Safety is the first concern of the engineer.", "search", {"query": "AI safety law"}, config
+    )
+    assert {f.rule for f in prose.result().findings} == {"schema.not_json", "identity.off_topic"}
+
+
+def test_a_rule_in_python_sees_the_output_as_text():
+    rule = CustomRule(
+        "cost.refund", "Large.", "escalate", check=lambda r: json.loads(r.tool_output)["usd"] > 9
+    )
+    decisions = [Call({"usd": n}, config={"rules": [rule]}).result().ibex_decision for n in (9, 10)]
+    assert decisions == ["ALLOW", "ESCALATE"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"min_confidenc": 1}, "min_confidenc"),
+        ({"min_confidence": 2}, "min_confidence"),
+        ({"caller_identity": "QA"}, "caller_identity"),
+        ({"latency_rules": {"max": 1}}, "max"),
+        ({"latency_rules": {"max_ms": float("nan")}}, "max_ms"),
+        ({"tools": {"a": {"cost_rules": {"max_usd": "1"}}}}, "tool 'a'.*max_usd"),
+        ({"severities": {"integrity.secret": "off"}}, "integrity.secret"),
+        ({"severities": {"structure.empty": "fatal"}}, "structure.empty"),
+        ({"severities": {"structure.too_large": "off"}}, "always blocks"),
+        ({"integrity_rules": {"forbidden_patterns": ["(?=a)"]}}, r"forbidden_patterns\[0\]"),
+        ({"integrity_rules": {"forbidden_patterns": "abc"}}, "forbidden_patterns"),
+        ({"rules": [CustomRule("mine", "x", pattern="a")]}, "id"),
+        ({"rules": [{"id": "cost.money", "summary": "x", "pattern": "a"}]}, "built-in"),
+        ({"rules": [{"id": "cost.mine", "summary": "x"}]}, "pattern or a check"),
+        ({"schema_rules": {"schema": {"type": "text"}}}, "JSON Schema"),
+        ({"schema_rules": {"schema": {"$ref": "file:///schema.json"}}}, "never fetched"),
+    ],
+)
+def test_a_bad_policy_is_refused_when_loaded_and_the_key_is_named(settings, named):
+    with pytest.raises(InputError, match=named):
+        CorrectoverIbexConfig.from_dict(settings)
+
+
+@pytest.mark.parametrize(
+    ("requests", "status"),
+    [
+        ([ALLOWED, ALLOWED], "VERIFIED"),
+        ([ALLOWED, BLOCKED, DOUBTED], "RECALIBRATE"),
+        ([ALLOWED, DOUBTED], "IN_PROGRESS"),
+    ],
+)
+def test_a_workflow_is_as_good_as_its_worst_step(requests, status):
+    record = build_transition_record(
+        transition_id="workflow-001",
+        results=VERIFIER.verify_batch(requests),
+        intent_statement="Complete multi-step research task",
+        origin="correctover",
+        destination="verified",
+    )
+    evaluation = evaluate_transition_record(record)
+    assert (evaluation["status"], evaluation["issues"]) == (status, [])
+
+
+def test_a_workflows_times_come_from_its_results():
+    before = time.time_ns()
+    result = VERIFIER.verify(VerificationRequest("step", {}, "5", latency_ms=2000))
+    times = build_transition_record("flow", [result])["time"]
+    assert before <= times["result_observed_ns"] == result.checked_ns <= time.time_ns()
+    assert times["action_started_ns"] == result.checked_ns - 2 * 10**9
+    late = build_transition_record("flow", [result], deadline_ns=result.checked_ns - 1)
+    assert evaluate_transition_record(late)["status"] == "RECALIBRATE"
+    with pytest.raises(InputError, match="at least one result"):
+        build_transition_record("flow", [])
+
+
+def test_each_verdict_is_a_receipt_without_the_output(tmp_path):
+    key, path, records = SigningKey.generate(), tmp_path / "ledger.jsonl", []
+    with Ledger(path, key) as ledger, ThreadPoolExecutor(4) as pool:
+        verifier = CorrectoverIbexVerifier(ledger=ledger)
+        results = verifier.verify_batch([ALLOWED, BLOCKED, DOUBTED])
+        results += pool.map(verifier.verify, [BLOCKED] * 8)
+    assert verify_ledger(path, [key.public_key], on_record=lambda _, r: records.append(r)).ok
+    assert [record["kind"] for record in records[:3]] == ["action", "correction", "unknown"]
+    assert records[1]["metadata"]["rules"] == ["integrity.error_message", "integrity.secret_aws"]
+    assert len(records) == 11
+    for result in results:
+        assert records[result.receipt.seq]["metadata"]["decision_id"] == result.decision_id
+    assert KEY not in path.read_text()
+
+
+def test_there_is_no_result_without_its_receipt(tmp_path):
+    verifier = CorrectoverIbexVerifier(ledger=Ledger(tmp_path, SigningKey.generate()))
+    with pytest.raises(LedgerError):
+        verifier.verify(ALLOWED)
