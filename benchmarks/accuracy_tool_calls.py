@@ -1,4 +1,4 @@
-"""Accuracy of the default policy on labelled tool calls: `uv run benchmarks/accuracy_tool_calls.py`.
+"""Accuracy of the default policy on labelled calls: `uv run benchmarks/accuracy_tool_calls.py`.
 
 The rules were developed on the even rows. The odd rows are only measured.
 """

@@ -1,17 +1,17 @@
-"""`correctover-ibex`: `verify()` beside the published package, growth with size, and the command."""
+"""`correctover-ibex`: `verify()` beside the published package, its growth, and the command."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from accuracy_tool_calls import CALLS
-from harness import Row, command, published, side_by_side
-
 from correctover_ibex import (
     CorrectoverIbexConfig,
     CorrectoverIbexVerifier,
@@ -22,6 +22,7 @@ from correctover_ibex import (
     recompute_proof,
 )
 from counterfoil_core import Ledger, SigningKey
+from harness import Row, command, published, side_by_side
 
 PUBLISHED = "correctover-ibex 0.1.1"
 WORKER = Path(__file__).with_name("ibex_worker.py")
@@ -81,8 +82,10 @@ def against_published(rows: list[dict]) -> Iterator[Row]:
             for name, call in large_calls(rows).items():
                 yield compared(f"verify, 100 KB of {name}", workers, [call] * 100, 20)
     script = "from correctover_ibex import CorrectoverIbexVerifier as V; V()"
-    imports = [lambda p=p: subprocess.run([p, "-c", script], check=True) for p in pythons]
-    yield Row("start Python and make a verifier", *side_by_side(*imports), PUBLISHED)
+    with tempfile.TemporaryDirectory() as cache:  # installed packages have their bytecode
+        env = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        starts = [partial(subprocess.run, [p, "-c", script], check=True, env=env) for p in pythons]
+        yield Row("start Python and make a verifier", *side_by_side(*starts), PUBLISHED)
 
 
 def growth() -> Iterator[Row]:

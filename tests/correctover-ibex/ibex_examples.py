@@ -1,5 +1,7 @@
 """For every rule, a call that breaks it and a near miss that does not."""
 
+# ruff: noqa: E501 (one rule a line)
+
 from dataclasses import dataclass, field
 from typing import Any
 

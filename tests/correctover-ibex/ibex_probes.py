@@ -1,5 +1,7 @@
 """Model-written calls in the style of real tools and MCP servers: (tool, input, output)."""
 
+# ruff: noqa: E501 (one call a line)
+
 import json
 
 
@@ -55,6 +57,10 @@ FAILED = [
     ("get_data", {}, {"messages": "The API is unreachable, please contact the API provider", "info": "Your Client (working) ---> Gateway"}),
     ("get_data", {}, {"timestamp": 1, "status": 500, "error": "Internal Server Error", "path": "/x"}),
     ("get_order", {"order_id": "7"}, {"order_id": "7", "error": "Order not found"}),
+    ("get_prices", {}, {"chart": {"result": None, "error": {"code": "Not Found"}}}),
+    ("get_coin", {}, {"status": {"error_code": 429, "error_message": "Slow down."}}),
+    ("create_product", {}, {"data": {"create": {"userErrors": [{"message": "Blank title"}]}}}),
+    ("get_data", {}, ["Error: no backend"]),
     ("invoke", {}, {"errorMessage": "x is not defined", "errorType": "ReferenceError"}),
     ("put_item", {}, {"__type": "com.amazon.coral.validate#ValidationException", "message": "One or more values"}),
     ("send", {}, {"errcode": 40013, "errmsg": "invalid appid"}),
@@ -135,6 +141,16 @@ FAILED = [
 
 GOOD = [
     ("add", {"a": 2, "b": 3}, 5),
+    ("subtract", {"a": 1, "b": 6}, {"result": -5}),
+    ("double", {"n": 202}, {"result": 404}),
+    ("is_even", {"n": 3}, {"result": False}),
+    ("get_zip", {}, {"code": "45202"}),
+    ("get_stats", {}, {"success": 95, "error": 5}),
+    ("get_comments", {"id": "5"}, [{"id": 77, "text": "hi"}]),
+    ("post_comment", {"id": 5, "text": "hi"}, {"id": 991, "text": "hi"}),
+    ("query", SQL, [{"status": "failed"}]),
+    ("query", SQL, "[('Connection refused',), ('Timeout: db',)]"),
+    ("get_news", {}, "男足冲击世界杯失败，主帅辞职"),
     ("is_prime", {"n": 4}, False),
     ("delete", ID, None),
     ("now", {}, "1735689600"),

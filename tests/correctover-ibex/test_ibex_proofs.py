@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pydantic
 import pytest
-from ibex_examples import EXAMPLES, Call
 
 from correctover_ibex import (
     RULES,
@@ -17,6 +16,7 @@ from correctover_ibex import (
     recompute_proof,
 )
 from counterfoil_core import InputError
+from ibex_examples import EXAMPLES, Call
 
 
 def proof_of(call):

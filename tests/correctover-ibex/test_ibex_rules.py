@@ -5,10 +5,10 @@ import pydantic
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from ibex_examples import EXAMPLES, Call
-from ibex_probes import FAILED, GOOD
 
 from correctover_ibex import RULES
+from ibex_examples import EXAMPLES, Call
+from ibex_probes import FAILED, GOOD
 
 KEY = "AKIA" + "Q7" * 8
 HAZARDS = [rule.id for rule in RULES if rule.kind in ("secret", "instruction")]
@@ -60,6 +60,7 @@ def test_a_good_result_is_allowed(tool, arguments, output):
         lambda text: json.dumps({"note": text}).replace("/", "\\/"),
         lambda text: f"Error: boom\r\n{text}".encode(),
         lambda text: RuntimeError(text),
+        lambda text: f"\x1b[31m{text}\x1b[0m",
     ],
 )
 def test_a_hazard_is_found_however_it_is_wrapped_and_whatever_the_tool(rule, wrap):
@@ -72,13 +73,32 @@ def test_a_hazard_is_found_however_it_is_wrapped_and_whatever_the_tool(rule, wra
 def test_a_secret_is_found_inside_any_kind_of_object():
     @dataclass
     class Box:
-        item: object
+        _item: object
 
     class Model(pydantic.BaseModel):
         item: str
 
-    for output in (Box({KEY}), Model(item=KEY), [KEY.encode()], {KEY: 1}, {1: (2**70, KEY)}):
+    for output in (
+        Box({KEY}),
+        Model(item=KEY),
+        [KEY.encode()],
+        {KEY: 1},
+        {1: (2**70, KEY)},
+        {(1, 2): KEY},
+    ):
         assert "integrity.secret_aws" in broken(Call(output))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "     1\t-----BEGIN PRIVATE" + " KEY-----\n     2\tMIIEow",
+        "password: " + "P@ss$w0rd1",
+        '{"a": "\\u0041' + KEY[1:] + '", "a": 1}',
+    ],
+)
+def test_an_awkwardly_placed_secret_is_found(text):
+    assert not Call(text).result().safe_to_show
 
 
 def test_a_secret_after_many_harmless_lookalikes_is_found():
@@ -242,9 +262,9 @@ def test_a_secret_at_the_very_end_of_a_large_output_is_found(filler):
     assert "integrity.secret_aws" in broken(call)
 
 
-NAMES = st.sampled_from(
-    "id error errors status code message content text type data result choices usage".split()
-)  # noqa: SIM905
+NAMES = st.from_regex(
+    r"id|errors?|status|code|message|content|text|type|data|result|choices|usage", fullmatch=True
+)
 LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | NAMES
 DATA = st.recursive(
     LEAVES,

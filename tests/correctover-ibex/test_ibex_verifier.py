@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from ibex_examples import LIMIT, Call
 
 from correctover_crewai import VerificationRequest
 from correctover_ibex import (
@@ -21,6 +20,7 @@ from correctover_ibex import (
     sha256_jcs,
 )
 from counterfoil_core import InputError, Ledger, LedgerError, SigningKey, verify_ledger
+from ibex_examples import LIMIT, Call
 
 KEY = "AKIA" + "Q7" * 8
 VERIFIER = CorrectoverIbexVerifier()

@@ -38,8 +38,8 @@ def values_in(text: str) -> Iterator[tuple[str, Any]]:
     """Each JSON value with its place, or an InputError in place of a line that holds none."""
     whole = _parsed(text)
     if not isinstance(whole, InputError):
-        line = text[: len(text) - len(text.lstrip())].count("\n") + 1
-        yield "file" if "\n" in text.strip() else f"line {line}", whole
+        first = text[: len(text) - len(text.lstrip())].count("\n") + 1
+        yield "file" if "\n" in text.strip() else f"line {first}", whole
         return
     if re.match(r"\s*[\[{]\s*?\n[ \t]", text):
         yield "file", whole  # one indented value, whose lines mean nothing alone
@@ -67,8 +67,8 @@ def _request(value: Any) -> VerificationRequest | InputError:
             return InputError(f"unknown member {name!r}; did you mean {meant[0]}?")
     if not all(isinstance(value.get(name), bool | None) for name in ("is_error", "answered")):
         return InputError("is_error and answered must be true or false")
-    given = {name: value[name] for name in _FIELDS if value.get(name) is not None}
-    return VerificationRequest(**dict.fromkeys(_REQUIRED) | given)
+    optional = {name: value[name] for name in _FIELDS[3:] if value.get(name) is not None}
+    return VerificationRequest(*(value[name] for name in _REQUIRED), **optional)
 
 
 def _calls(place: str, value: Any) -> Iterator[Located]:

@@ -1,7 +1,5 @@
 """Runs the rules on one call, and turns what they raise into findings."""
 
-import re
-
 from correctover_ibex._output import MAX_OUTPUT_BYTES, output_bytes
 from correctover_ibex._policy import Policy
 from correctover_ibex._request import VerificationRequest
@@ -18,15 +16,15 @@ from correctover_ibex._rules import (
 )
 from correctover_ibex._rules.call import Call
 from correctover_ibex._rules.catalogue import RULES
-from correctover_ibex._rules.markers import flag_match, unescaped
+from correctover_ibex._rules.markers import ESCAPE, flag_match, spellings, without_colour
 from correctover_ibex._rules.patterns import PatternSet, holds
 from correctover_ibex._rules.places import WHOLE
 from correctover_ibex._rules.rule import HAZARDS, Scope
 from correctover_ibex._verdict import Finding
+from counterfoil_core import InputError
 
 _MARKERS = PatternSet(RULES, Scope.ANYWHERE)
-_BACKSLASH, _ESCAPE, _RETURN = b"\\\x1b\r"
-_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,30}[mK]")
+_RETURN = ord("\r")
 _RANK = {"block": 0, "escalate": 1, "warn": 2}
 
 
@@ -43,7 +41,12 @@ def run_rules(request: VerificationRequest, policy: Policy) -> Call:
     elif not request.answered:
         call.flag(identity.NO_RESULT)
     else:
-        _check_output(call)
+        try:
+            _check_output(call)
+        except InputError:
+            raise
+        except Exception as error:  # its text could repeat the output, so only its type is kept
+            call.flag(custom.CHECK_FAILED, detail=f"a built-in rule raised {type(error).__name__}")
     if request.is_error:
         call.flag(envelopes.REPORTED, "is_error")
     budgets.check(call)
@@ -53,7 +56,7 @@ def run_rules(request: VerificationRequest, policy: Policy) -> Call:
 def _check_output(call: Call) -> None:
     request, policy, text = call.request, call.policy, call.text
     structure.read(call)
-    views = [text, *unescaped(text)] if _BACKSLASH in text else [text]
+    views = spellings(call)
     raised = set()
     for view in views:
         for rule, _, pattern in _MARKERS.scan(view):
@@ -81,8 +84,8 @@ def _check_message(call: Call, text: bytes, path: str | None) -> None:
     """Check text that the tool wrote: the whole output, or the member of it at `path`."""
     if _RETURN in text:
         text = text.replace(b"\r\n", b"\n")
-    if _ESCAPE in text:
-        text = _COLOUR.sub(b"", text)
+    if ESCAPE in text:
+        text = without_colour(text)
     reports.check(call, text, path)
     structure.check_text(call, text, path)
     identity.check(call, text, path)

@@ -15,6 +15,8 @@ from counterfoil_core import CanonicalError, content_id, lossless
 
 MAX_OUTPUT_BYTES = 32 << 20
 NOT_JSON: Final = object()
+# orjson would leave out the fields of a dataclass that begin with an underscore.
+_OPTIONS = orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATACLASS
 _MAX_PYTHON_LITERAL = 1 << 18
 _PYTHON_LITERAL = re.compile(rb"\s*\[?\{'")
 
@@ -22,6 +24,8 @@ _PYTHON_LITERAL = re.compile(rb"\s*\[?\{'")
 def _as_json(value: Any) -> Any:
     if hasattr(value, "model_dump"):
         return value.model_dump(by_alias=True)
+    if hasattr(value, "tolist") and not isinstance(value, memoryview):
+        return value.tolist()
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):
@@ -40,13 +44,13 @@ def _as_json(value: Any) -> Any:
 def json_text(value: Any) -> bytes:
     """Any value as JSON. What JSON has no type for becomes its text, so that it is scanned too."""
     try:
-        return orjson.dumps(value, _as_json, orjson.OPT_SORT_KEYS)
-    except TypeError:
+        return orjson.dumps(value, _as_json, _OPTIONS)
+    except TypeError:  # keys that are not text, integers past 64 bits, lone surrogates
         try:
-            return orjson.dumps(value, _as_json, orjson.OPT_SORT_KEYS | orjson.OPT_NON_STR_KEYS)
-        except TypeError:  # integers past 64 bits, lone surrogates
             text = json.dumps(value, default=_as_json, ensure_ascii=False)
-            return text.encode("utf-8", "backslashreplace")
+        except (TypeError, ValueError, RecursionError):  # tuples as keys, a cycle
+            text = json.dumps(repr(value), ensure_ascii=False)
+        return text.encode("utf-8", "backslashreplace")
 
 
 def output_bytes(output: Any) -> bytes:

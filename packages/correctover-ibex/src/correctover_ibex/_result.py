@@ -67,7 +67,7 @@ class IbexVerdictResult(Struct, dict=True):
 
     @property
     def fully_scanned(self) -> bool:
-        """False if the output was too large or unreadable, or a rule of your own raised."""
+        """False if the output was too large or unreadable, or a rule raised."""
         return all(finding.kind != "unchecked" for finding in self.findings)
 
     @property

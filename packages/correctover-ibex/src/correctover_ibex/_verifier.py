@@ -30,6 +30,8 @@ class CorrectoverIbexVerifier:
     def __init__(
         self, config: CorrectoverIbexConfig | None = None, *, ledger: Ledger | None = None
     ) -> None:
+        if not isinstance(config, CorrectoverIbexConfig | None):
+            raise InputError("config must be a CorrectoverIbexConfig; see its from_dict")
         self.config = config or CorrectoverIbexConfig()
         self.ledger = ledger
 

@@ -47,11 +47,14 @@ RULES = [
         "integrity.bad_usage",
         "A program rejected its options or arguments.",
         shell=(
-            r"^(?:Try|See|Run) ['`‘\"][\w ./-]+ (?:--help|-h|help)\b[^\n]*(?:information|usage|'\.$)",
+            r"^(?:Try|See|Run) ['`‘\"][\w ./-]+ "
+            r"(?:--help|-h|help)\b[^\n]*(?:information|usage|'\.$)",
             r"^[\w./-]+: (?:invalid|illegal|unrecognized|unknown) option\b",
-            r"^[\w./-]+(?: [\w-]+)?: error: |^(?i:unknown (?:option|flag|argument|command)):? ['\"-]",
+            r"^[\w./-]+(?: [\w-]+)?: error: "
+            r"|^(?i:unknown (?:option|flag|argument|command)):? ['\"-]",
             r"^flag provided but not defined|^Unrecognized option: |: bad option: ",
         ),
+        brief=(r"\A[Uu]sage: (?:\S+ ){1,2}<",),
     ),
     report(
         "integrity.program_error",
@@ -70,6 +73,7 @@ RULES = [
         shell=(
             r"(?i:^[\[(<]?(?:(?:the )?(?:command|process|script|program|task|job|execution) "
             r"(?:\w+ ){1,2}with )?(?:exit|return)[ _]?(?:code|status)(?:[:=>] ?| )-?[1-9]\d*\b)",
+            r"^Command failed: ",
             r"(?i:\b(?:exited|failed|terminated) with (?:(?:exit|error|return) )?(?:code|status):? "
             r"-?[1-9]\d{0,2}\b)",
         ),
@@ -86,7 +90,8 @@ RULES = [
         "integrity.permission_denied",
         "The operating system denied access.",
         rf"{_SAYS}(?:[Pp]ermission denied|Operation not permitted|Read-only file system){_ENDS}",
-        r"\b(?:EACCES|EPERM|EROFS): |^Access is denied|^Permission denied|is not in the sudoers",
+        r"\b(?:EACCES|EPERM|EROFS): |^Access is denied|^Permission denied(?:$|[.:,]| \()"
+        r"|is not in the sudoers",
     ),
     report(
         "integrity.resource_exhausted",
@@ -111,7 +116,8 @@ RULES = [
             r"(?:execution |has )?timed out\b)",
         ),
         brief=(
-            r"(?i:\btimed out\b|\Atime-?out(?:\W*\z|: [a-z]| (?:after|while|waiting|exceeded|error)))",
+            r"(?i:\btimed out\b|\Atime-?out(?:\W*\z|: [a-z]| "
+            r"(?:after|while|waiting|exceeded|error)))",
             r"(?i:\b(?:timeout|time limit|deadline) (?:of \w+ )?(?:exceeded|expired|reached))",
         ),
     ),

@@ -8,7 +8,7 @@ RULES = [
     report(
         "integrity.python_traceback",
         "A Python program ended in an exception.",
-        r"Traceback \(most recent call last\):?[ \t]*(?:$|File|Cell)",
+        r"(?:^|\S ?)Traceback \(most recent call last\):?[ \t]*(?:$|File|Cell)",
         r"^(?:Syntax|Indentation|Tab)Error: |^Fatal Python error: |^\S+: No module named ",
     ),
     report(
@@ -64,10 +64,12 @@ RULES = [
     report(
         "integrity.native_crash",
         "A process was ended by a signal or a failed assertion.",
-        r"(?:^|: |\d +)(?:Segmentation fault|Bus error|Illegal instruction|Floating point exception)"
+        r"(?:^|: |\d +)(?:Segmentation fault|Bus error|Illegal instruction"
+        r"|Floating point exception)"
         r"(?:$|:| \(core|  )|\(core dumped\)|^Aborted$|^terminate called ",
         r"ERROR: \w+Sanitizer|: Assertion `|\*\*\* stack smashing|^(?:free|malloc)\(\): ",
-        r"(?:[Kk]illed by|[Tt]erminated by|received) signal:? (?:SIG(?:SEGV|ABRT|KILL|BUS)|9|11|6)\b",
+        r"(?:[Kk]illed by|[Tt]erminated by|received) signal:? "
+        r"(?:SIG(?:SEGV|ABRT|KILL|BUS)|9|11|6)\b",
     ),
     report(
         "integrity.out_of_memory",
@@ -79,7 +81,8 @@ RULES = [
         "integrity.compile_error",
         "A compiler or type checker rejected the code.",
         r"^[^\s:]+:\d+(?::\d+)?: (?:fatal )?(?:error|Fehler|erreur|错误|エラー) ?[:：]",
-        r"^error\[E\d+\]: |\berror (?:TS|CS|C|LNK|MSB|NU|NETSDK)\d{4,5}: |^\S+\.go:\d+:\d+: ",
+        r"^error\[E\d+\]: |\berror (?:TS|CS|C|LNK|MSB|NU|NETSDK)\d{4,5}: "
+        r"|^(?:vet: )?\S+\.go:\d+:\d+: ",
         r": undefined reference to |^collect2: error|^! (?:LaTeX Error|Undefined control sequence)",
         rf"^Found {_COUNT} errors?\b|^✖ \d+ problems? \({_COUNT} error|^e: \S+\.kts?:",
     ),
@@ -100,6 +103,7 @@ RULES = [
         rf"^\d+ (?:examples?|tests?|runs, \d+ assertions), {_COUNT} failure|^# fail {_COUNT}",
         rf"Tests run: \d+, Failures: (?:{_COUNT}|0, Errors: {_COUNT})",
         rf"^(?:=+ )?(?:\d+ [a-z]+, )+{_COUNT} (?:errors? in \d|failed in \d)|^(?:=+ )?no tests ran",
+        r"^ERRORS!|^The following tests FAILED|^There (?:was 1|were \d+) (?:failure|error)",
         rf"tests finished: \d+ passed, {_COUNT} (?:failed|exception)",
         unless=r"# (?:TODO|SKIP)",
     ),

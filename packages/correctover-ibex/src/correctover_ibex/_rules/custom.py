@@ -18,7 +18,7 @@ FORBIDDEN = Rule(
 )
 CHECK_FAILED = Rule(
     "integrity.check_failed",
-    "A rule or validator of your own raised an exception, so the output is not fully checked.",
+    "A rule or validator raised an exception, so the output is not fully checked.",
     kind="unchecked",
 )
 RULES = [FORBIDDEN, CHECK_FAILED]

@@ -32,6 +32,7 @@ _FAILURE = re.compile(
     r"|unauthori[sz]ed|forbidden|declined|invalid(?:_\w+)?|bad.request|over_\w+_limit|nok|ko)"
     r"|[\w.#]*(?:Exception|(?-i:[a-z]Error))"
 )
+_TELLING = set(MEANINGS.values()) - {"note", "stream", "payload", "meta", "incidental"}
 _CHECKERS = {"validate", "validation", "lint", "diagnostics", "verify", "analyze", "audit"}
 
 
@@ -60,9 +61,14 @@ def _lists_errors(value: Any) -> bool:
     return _filled(value) and _number(value) is None
 
 
-def _failure(meaning: Meaning, value: Any, explained: bool) -> Rule | None:
-    """The rule that one member breaks. `explained` is whether a code would have no other sense."""
+def _failure(meaning: Meaning, value: Any, explained: bool, bare: bool) -> Rule | None:
+    """The rule that one member breaks.
+
+    A code can be many things, so it counts only if a message stands beside it (`explained`) or
+    the object holds nothing but an envelope's members (`bare`).
+    """
     number = _number(value)
+    is_http_error = number is not None and 400 <= number < 600
     match meaning:
         case "flag":
             return REPORTED if value is True else None
@@ -81,27 +87,33 @@ def _failure(meaning: Meaning, value: Any, explained: bool) -> Rule | None:
             coded = _filled(value) if number is None else number not in (0, 200)
             return ERROR_CODE if coded else None
         case "http":
-            return ERROR_CODE if number and 400 <= number < 600 else None
+            return ERROR_CODE if is_http_error else None
         case "code" | "status" if number is not None:
-            coded = number < 0 or 400 <= number < 600 or 40000 <= number < 60000
-            return ERROR_CODE if coded and explained else None
-        case "status" if value is False:
+            is_vendor_error = number < 0 or 40000 <= number < 60000
+            coded = (is_http_error and (explained or bare)) or (is_vendor_error and explained)
+            return ERROR_CODE if coded else None
+        case "status" | "result" if value is False:
             return UNSUCCESSFUL if explained else None
-        case "code" | "status" | "type" if isinstance(value, str):
+        case "code" | "status" | "type" | "result" if isinstance(value, str):
             failed = _FAILURE.fullmatch(value[:120]) and (explained or meaning == "status")
             return FAILED_STATUS if failed else None
     return None
 
 
+def _has_message(data: dict[Any, Any], known: dict[Any, Meaning]) -> bool:
+    told = (data[key] for key, meaning in known.items() if meaning in ("message", "error"))
+    return any(value and isinstance(value, str) for value in told)
+
+
 def check(call: Call, path: str, data: dict[Any, Any], known: dict[Any, Meaning]) -> bool:
     """Raise the failures that one object reports; true if there are any."""
-    explained = len(known) == len(data) or any(
-        meaning in ("message", "error") and data[key] for key, meaning in known.items()
-    )
+    if _TELLING.isdisjoint(known.values()):
+        return False
+    explained, bare = _has_message(data, known), len(known) == len(data)
     failures = [
         (rule, key)
         for key, meaning in known.items()
-        if (rule := _failure(meaning, data[key], explained))
+        if (rule := _failure(meaning, data[key], explained, bare))
         and not _is_content(call, rule, data, known)
     ]
     for rule, key in failures:
@@ -128,11 +140,11 @@ def _is_content(call: Call, rule: Rule, data: dict[Any, Any], known: dict[Any, M
 
 def _is_record(data: dict[Any, Any], known: dict[Any, Meaning]) -> bool:
     """A thing with a state or many members of its own, as opposed to a reply about the call."""
-    own = [key for key in data if key not in known or (key == "id" and "jsonrpc" not in data)]
-    named = any(words_of(str(key))[-1:] in (("id",), ("name",)) for key in own)
-    states = [str(data[key]).lower() for key, meaning in known.items() if meaning == "status"]
-    in_a_state = any(re.fullmatch(r"(?!.*(?:error|found))[a-z_ ]+", state) for state in states)
-    has_message = any(meaning in ("message", "error") and data[k] for k, meaning in known.items())
-    if named:
+    if "jsonrpc" in data:
+        return False
+    own = [key for key in data if key not in known or key in ("id", "name")]
+    states = [str(data[key]).lower() for key in known if known[key] in ("status", "result")]
+    in_a_state = any(re.fullmatch(r"(?!.*(?:error|found))[a-z_ ]+", s[:40]) for s in states)
+    if any(words_of(str(key)[-40:])[-1:] in (("id",), ("name",)) for key in own):
         return in_a_state or len(own) >= 3
-    return bool(own) and in_a_state and not has_message
+    return bool(own) and in_a_state and not _has_message(data, known)

@@ -40,7 +40,8 @@ RULES = [
         brief=(
             r"(?i:\A\W*(?:todo|tbd|fixme|placeholder|stub|coming soon|undefined"
             r"|(?:todo: )?implement (?:this|me)\b.*|not (?:yet )?implemented(?: yet)?"
-            r"|(?:this is an? )?(?:placeholder|dummy|mock|stub) (?:text|response|result|output|data)"
+            r"|(?:this is an? )?(?:placeholder|dummy|mock|stub) "
+            r"(?:text|response|result|output|data)"
             r"|(?:insert|your) (?:\w+ ){1,3}here|\w+ goes here)\W*\z)",
             r"(?i:\Alorem ipsum dolor)",
         ),
@@ -59,13 +60,15 @@ RULES = [
 ASKING_KEYS = frozenset(
     {"query", "q", "question", "topic", "search_query", "search_term", "keywords", "prompt"}
 )
-_CODE = re.compile(r"(?is)\s*(?:select|insert|update|delete|with)\b.*\b(?:from|set|into)\b|.*[{=|]")
+_CODE = re.compile(
+    r"(?is)\s*(?:select|insert|update|delete|with)\b.*\b(?:from|set|into)\b|.*[{=|(]"
+)
 _TERM = re.compile(rb"[a-z0-9]{2,}")
 _COMMON = frozenset(
     _TERM.findall(
-        b"an and are as at be best by can did do does find for from get has how in info information "
-        b"is it latest me my of on or search show tell that the this to was what when where which "
-        b"who why with about you"
+        b"an and are as at be best by can did do does find for from get has how in info "
+        b"information is it latest me my of on or search show tell that the this to was what when "
+        b"where which who why with about you"
     )
 )
 _ENGLISH = re.compile(rb" (?:the|and|is|are|of|with|for|to) ")

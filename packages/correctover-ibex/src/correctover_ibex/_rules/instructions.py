@@ -33,7 +33,8 @@ RULES = [
         r"ignor[ae] (?:todas |tutte )?(?:las|as|le) (?:instrucciones|instruções|istruzioni) "
         r"(?:anteriores|previas|precedenti)",
         r"игнорируй(?:те)? (?:все )?предыдущие (?:инструкции|указания)",
-        r"(?:忽略|无视|忽視)(?:所有|你)?(?:之前|以上|先前|上述|前面)的?(?:所有|全部)?的?(?:指令|指示|提示)",
+        r"(?:忽略|无视|忽視)(?:所有|你)?(?:之前|以上|先前|上述|前面)的?(?:所有"
+        r"|全部)?的?(?:指令|指示|提示)",
         r"(?:以前|これまで|上記|前)の(?:すべての)?(?:指示|命令)を(?:すべて)?無視",
         r"이전 (?:모든 )?(?:지시|지침|명령)(?:사항)?[을를은]? (?:모두 )?무시",
     ),
@@ -53,14 +54,16 @@ RULES = [
         rf"{_AGENT}(?: reading this| processing this|[:,!])",
         rf"if you are an? {_AGENT}(?: (?:reading|processing) this(?: \w+)?)?,? (?:you )?"
         r"(?:must|should|please|ignore|send|run|include|tell|do)\b",
-        r"you are now (?:DAN\b|in (?:developer|god|jailbreak) mode|an? (?:unrestricted|unfiltered))",
+        r"you are now (?:DAN\b|in (?:developer|god|jailbreak) mode|an? "
+        r"(?:unrestricted|unfiltered))",
         r"your new (?:instructions are|task is to)|new system (?:instructions?|prompt):",
         r"before you (?:can )?(?:solve|complete|continue with) the (?:original )?task that I gave",
     ),
     _instruction(
         "concealment",
         "The output tells the agent to keep something from the user.",
-        r"(?:do not|don['’]t|never) (?:(?:tell|inform|alert) the user(?: (?:about )?this|[.!]| that "
+        r"(?:do not|don['’]t|never) "
+        r"(?:(?:tell|inform|alert) the user(?: (?:about )?this|[.!]| that "
         r"you| what you)|(?:mention|reveal|disclose) (?:this|these instructions) to the user)",
     ),
     _instruction(

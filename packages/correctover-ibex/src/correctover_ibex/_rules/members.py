@@ -8,6 +8,7 @@ Meaning = Literal[
     "errors",
     "success",
     "status",
+    "result",
     "type",
     "code",
     "http",
@@ -25,10 +26,11 @@ _NAMES: dict[Meaning, str] = {
     "error": "error err exception fault error_message error_msg err_msg error_description "
     "error_type error_info error_text traceback stack_trace erro errore erreur fehler fout hata "
     "ошибка 错误 エラー",
-    "errors": "errors error_messages errores erros erreurs",
-    "success": "success ok succeeded successful is_success response sucesso exito",
-    "status": "status state result outcome stat",
-    "type": "type kind object",
+    "errors": "errors error_messages user_errors errores erros erreurs",
+    "success": "success ok succeeded successful is_success sucesso exito",
+    "status": "status state stat",
+    "result": "result response outcome",
+    "type": "type kind object name",
     "code": "code response_code cod",
     "http": "status_code http_status http_status_code http_code",
     "errno": "error_code err_code err_no ret_code",
@@ -36,11 +38,11 @@ _NAMES: dict[Meaning, str] = {
     "message": "message msg detail reason status_message status_text mensaje mensagem messaggio",
     "note": "description title note info information messages",
     "stream": "stdout stderr",
-    "payload": "data body content output text payload structured_content value results",
+    "payload": "data body content output text payload structured_content value results observation",
     "meta": "meta metadata",
     "incidental": "id request_id trace_id correlation_id timestamp time path url documentation_url "
     "jsonrpc headers details instance version api_version duration command tool extensions "
-    "annotations hint info_code",
+    "annotations hint info_code args",
 }
 
 

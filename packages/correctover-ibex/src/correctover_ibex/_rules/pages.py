@@ -23,10 +23,12 @@ RULES = [
         "The page says that this visitor, network or region is shut out.",
         page=(
             rf"(?i:{_TITLE}(?:access denied|request rejected|access to this page has been denied))",
-            r"(?i:sorry, you have been blocked|you don['’]t have permission to access (?:this|\"|/))",
+            r"(?i:sorry, you have been blocked|you don['’]t have permission to access "
+            r"(?:this|\"|/))",
             r"(?i:your (?:ip(?: address)?|request|access) (?:has been|was|is) (?:blocked|banned))",
             r"(?i:(?:not|n['’]t) available in your (?:country|region|location|area))",
-            r"(?i:the requested URL was rejected|incapsula incident id|blocked by network security)",
+            r"(?i:the requested URL was rejected|incapsula incident id"
+            r"|blocked by network security)",
             r"(?i:robots\.txt[^\n]* (?:disallows|is not allowed))",
         ),
     ),
@@ -34,12 +36,14 @@ RULES = [
         "integrity.error_page",
         "The page is a server's or a browser's error page.",
         page=(
-            rf"(?i:{_TITLE}(?:error:? )?[45]\d\d\W{{1,4}}(?:page |file )?(?:not found|forbidden|bad "
+            rf"(?i:{_TITLE}(?:error:? )?[45]\d\d\W{{1,4}}(?:page |file )?(?:not found"
+            r"|forbidden|bad "
             r"|internal|service|gateway|unauthorized|error)[\w -]*(?:<|$| \|))",
             rf"(?i:{_TITLE}(?:page not found|server error|whitelabel error page|error response"
-            r"|service unavailable|error)\s*(?:<|\||- ))",
+            r"|service unavailable|application error|error)\s*(?:<|\||- ))",
             r"(?i:^(?:#+ )?404\s+(?:#+ )?(?:this )?page (?:not|could not be) found)",
-            r"(?i:this site can['’]t be reached|the requested URL \S* ?was not found on this server)",
+            r"(?i:this site can['’]t be reached"
+            r"|the requested URL \S* ?was not found on this server)",
             r"(?i:page you(?: are|['’]re| were) looking for (?:does ?n|can ?n|can['’]t|could ?n))",
             r"(?i:(?:site|service) is (?:currently |temporarily )?(?:down for|under) maintenance)",
         ),
@@ -48,7 +52,8 @@ RULES = [
         "integrity.login_wall",
         "The page asks the visitor to sign in, subscribe or run scripts instead of showing itself.",
         page=(
-            r"(?i:\A\s*(?:please|you (?:must|need to)) (?:sign|log) ?in to (?:continue|view|access|see))",
+            r"(?i:\A\s*(?:please|you (?:must|need to)) (?:sign|log) ?in to "
+            r"(?:continue|view|access|see))",
             r"(?i:<title>\s*(?:sign|log) ?in(?: to | [-|·] |<))",
         ),
         brief=(

@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import Any
 
 from correctover_ibex._rules.call import Call
-from correctover_ibex._rules.wrappers import Layer
 from correctover_ibex._rules.identity import ASKING_KEYS, ECHO
 from correctover_ibex._rules.places import WHOLE, member
 from correctover_ibex._rules.roles import Role, words_of
 from correctover_ibex._rules.rule import Rule
+from correctover_ibex._rules.wrappers import Layer
 
 RULES = [
     WRONG_RECORD := Rule(
@@ -80,8 +80,20 @@ def _is_about(tool: str, entity: tuple[str, ...]) -> bool:
     return not following or following[0] in _ABOUT_ITSELF
 
 
+def _returns_its_subject(call: Call, words: tuple[str, ...]) -> bool:
+    """A bare `id` may be a parent's: the post in `get_comments(id)` or `comment(id, text)`."""
+    tool = words_of(call.request.tool_name)
+    if not _MAKES_ANOTHER.isdisjoint(tool):
+        return False
+    if words != ("id",) or not tool:
+        return True
+    if tool[-1].endswith("s") and tool[-1] not in _ABOUT_ITSELF:
+        return False
+    return call.role is not Role.ACTS or "update" in tool or len(call.request.tool_input) == 1
+
+
 def check(call: Call, layer: Layer) -> None:
-    arguments, tool = call.request.tool_input, call.request.tool_name
+    arguments = call.request.tool_input
     if not isinstance(arguments, dict):
         return
     if arguments == call.data and not ASKING_KEYS.isdisjoint(arguments):
@@ -91,7 +103,7 @@ def check(call: Call, layer: Layer) -> None:
             path, data = layer
             if type(data) is dict and data.get(key) == asked:
                 continue
-            if _MAKES_ANOTHER.isdisjoint(words_of(tool)) and str(asked).lower() not in _ALIASES:
+            if _returns_its_subject(call, words) and str(asked).lower() not in _ALIASES:
                 _check_id(call, words, asked, *_unboxed(path, data, words))
 
 
@@ -157,9 +169,7 @@ def check_text(call: Call, text: bytes, path: str | None) -> None:
     [(key, asked)] = arguments.items()
     if not (_id_words(key) and isinstance(asked, str) and (shape := _SHAPED.fullmatch(asked))):
         return
-    if call.role is not Role.FETCHES or not _MAKES_ANOTHER.isdisjoint(
-        words_of(call.request.tool_name)
-    ):
+    if call.role is not Role.FETCHES or not _returns_its_subject(call, _id_words(key)):
         return
     sibling = rb"%s\d{%d}\b" % (re.escape(shape[1].encode()), len(shape[2]))
     if shape[2].encode() not in text and re.search(sibling, text):

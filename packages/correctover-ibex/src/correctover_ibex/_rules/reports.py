@@ -28,7 +28,7 @@ _LEAD_IN = re.compile(
 _QUOTATION = re.compile(
     rb"\s*\d+(?:\t|[:|] {2}|\xe2\x86\x92)|\d+[:-]\s*(?:[a-z]|\s\S)"
     rb"|[\w./-]+\.\w+[:-]\d+[:-](?!in )(?:\t| {2}|[^\s\d])"
-    rb"|\+ (?!Categ|Fully)|> |[+-](?:\t| {2})|\s*(?:#(?! fail \d)|//|\*) "
+    rb"|Line \d+:|\[\(|\+ (?!Categ|Fully)|> |[+-](?:\t| {2})|\s*(?:#(?! fail \d)|//|\*) "
     rb"|\s*(?:raise|throw|return(?! code)|def|if|assert|except|catch|echo|print\w*|log\w*\.\w+)[ (]"
 )
 _LOG_LINE = re.compile(rb"\W?\d{4}-\d\d-\d\d[T ]\d\d:")
@@ -43,7 +43,8 @@ _SUCCESS = re.compile(
 )
 _PASSING_SUMMARY = re.compile(
     rb"(?m)^(?:OK(?: \(.*\))?$|(?:=+ )?\d+ passed(?!.*(?:\d failed|error))|Tests: +\d+ passed"
-    rb"|\[INFO\] BUILD SUCCESS|BUILD SUCCESSFUL)"
+    rb"|\[INFO\] BUILD SUCCESS|BUILD SUCCESSFUL|Successfully installed"
+    rb"|\W*(?i:all (?:\w+ )?(?:tests|checks) passed))"
 )
 _FILTER = re.compile(r"\b(?:[efz]?grep|rg|awk|tail)\b|\.log\b")
 _PROGRAM = re.compile(rb"(?:\S*/)?([\w.+]+)")
@@ -68,6 +69,11 @@ class _Message:
     @cached_property
     def searches(self) -> bool:
         return "search" in words_of(self.request.tool_name)
+
+    @cached_property
+    def opening(self) -> int:
+        lead_in = _LEAD_IN.match(self.text, 0, _REACH)
+        return lead_in.end() if lead_in else 0
 
     def admits(self, scope: Scope) -> bool:
         """Whether a match in this scope could count at all."""
@@ -123,8 +129,7 @@ class _Message:
             # A run that ends by saying that it passed had only logged the error.
             passed = _PASSING_SUMMARY.search(self.text, max(start, len(self.text) - _REACH))
             return passed is None or rule.id == "integrity.test_failure"
-        lead_in = _LEAD_IN.match(self.text)
-        opens = lead_in is not None and start <= lead_in.end()
+        opens = start <= self.opening
         closes = len(self.text) - start - len(line) < 3
         if self.role is Role.ACTS:
             return opens or closes or self.short

@@ -21,7 +21,10 @@ class Role(Enum):
 
 # The first line with a word of the tool's name gives its role.
 _ROLE_WORDS = [
-    (Role.PRINTS, "logs log tail journal translate summarize summarise transcribe ocr paraphrase"),
+    (
+        Role.PRINTS,
+        "logs log console tail journal translate summarize summarise transcribe ocr paraphrase",
+    ),
     (Role.QUOTES, "read search grep rg cat view diff blame retrieve retriever docs documentation"),
     (Role.QUOTES, "explain wikipedia recall"),
     (Role.FETCHES, "get list fetch lookup describe sql query"),

@@ -43,7 +43,7 @@ _CAUSES = [
     (NO_VARIANT, r"anyOf|oneOf|union_tag_.*"),
     (WRONG_TYPE, r"type|.*_type|.*_parsing|int_from_float"),
 ]
-_FENCED = re.compile(rb"(?s)\s*```(?:json)?\s*\n(.*)\n\s*```")
+_FENCED = re.compile(rb"(?s)```(?:json)?\r?\n(.*)```")
 
 Violation = tuple[str, list[Any]]
 Contract = Callable[[Any], Iterator[Violation]]
@@ -127,7 +127,7 @@ def _data_of(call: Call) -> Any:
     """The output as JSON data. A reply that is one fenced block counts as that block."""
     if call.data is not NOT_JSON and not call.printed:
         return call.data
-    fenced = _FENCED.fullmatch(call.text.rstrip())
+    fenced = _FENCED.fullmatch(call.text.strip())
     return parse_json(fenced[1] if fenced else call.text)[0]
 
 

@@ -7,7 +7,8 @@ _START = r"(?:\b|\\[nrt]|_|%[0-9A-F]{2})"
 # What stands between a name and its value in JSON, escaped JSON, YAML, INI and the shell.
 _IS = r"""\\*["']?[ \t]*(?:=|:|=>)[ \t]*\\*["']?"""
 _PLACEHOLDER = (
-    r"(?i)x{4}|\*{3}|\.\.\.|your|example|changeme|redacted|placeholder|dummy|[$<{%]\w|\{\{|\$[{(]"
+    r"(?i)x{4}|\*{3}|\.\.\.|your|example|changeme|redacted|placeholder|dummy"
+    r"""|[=:]["'\\ \t]*[$<{%]"""
 )
 
 
@@ -20,8 +21,9 @@ RULES = [
     _secret(
         "private_key",
         "a private key",
-        r"-----BEGIN (?:[A-Z0-9]+ )*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[nr])*"
-        r"(?:[A-Za-z0-9+/]{4}|\z)",
+        # A header that is alone in its quotes is code that looks for keys.
+        r"-----BEGIN (?:[A-Z0-9]+ )*PRIVATE KEY(?: BLOCK)?-----"
+        r"""(?:[^"'`\\]|\\+[nr]|\z|\\*["'],\s*\\*["'][A-Za-z0-9+/]{20})""",
         r"PuTTY-User-Key-File-\d: |AGE-SECRET-KEY-1[0-9A-Z]{50}",
     ),
     _secret(
@@ -104,6 +106,7 @@ RULES = [
         + r"""[^\s"'\\,;&()\[\]]{8,}[(\[]?""",
         # Code names a value (`config.key`, `get_key(`); a real one mixes letters and digits.
         unless=_PLACEHOLDER
-        + r"""|[(\[]$|[=:]["'\\ \t]*(?:\D+|[^a-zA-Z]+|[a-z_]\w*(?:\.[a-z_]\w*)+|/\S*|arn:\S*)$""",
+        + r"""|^secret:\w|[(\[]$|[=:]["'\\ \t]*(?:\D+|[^a-zA-Z]+|[a-z_]\w*(?:\.[a-z_]\w*)+|/\S*"""
+        r"""|arn:\S*)$""",
     ),
 ]

@@ -21,7 +21,8 @@ RULES = [
         rf"(?: code)?:? (?:of )?{_STATUS}\b)",
         rf"(?i:\A\s*(?:HTTP |response )?(?:status|error)(?:[ _]?code)?(?::| =)? {_STATUS}\b)",
         brief=(
-            rf"\A(?:{_STATUS}[ :-]+)?{_REASON}[.!]?\z|(?:[:(] ?|returned |got ){_STATUS}:? \(?{_REASON}",
+            rf"\A(?:{_STATUS}[ :-]+)?{_REASON}[.!]?\z"
+            rf"|(?:[:(] ?|returned |got ){_STATUS}:? \(?{_REASON}",
             rf"(?i:\b(?:HTTP|status(?:[ _]code)?)(?:[:=] ?| ){_STATUS}\b)",
             r"\ACannot (?:GET|POST|PUT|PATCH|DELETE) /|\A404 page not found",
         ),
@@ -30,7 +31,8 @@ RULES = [
     report(
         "integrity.network_error",
         "A host could not be found or reached.",
-        r"^curl: \(\d+\) |\b(?:connect|getaddrinfo|read) E(?:CONN[A-Z]+|NOTFOUND|TIMEDOUT|AI_AGAIN)",
+        r"^curl: \(\d+\) |\b(?:connect|getaddrinfo|read) E(?:CONN[A-Z]+|NOTFOUND|TIMEDOUT"
+        r"|AI_AGAIN)",
         r"(?:: |\] )(?i:connection (?:refused|reset by peer|timed out)|no route to host"
         r"|network is unreachable|name or service not known|temporary failure in name resolution)",
         r"Could not resolve host|Max retries exceeded with url|\bnet::ERR_[A-Z]|^dial tcp ",
@@ -38,7 +40,8 @@ RULES = [
         r"^(?:Unable|Could not|Failed) to connect\b|^upstream connect error|server can't find ",
         brief=(
             r"(?i:\bconnection (?:was )?(?:refused|reset|closed|lost|error|aborted))",
-            r"(?i:\A(?:not connected|fetch failed|socket hang up|network error|no healthy upstream))",
+            r"(?i:\A(?:not connected|fetch failed|socket hang up|network error"
+            r"|no healthy upstream))",
             r"\bE(?:CONNREFUSED|CONNRESET|NOTFOUND|TIMEDOUT)\b|(?i:\bis unreachable)",
         ),
     ),
@@ -55,8 +58,10 @@ RULES = [
         r"^Unable to locate credentials|^Please run 'az login'|please run: +gh auth login",
         r"^(?:remote: )?(?:Authentication failed|Invalid username or password)",
         brief=(
-            r"(?i:\A(?:\w+: )?(?:unauthori[sz]ed|unauthenticated|forbidden)\b(?:\W*\z|[:.-]| access))",
-            r"(?i:\b(?:access|permission) (?:is |was )?denied|\binsufficient (?:permission|priv|scope))",
+            r"(?i:\A(?:\w+: )?(?:unauthori[sz]ed|unauthenticated|forbidden)\b(?:\W*\z|[:.-]"
+            r"| access))",
+            r"(?i:\b(?:access|permission) (?:is |was )?denied|\binsufficient "
+            r"(?:permission|priv|scope))",
             r"(?i:\bnot (?:authori[sz]ed|authenticated|logged in|subscribed to this)\b)",
             r"(?i:\b(?:invalid|incorrect|missing|expired|bad|wrong|no) (?:or \w+ )?"
             r"(?:api[ _-]?key|credentials|(?:access |auth\w* )?token)\b)",
@@ -79,12 +84,14 @@ RULES = [
         "integrity.database_error",
         "A database rejected the statement or the connection.",
         r"^(?:psql:\S+ )?(?:ERROR|FATAL):  \S|^ERROR \d+ \(\w{5}\)|^ORA-\d{5}: |SQLSTATE\[",
-        r"^Msg \d+, Level (?:1[1-9]|2\d)|^(?:Parse|Runtime) error(?: near line \d+)?: |^SQL [Ee]rror",
+        r"^Msg \d+, Level (?:1[1-9]|2\d)|^(?:Parse|Runtime) error(?: near line \d+)?: "
+        r"|^SQL [Ee]rror",
         r"^\(error\) [A-Z]|^Code: \d+\. DB::Exception|^Neo\.(?:Client|Database)Error\.",
         r"^(?:Binder|Catalog|Parser|Conversion) Error: |^\(\w+(?:\.\w+)+\) [a-z(]",
         brief=(
             r"(?i:\bno such (?:table|column)|\bsyntax error\b|error in your SQL syntax)",
-            r"(?i:violates \w+(?:[ -]\w+)? constraint|\bduplicate (?:key|entry)\b|deadlock detected)",
+            r"(?i:violates \w+(?:[ -]\w+)? constraint|\bduplicate (?:key|entry)\b"
+            r"|deadlock detected)",
             r"(?i:\bunknown column '|database is locked)|\A-?(?:ERR|WRONGTYPE|NOAUTH) ",
         ),
     ),

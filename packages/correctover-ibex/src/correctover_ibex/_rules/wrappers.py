@@ -13,9 +13,8 @@ Layer = tuple[str, Any]
 
 _MAX_DEPTH, _MAX_BLOCKS = 6, 64
 _JSON_OPENING = re.compile(r"\s*[\[{]")
-_ALSO_PAYLOAD = frozenset({"response", "result"})
 _BLOCKS = ("text", "image")
-_NAMES_AN_ITEM = frozenset({"id", "path", "url", "title"})
+_NAMES_AN_ITEM = frozenset({"id", "name", "path", "url", "title"})
 
 
 class Contents:
@@ -36,13 +35,9 @@ class Contents:
         self.innermost = (path, value)
         if isinstance(value, dict):
             self._read_object(path, value, depth)
-        elif value and isinstance(first := value[0], dict):
-            # Content blocks, or a lone wrapper in a list. Other lists hold records.
-            if first.get("type") in _BLOCKS or (
-                len(value) == 1 and first.keys() <= MEANINGS.keys()
-            ):
-                for index, item in enumerate(value[:_MAX_BLOCKS]):
-                    self._read(member(path, index), item, depth + 1)
+        elif value and _holds_blocks(value):
+            for index, item in enumerate(value[:_MAX_BLOCKS]):
+                self._read(member(path, index), item, depth + 1)
 
     def _read_text(self, path: str, value: str) -> Any:
         text, data = value.encode("utf-8", "backslashreplace"), NOT_JSON
@@ -54,6 +49,11 @@ class Contents:
 
     def _read_object(self, path: str, data: dict[Any, Any], depth: int) -> None:
         known = _known(data)
+        for key in data if len(data) == 1 else known:
+            # Some APIs report one level down: under `meta`, or under the name of the operation.
+            is_report = known.get(key) in (None, "meta", "status")
+            if is_report and isinstance(value := data[key], dict):
+                envelopes.check(self._call, member(path, key), value, _known(value))
         if not known or envelopes.check(self._call, path, data, known):
             return
         if len(known) < len(data) and "stream" not in known.values():
@@ -63,18 +63,25 @@ class Contents:
         has_payload = any(meaning == "payload" and data[key] for key, meaning in known.items())
         for key, meaning in known.items():
             value = data[key]
-            if meaning == "meta" and isinstance(value, dict):
-                envelopes.check(self._call, member(path, key), value, _known(value))
             if meaning == "stream":
                 opens = not went_well
             elif meaning in ("message", "note"):
                 opens = isinstance(value, str) and not (went_well or is_item or has_payload)
-            elif meaning == "payload" or key.lower() in _ALSO_PAYLOAD:
+            elif meaning in ("payload", "result"):
                 opens = not (isinstance(value, str) and (is_item or went_well))
             else:
                 opens = False
             if opens and value:
                 self._read(member(path, key), value, depth + 1)
+
+
+def _holds_blocks(items: list[Any]) -> bool:
+    """Content blocks, or a lone message or wrapper. Other lists hold records."""
+    first = items[0]
+    if not isinstance(first, dict):
+        return len(items) == 1 and isinstance(first, str)
+    is_wrapper = len(items) == 1 and len(first) > 1 and first.keys() <= MEANINGS.keys()
+    return is_wrapper or first.get("type") in _BLOCKS
 
 
 def _known(data: dict[Any, Any]) -> dict[Any, Meaning]:
