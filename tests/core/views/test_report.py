@@ -114,7 +114,7 @@ def test_a_checkpoint_kept_elsewhere_shows_a_cut_that_the_ledger_alone_hides(led
 
 def test_a_torn_write_is_a_note(ledger):
     ledger.write_bytes(ledger.read_bytes() + b'{"action":')
-    assert "They are not faults. Line 7: the file ends in a write" in report(ledger)
+    assert "They are not faults. Line 7: the file ends in what may be" in report(ledger)
 
 
 def test_a_sealed_empty_ledger_says_so(tmp_path):
