@@ -67,7 +67,8 @@ def _read(name: str) -> Log:
         log = read_eval_log(name)
     except Exception as error:
         # Inspect lets through whatever its zip, JSON and storage libraries raise.
-        raise InputError(f"cannot read {name} as an eval log: {_cause(error)}") from error
+        form = " (UTF-8 with no BOM)" if name.endswith(".json") else ""
+        raise InputError(f"cannot read {name} as an eval log{form}: {_cause(error)}") from error
     attempt = Attempt.of(log.eval)
     return Log(
         name=name,

@@ -121,7 +121,8 @@ class Run:
         for uuid, (sample_id, epoch) in list(task.running.items()):
             try:
                 sample = await read_eval_log_sample_async(log, sample_id, epoch)
-            except (IndexError, OSError):
+            except Exception:
+                # Most were never logged. A log that cannot be read must not stop the checkpoint.
                 continue
             if sample.uuid == uuid:
                 await self.end_sample(task.attempt.eval_id, sample, "log")
