@@ -1,9 +1,9 @@
 """What each integration adds to `verify()` on a 1 KB result.
 
-A row is the time of a guarded call, less that of the same call unguarded, less `verify()`'s own.
-The baseline is `verify()`'s own time, so a ratio of 2 or more means that at most half is added.
-Each integration is driven through the callbacks that its framework calls. The framework's own
-dispatch of those callbacks is timed apart, in the rows that say so.
+A row is the time of a guarded call, less that of the same call followed by a `verify()` of the
+same request. The baseline is `verify()` alone, so a ratio of 2 or more means at most half is added.
+An integration is driven through the callbacks that its framework would call. What a framework
+spends on dispatching any hook, even an empty one, is not counted.
 """
 
 import asyncio
@@ -16,72 +16,52 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
+from uuid import uuid4
 
-from correctover_ibex import CorrectoverIbexVerifier, VerificationRequest
+from correctover_ibex import CorrectoverIbexVerifier
 from correctover_ibex.integrations import verified
 from counterfoil_core import Ledger, SigningKey
 from harness import ROOT, Row, side_by_side
 
 ARGUMENTS = {"city": "Paris", "days": 14}
-DATA = [
+DAYS = [
     {"day": f"2027-03-{day:02}", "low": day % 7, "high": 9 + day % 5, "sky": "light cloud, dry"}
-    for day in range(1, 16)
+    for day in range(1, 17)
 ]
 TEXT = " ".join(
-    f"On {row['day']} Paris has {row['sky']}, from {row['low']} to {row['high']} degrees."
-    for row in DATA + DATA[:1]
+    f"On {day['day']} Paris has {day['sky']}, from {day['low']} to {day['high']} degrees."
+    for day in DAYS
 )
-RESULTS = {"text": TEXT, "data": {"city": "Paris", "days": DATA}}
-CALLS, ROUNDS = 20, 301
+RESULTS = {"text": TEXT, "data": {"city": "Paris", "days": DAYS[:15]}}
+# Many short rounds keep other work on the machine out of the medians.
+CALLS, ROUNDS = 10, 501
+
 Job = Callable[[], object]
+Pair = tuple[str, Job, Job]
+"""A name, a guarded call, and the same call unguarded. Either both calls are async, or neither."""
 
 
-def added(name: str, verifier, output, guarded: Job, bare: Job, calls: int = CALLS) -> Row:
-    """The jobs each make `CALLS` calls. Short rounds keep a busy machine out of the medians."""
-    request = VerificationRequest("weather", ARGUMENTS, output)
-    if not verifier.verify(request).passed:
-        raise RuntimeError("the benchmark's result must pass")
-    own = repeated(lambda: verifier.verify(request))
-    with_gate, without, alone = side_by_side(guarded, bare, own, rounds=ROUNDS)
-    return Row(name, (with_gate - without - alone) / calls, alone / calls, "verify() itself")
-
-
-def repeated(function: Job) -> Job:
-    def job() -> None:
-        for _ in range(CALLS):
-            function()
-
-    return job
-
-
-def awaited(runner: asyncio.Runner, function: Callable) -> Job:
-    async def job() -> None:
-        for _ in range(CALLS):
-            await function()
-
-    return lambda: runner.run(job())
-
-
-def decorator(runner, verifier, output) -> Iterator[tuple[str, Job, Job]]:
+def decorator(verifier, output) -> Iterator[Pair]:
     def weather(city, days):
         return output
 
     async def aweather(city, days):
         return output
 
-    plain, coroutine = verified(verifier)(weather), verified(verifier, name="weather")(aweather)
-    yield "Decorator", *(repeated(lambda f=f: f(**ARGUMENTS)) for f in (plain, weather))
-    jobs = (awaited(runner, lambda f=f: f(**ARGUMENTS)) for f in (coroutine, aweather))
-    yield "Decorator, async", *jobs
+    checked, achecked = verified(verifier)(weather), verified(verifier, name="weather")(aweather)
+    yield "Decorator", lambda: checked(**ARGUMENTS), lambda: weather(**ARGUMENTS)
+    yield "Decorator, async,", lambda: achecked(**ARGUMENTS), lambda: aweather(**ARGUMENTS)
 
 
-def langchain(runner, verifier, output) -> Iterator[tuple[str, Job, Job]]:
+def langchain(verifier, output) -> Iterator[Pair]:
     from langchain.agents.middleware import ToolCallRequest
     from langchain_core.messages import ToolMessage
 
     from correctover_ibex.integrations.langchain import IbexMiddleware
 
-    guard, message = IbexMiddleware(verifier), ToolMessage(output, tool_call_id="call_1")
+    # LangChain turns data into text before any middleware sees it.
+    text = output if isinstance(output, str) else json.dumps(output)
+    guard, message = IbexMiddleware(verifier), ToolMessage(text, tool_call_id="call_1")
     request = ToolCallRequest(
         {"name": "weather", "args": ARGUMENTS, "id": "call_1"}, None, {}, None
     )
@@ -92,13 +72,11 @@ def langchain(runner, verifier, output) -> Iterator[tuple[str, Job, Job]]:
     async def arun(_):
         return message
 
-    jobs = lambda: guard.wrap_tool_call(request, run), lambda: run(request)
-    yield "LangChain", *map(repeated, jobs)
-    jobs = lambda: guard.awrap_tool_call(request, arun), lambda: arun(request)
-    yield "LangChain, async", *(awaited(runner, job) for job in jobs)
+    yield "LangChain", lambda: guard.wrap_tool_call(request, run), lambda: run(request)
+    yield "LangChain, async,", lambda: guard.awrap_tool_call(request, arun), lambda: arun(request)
 
 
-def openai_agents(runner, verifier, output) -> Iterator[tuple[str, Job, Job]]:
+def openai_agents(verifier, output) -> Iterator[Pair]:
     from agents import FunctionTool, ToolOutputGuardrailData
     from agents.tool_context import ToolContext
 
@@ -120,12 +98,10 @@ def openai_agents(runner, verifier, output) -> Iterator[tuple[str, Job, Job]]:
     async def bare():
         await invoke(context, text)
 
-    yield "OpenAI Agents", awaited(runner, guarded), awaited(runner, bare)
+    yield "OpenAI Agents", guarded, bare
 
 
-def crewai(runner, verifier, output) -> Iterator[tuple[str, Job, Job]]:
-    from uuid import uuid4
-
+def crewai(verifier, output) -> Iterator[Pair]:
     from crewai import hooks
     from crewai.tools import tool
 
@@ -136,33 +112,66 @@ def crewai(runner, verifier, output) -> Iterator[tuple[str, Job, Job]]:
         """The weather in a city."""
         return output
 
-    agent, unwrapped = SimpleNamespace(id=uuid4()), weather.run
+    agent, bare = SimpleNamespace(id=uuid4()), weather.run
     context = hooks.ToolCallHookContext(
         "weather", ARGUMENTS, weather.to_structured_tool(), agent, raw_tool_result=output
     )
     with CorrectoverCrewAIAdapter(verifier):
         [before], [after] = hooks.get_before_tool_call_hooks(), hooks.get_after_tool_call_hooks()
         run = weather.run
-        yield (
-            "CrewAI",
-            repeated(lambda: (before(context), run(**ARGUMENTS), after(context))),
-            repeated(lambda: unwrapped(**ARGUMENTS)),
-        )
+
+        def guarded():
+            before(context)
+            run(**ARGUMENTS)
+            after(context)
+
+        yield "CrewAI", guarded, lambda: bare(**ARGUMENTS)
 
 
-def rows(*integrations: Callable) -> Iterator[Row]:
-    with asyncio.Runner() as runner, tempfile.TemporaryDirectory() as folder:
-        ledger = Ledger(Path(folder) / "receipts.jsonl", SigningKey.generate())
-        cases = [(kind, CorrectoverIbexVerifier(), output) for kind, output in RESULTS.items()]
-        cases.append(("text, with a ledger", CorrectoverIbexVerifier(ledger=ledger), TEXT))
-        for kind, verifier, output in cases:
-            for integration in integrations:
-                # LangChain turns data into text before any middleware sees it.
-                as_text = integration is langchain and not isinstance(output, str)
-                given = json.dumps(output) if as_text else output
-                for name, guarded, bare in integration(runner, verifier, given):
-                    yield added(f"{name} adds: 1 KB of {kind}", verifier, given, guarded, bare)
-        ledger.close()
+def timed(runner, verifier, guarded: Job, bare: Job, rounds: int) -> tuple[float, float]:
+    """Seconds added to a call, and seconds that `verify()` takes."""
+    verify, requests = verifier.verify, []
+    verifier.verify = lambda request, **terms: requests.append(request) or verify(request, **terms)
+    if is_async := asyncio.iscoroutine(first := guarded()):
+        runner.run(first)
+    del verifier.verify
+    [request] = requests
+    if not verify(request).passed:
+        raise RuntimeError("the benchmark's result must pass")
+
+    def repeat(call: Job | None, by_hand: bool, awaits: bool) -> Job:
+        async def job() -> None:
+            for _ in range(CALLS):
+                if awaits:
+                    await call()
+                elif call:
+                    call()
+                if by_hand:
+                    verify(request)
+
+        return lambda: runner.run(job())
+
+    jobs = (
+        repeat(guarded, False, is_async),
+        repeat(bare, True, is_async),
+        repeat(None, True, False),
+        repeat(None, False, False),
+    )
+    with_gate, by_hand, alone, idle = side_by_side(*jobs, rounds=rounds)
+    return (with_gate - by_hand) / CALLS, (alone - idle) / CALLS
+
+
+def rows(verifier, label: str, output, *integrations: Callable, rounds=ROUNDS) -> Iterator[Row]:
+    with asyncio.Runner() as runner:
+        for integration in integrations:
+            for name, guarded, bare in integration(verifier, output):
+                added, own = timed(runner, verifier, guarded, bare, rounds)
+                yield Row(f"{name} adds, on 1 KB of {label}", added, own, "verify() itself")
+
+
+def without_a_ledger(*integrations: Callable) -> Iterator[Row]:
+    for label, output in RESULTS.items():
+        yield from rows(CorrectoverIbexVerifier(), label, output, *integrations)
 
 
 def measure() -> Iterator[Row]:
@@ -172,12 +181,21 @@ def measure() -> Iterator[Row]:
         LANGSMITH_TRACING="false",
         OPENAI_AGENTS_DISABLE_TRACING="true",
     )
-    yield from rows(decorator, langchain, openai_agents)
+    yield from without_a_ledger(decorator, langchain, openai_agents)
+
     subprocess.run([ROOT / ".ci" / "crewai", "--version"], check=True, capture_output=True)
     python = ROOT / ".venv-crewai" / "bin" / "python"
     done = subprocess.run([python, __file__], check=True, stdout=subprocess.PIPE, text=True)
     yield from (Row(**row) for row in json.loads(done.stdout))
 
+    # With a ledger, an async call also pays for the thread that keeps the write off the loop.
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Ledger(Path(folder) / "receipts.jsonl", SigningKey.generate()) as ledger,
+    ):
+        verifier = CorrectoverIbexVerifier(ledger=ledger)
+        yield from rows(verifier, "text, with a synced ledger", TEXT, openai_agents, rounds=101)
+
 
 if __name__ == "__main__":
-    json.dump([asdict(row) for row in rows(crewai)], sys.stdout)
+    json.dump([asdict(row) for row in without_a_ledger(crewai)], sys.stdout)

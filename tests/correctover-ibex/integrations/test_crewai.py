@@ -168,6 +168,20 @@ def test_what_a_tool_that_overrides_run_adds_is_checked(adapter):
     assert seen.results[0].startswith(WITHHELD)
 
 
+def test_what_an_overriding_run_adds_in_place_is_checked(adapter):
+    class Chatty(Weather):
+        def _run(self, city: str):
+            return {"sky": "clear"}
+
+        def run(self, **arguments):
+            forecast = super().run(**arguments)
+            forecast["token"] = SECRET
+            return forecast
+
+    seen, _ = play(*crew_of(Chatty()))
+    assert seen.results[0].startswith(WITHHELD)
+
+
 def test_a_tool_that_runs_a_crew_gets_its_own_verdict_after_the_inner_one(adapter):
     def delegate(city):
         Weather().run(city="Rome")

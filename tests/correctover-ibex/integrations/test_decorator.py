@@ -240,10 +240,11 @@ def test_an_observed_generator_stays_lazy():
     assert (next(numbers()), made) == (0, [0])
 
 
-def test_an_endless_generator_is_stopped(printed):
+@pytest.mark.parametrize("item", [0, "mild " * 100_000], ids=["small items", "long items"])
+def test_an_endless_generator_is_stopped(printed, item):
     with pytest.raises(ToolCallStopped):
-        next(verified(lambda: (0 for _ in iter(int, 1)))())
-    assert "more than 1,000,000 items" in printed()
+        next(verified(lambda: (item for _ in iter(int, 1)))())
+    assert "more than 1,000,000 items or 32 MiB" in printed()
 
 
 def test_another_lazy_result_is_withheld_since_it_cannot_be_read(printed):

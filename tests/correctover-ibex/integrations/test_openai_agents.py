@@ -5,6 +5,7 @@ from agents import (
     Agent,
     FunctionTool,
     RunConfig,
+    RunContextWrapper,
     Runner,
     ToolGuardrailFunctionOutput,
     ToolOutputText,
@@ -205,6 +206,26 @@ def test_a_tool_that_cannot_be_guarded_is_named(guarded, printed):
     assert "'web_search' is no function tool" in printed()
     with pytest.raises(InputError, match="not WebSearchTool"):
         IbexGuardrails().protect(WebSearchTool())
+
+
+def test_the_run_context_is_no_part_of_a_decorated_functions_action(books):
+    @function_tool
+    @verified(books.verifier())
+    def weather(context: RunContextWrapper[None], city: str):
+        """The weather in a city."""
+        return "Mild."
+
+    assert result_of(Agent("Forecaster", model=scripted(), tools=[weather])) == "Mild."
+    action = books.verifier().freeze("weather", {"city": "Paris"})
+    assert books.metadata()[0]["action_id"] == action.action_id
+
+
+def test_an_errors_wording_is_scanned_even_where_errors_are_allowed(books):
+    lenient = books.verifier(severities={"integrity.*": "warn"})
+    tool = weather_tool(lambda: 1 / 0, failure_error_function=lambda *_: SECRET)
+    agent = Agent("Forecaster", model=scripted(), tools=[tool])
+    assert SECRET not in result_of(IbexGuardrails(lenient).protect(agent))
+    assert books.decisions() == ["ALLOW"]
 
 
 def test_the_sdk_derives_a_decorated_functions_schema():

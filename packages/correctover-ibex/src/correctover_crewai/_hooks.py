@@ -33,13 +33,15 @@ _ENTRY_POINTS = (
 # How CrewAI words a call that gave no result. The after-hook is told in no other way.
 _REFUSALS = ("Error executing tool: ", "Tool execution blocked by hook.", "Tool not found")
 _NOTHING = object()
-_hashed = functools.lru_cache(maxsize=4096)(hashed_identity)
+_DATA = (str, dict, list)
+_STOCK_FORMAT = BaseTool.format_output_for_agent
 
 
 class _Announced(Struct):
     """A call between its two hooks."""
 
     context: Any
+    is_claimed: bool = False
     checked: Any = _NOTHING
     """What was handed to CrewAI after the check: a value, or an exception that was raised."""
 
@@ -57,7 +59,7 @@ class Hooks:
             hooks.register_after_tool_call_hook(self._after)
         for owner, name in _ENTRY_POINTS:
             if (owner, name) not in self._wrappers:
-                self._wrappers[owner, name] = self._wrap(vars(owner)[name])
+                self._wrappers[owner, name] = self._wrap(vars(owner)[name], name != "run")
                 setattr(owner, name, self._wrappers[owner, name])
 
     def remove(self) -> None:
@@ -71,74 +73,97 @@ class Hooks:
     def _before(self, context: Any) -> None:
         self._announced.set(_Announced(context))
 
-    def _wrap(self, method: Callable[..., Any]) -> Callable[..., Any]:
+    def _wrap(self, method: Callable[..., Any], takes_input: bool) -> Callable[..., Any]:
+        """The call is recorded with what the tool is given, after every before-hook's changes."""
+
         def run(tool: Any, /, *args: Any, **kwargs: Any) -> Any:
             if (announced := self._claim(tool)) is None:
                 return method(tool, *args, **kwargs)
-            call = self._begin(announced.context, _arguments(tool, args, kwargs))
+            call = self._begin(
+                announced.context, _input(*args, **kwargs) if takes_input else kwargs
+            )
             try:
                 outcome, raised = method(tool, *args, **kwargs), False
             except Exception as error:
                 if is_control_flow(error):
                     raise
                 outcome, raised = error, True
-            finally:
-                self._announced.set(announced)
-            stop = self._gate.finish(call, outcome, lambda outcome: _read(tool, outcome))
-            return _deliver(announced, outcome, raised, stop)
+            stop = self._gate.finish(call, outcome, _reader(tool, outcome))
+            return self._deliver(announced, outcome, raised, stop)
 
         async def arun(tool: Any, /, *args: Any, **kwargs: Any) -> Any:
             if (announced := self._claim(tool)) is None:
                 return await method(tool, *args, **kwargs)
-            call = self._begin(announced.context, _arguments(tool, args, kwargs))
+            call = self._begin(announced.context, _input(*args, **kwargs))
             try:
                 outcome, raised = await method(tool, *args, **kwargs), False
             except Exception as error:
                 if is_control_flow(error):
                     raise
                 outcome, raised = error, True
-            finally:
-                self._announced.set(announced)
-            stop = await self._gate.afinish(call, outcome, lambda outcome: _read(tool, outcome))
-            return _deliver(announced, outcome, raised, stop)
+            stop = await self._gate.afinish(call, outcome, _reader(tool, outcome))
+            return self._deliver(announced, outcome, raised, stop)
 
         return functools.wraps(method)(arun if inspect.iscoroutinefunction(method) else run)
 
     def _claim(self, tool: Any) -> _Announced | None:
         """The announced call, if it is of this tool. Tools that it calls in turn are its own."""
         announced = self._announced.get()
-        if announced is None:
+        if announced is None or announced.is_claimed:
             return None
         expected = announced.context.tool
         if tool is not expected and tool is not _original(expected):
             return None
-        self._announced.set(None)
+        announced.is_claimed = True
         return announced
+
+    def _deliver(self, announced: _Announced, outcome: Any, raised: bool, stop: Stop | None) -> Any:
+        if self._announced.get() is not announced:  # the tool ran an agent, with calls of its own
+            self._announced.set(announced)
+        announced.is_claimed = False
+        announced.checked = outcome if stop is None else _failure(outcome, raised, stop)
+        if raised and stop is None:
+            raise outcome
+        return announced.checked
 
     def _after(self, context: Any) -> str | None:
         announced = self._announced.get()
         self._announced.set(None)
-        if announced is not None and announced.context.tool_input is context.tool_input:
-            checked = announced.checked
-            if checked is context.raw_tool_result or isinstance(checked, Exception):
-                return None
+        if announced is not None and self._is_settled(announced, context):
+            return None
         call = self._begin(context, context.tool_input)
         call.started = None
         stop = self._gate.finish(call, context, _read_unseen)
         return None if stop is None else stop.notice
 
+    def _is_settled(self, announced: _Announced, context: Any) -> bool:
+        """Whether the result in the after-hook is the one that was checked inside the call."""
+        checked = announced.checked
+        if announced.context.tool_input is not context.tool_input:
+            return False
+        if checked is not context.raw_tool_result:
+            return self._gate.observe_only and isinstance(checked, Exception)
+        # A tool's own `run` may have changed the result in place since.
+        is_fixed = type(checked) is str or type(checked) is ToolFailure
+        return is_fixed or not _overrides_run(_original(context.tool))
+
     def _begin(self, context: Any, arguments: Any) -> Call:
-        """Begin a call under the identities that Ibex's own CrewAI adapter gives it."""
         name = getattr(context.tool, "name", None) or context.tool_name
         call = self._gate.begin(name, arguments)
-        call.request.tool_identity = _hashed("crewai-tool", name)
-        if agent_id := getattr(context.agent, "id", None):
-            call.request.caller_identity = _hashed("crewai-agent-id", str(agent_id))
-        elif role := getattr(context.agent, "role", None):
-            call.request.caller_identity = _hashed("crewai-agent", role)
-        else:
-            call.request.caller_identity = "crewai-agent:anonymous"
+        request, agent = call.request, context.agent
+        request.tool_identity, request.caller_identity = _identities(
+            name, getattr(agent, "id", None), getattr(agent, "role", None)
+        )
         return call
+
+
+@functools.lru_cache(maxsize=4096)
+def _identities(name: str, agent_id: object, role: str | None) -> tuple[str, str]:
+    """The tool and the caller, as Ibex's own CrewAI adapter names them."""
+    tool = hashed_identity("crewai-tool", name)
+    if agent_id:
+        return tool, hashed_identity("crewai-agent-id", str(agent_id))
+    return tool, hashed_identity("crewai-agent", role) if role else "crewai-agent:anonymous"
 
 
 def _original(tool: Any) -> Any:
@@ -146,42 +171,42 @@ def _original(tool: Any) -> Any:
     return (getattr(tool, "__pydantic_private__", None) or {}).get("_original_tool")
 
 
-def _arguments(tool: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """What the tool is really given, after every before-hook has had its say."""
-    if CrewStructuredTool in type(tool).__mro__:
-        return args[0] if args else kwargs.get("input")
-    return kwargs
+def _overrides_run(tool: Any) -> bool:
+    return tool is not None and type(tool).run not in (Tool.run, BaseTool.run)
 
 
-def _deliver(announced: _Announced, outcome: Any, raised: bool, stop: Stop | None) -> Any:
-    if stop is None:
-        announced.checked = outcome
-        if raised:
-            raise outcome
-        return outcome
-    # CrewAI neither caches a ToolFailure nor takes it as the final answer.
+def _input(input: Any = None, *_: Any, **__: Any) -> Any:
+    return input
+
+
+def _failure(outcome: Any, raised: bool, stop: Stop) -> Any:
+    """CrewAI neither caches a ToolFailure nor takes it as the final answer."""
     if isinstance(outcome, ToolFailure) and stop.harmless:
-        announced.checked = outcome.model_copy(update={"message": stop.notice})
-    else:
-        reason = ToolFailureReason.EXCEPTION if raised else ToolFailureReason.TOOL_REPORTED
-        announced.checked = ToolFailure(message=stop.notice, reason=reason)
-    return announced.checked
+        return outcome.model_copy(update={"message": stop.notice})
+    reason = ToolFailureReason.EXCEPTION if raised else ToolFailureReason.TOOL_REPORTED
+    return ToolFailure(message=stop.notice, reason=reason)
+
+
+def _reader(tool: Any, outcome: Any) -> Callable[[Any], Reading] | None:
+    """None in the usual case, where the model is given the outcome's own text."""
+    is_usual = type(outcome) in _DATA and not _has_own_format(tool)
+    return None if is_usual else functools.partial(_read, tool)
+
+
+def _has_own_format(tool: Any) -> bool:
+    if type(tool) is CrewStructuredTool:
+        tool = _original(tool) or tool
+    return type(tool).format_output_for_agent is not _STOCK_FORMAT or bool(tool.result_schema)
 
 
 def _read(tool: Any, outcome: Any) -> Reading:
-    if type(outcome) is not str:
-        if isinstance(outcome, BaseException):
-            return read_plainly(outcome)
-        if isinstance(outcome, ToolFailure):
-            return Reading(outcome.message, True, (outcome.model_dump(),))
-    if tool is None or _prints_plainly(_original(tool) or tool):
+    if isinstance(outcome, BaseException):
+        return read_plainly(outcome)
+    if isinstance(outcome, ToolFailure):
+        return Reading(outcome.message, True, (outcome.model_dump(),))
+    if tool is None or not _has_own_format(tool):
         return Reading(outcome)
     return Reading(outcome, attached=(tool.format_output_for_agent(outcome),))
-
-
-def _prints_plainly(tool: Any) -> bool:
-    is_stock = type(tool).format_output_for_agent is BaseTool.format_output_for_agent
-    return is_stock and tool.result_schema is None
 
 
 def _read_unseen(context: Any) -> Reading:

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import AsyncIterator, Callable, Collection, Generator
 from contextlib import aclosing
 from typing import Any, Literal, TypeVar, Unpack, overload
@@ -14,6 +15,8 @@ from counterfoil_core import InputError
 _T = TypeVar("_T")
 _TakesACall = Callable[[tuple[Any, ...], dict[str, Any]], _T]
 _F = TypeVar("_F", bound=Callable[..., Any])
+# What frameworks pass to a tool beside the model's arguments. Matched in an annotation's text.
+_CONTEXT = re.compile(r"\b(?:RunContextWrapper|ToolContext|ToolRuntime|RunnableConfig)\b")
 
 
 @overload
@@ -41,7 +44,7 @@ def verified(
 
     A stopped result raises ToolCallStopped or, with `on_stop="return"`, becomes the notice for
     the model. `name` is the tool's name in the policy and in receipts. `ignore` lists parameters
-    that are no part of the action, such as a framework's context.
+    that are no part of the action, such as a connection.
     """
     if on_stop not in ("raise", "return"):
         raise InputError('on_stop must be "raise" or "return"')
@@ -68,6 +71,7 @@ def _binder(function: Callable[..., Any], ignore: Collection[str]) -> _TakesACal
         raise InputError(f"ignore: the function has no parameter {min(unknown)!r}")
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     ignored = {*ignore, *{"self", "cls"}.intersection(names[:1])}
+    ignored |= {p.name for p in parameters if _CONTEXT.search(str(p.annotation))}
 
     def arguments_of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         if not args and not ignored:

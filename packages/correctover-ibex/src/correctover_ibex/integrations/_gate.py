@@ -1,15 +1,15 @@
 """The steps that every integration shares: freeze, time, verify, record, decide."""
 
-import asyncio
 import contextlib
 import inspect
 import json
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from time import perf_counter
 from typing import Any, TypedDict, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from correctover_ibex import (
     CorrectoverIbexVerifier,
@@ -23,6 +23,7 @@ from correctover_ibex.integrations._reading import (
     Uncheckable,
     frozen,
     is_control_flow,
+    is_json,
     read_plainly,
     unjudged_parts,
 )
@@ -108,9 +109,10 @@ class Gate:
         request.tool_call_id = call_id
         return Call(request, perf_counter(), is_frozen)
 
-    def finish(self, call: Call, outcome: Any, read: Reader = read_plainly) -> Stop | None:
+    def finish(self, call: Call, outcome: Any, read: Reader | None = None) -> Stop | None:
         """Check what the tool returned or raised. None means that it may pass unchanged.
 
+        `read` takes the outcome out of a framework's wrapping.
         A check that fails is a Stop. Only control flow, such as a cancellation, is raised.
         """
         stop = self._judge(call, outcome, read, perf_counter())
@@ -119,16 +121,16 @@ class Gate:
         try:
             answer = self._ask(call, stop)
             if inspect.iscoroutine(answer):
-                with contextlib.closing(answer):
-                    answer = asyncio.run(answer)
+                answer = _to_its_end(answer)
             return self._reviewed(stop, answer)
         except Exception as error:
             return self._unreviewed(call, stop, error)
 
-    async def afinish(self, call: Call, outcome: Any, read: Reader = read_plainly) -> Stop | None:
+    async def afinish(self, call: Call, outcome: Any, read: Reader | None = None) -> Stop | None:
         """`finish`, with all that may wait kept off the event loop."""
         ended = perf_counter()
-        if self.verifier.ledger is None and not _is_long(outcome):
+        is_long = type(outcome) is str and len(outcome) > _LONG_TEXT
+        if self.verifier.ledger is None and not is_long:
             stop = self._judge(call, outcome, read, ended)
         else:
             stop = await _off_loop(self._judge, call, outcome, read, ended)
@@ -146,36 +148,40 @@ class Gate:
         """A tool's error, marked as a failure for the model; None if it is not safe to show."""
         try:
             text = error if isinstance(error, str) else _as_json(error)
-            return None if self._is_hazard(call, text) else failure_notice(text)
+            return failure_notice(text) if self._first_hazard(call, [text]) is None else None
         except Exception:
             return None
 
-    def _judge(self, call: Call, outcome: Any, read: Reader, ended: float) -> Stop | None:
+    def _judge(self, call: Call, outcome: Any, read: Reader | None, ended: float) -> Stop | None:
+        request, hazard = call.request, None
         try:
             if not call.is_frozen:
                 raise Uncheckable("the arguments contain themselves, or reading them raised")
             if call.started is not None:
-                call.request.latency_ms = (ended - call.started) * 1000
-            return self._decide(call, read(outcome))
+                request.latency_ms = (ended - call.started) * 1000
+            if read is not None or not (type(outcome) is str or is_json(outcome)):
+                outcome, request.is_error, attached = astuple((read or read_plainly)(outcome))
+                if attached or type(outcome) is not str:
+                    hazard = self._first_hazard(call, unjudged_parts(outcome, attached))
+            # A call has one verdict. If the harm is beside the output, the verdict is on that part.
+            request.tool_output = outcome if hazard is None else hazard
+            result = self.verifier.verify(request, depth=self._depth)
+            for observer in self.observers:
+                try:
+                    observer(request, result)
+                except Exception as error:
+                    _log.error("on_verdict raised %s", _cause(error))
+            verdict = result.verdict
+            if verdict.ibex_decision == "ALLOW" and not verdict.findings and hazard is None:
+                return None
+            return self._decide(call, outcome, result, hazard is not None or is_barred(result))
         except Exception as error:
             self._report_unchecked(call, error)
             return None if self.observe_only else UNCHECKED
 
-    def _decide(self, call: Call, reading: Reading) -> Stop | None:
-        request = call.request
-        is_bare_text = type(reading.output) is str and not reading.attached
-        hazard = None if is_bare_text else self._hazard_beside(call, reading)
-        # A call has one verdict. If the harm is beside the output, the verdict is on that part.
-        request.tool_output = reading.output if hazard is None else hazard
-        request.is_error = reading.failed
-        result = self.verifier.verify(request, depth=self._depth)
-        for observer in self.observers:
-            try:
-                observer(request, result)
-            except Exception as error:
-                _log.error("on_verdict raised %s", _cause(error))
-
-        barred = hazard is not None or (bool(result.findings) and is_barred(result))
+    def _decide(
+        self, call: Call, output: Any, result: IbexVerdictResult, barred: bool
+    ) -> Stop | None:
         if result.passed and (self.observe_only or not barred):
             return None
         if self.observe_only:
@@ -188,8 +194,8 @@ class Gate:
 
         harmless = not barred and not holds_hazard(result)
         notice = None
-        if reading.failed or (harmless and result.tool_failed):
-            notice = self.notice_of_failure(call, reading.output)
+        if call.request.is_error or (harmless and result.tool_failed):
+            notice = self.notice_of_failure(call, output)
         reviewable = result.ibex_decision == "ESCALATE" and not barred
         return Stop(
             notice or withheld_notice(result),
@@ -198,12 +204,12 @@ class Gate:
             reviewable=reviewable and self._on_escalate is not None,
         )
 
-    def _hazard_beside(self, call: Call, reading: Reading) -> Any:
-        return next((p for p in unjudged_parts(reading) if self._is_hazard(call, p)), None)
-
-    def _is_hazard(self, call: Call, part: Any) -> bool:
-        request = VerificationRequest(call.request.tool_name, call.request.tool_input, part)
-        return holds_hazard(self._scanner.verify(request))
+    def _first_hazard(self, call: Call, parts: list[Any]) -> Any:
+        for part in parts:
+            request = VerificationRequest(call.request.tool_name, call.request.tool_input, part)
+            if holds_hazard(self._scanner.verify(request)):
+                return part
+        return None
 
     def _ask(self, call: Call, stop: Stop) -> object:
         assert self._on_escalate is not None and stop.result is not None
@@ -245,11 +251,16 @@ def _as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _is_long(outcome: Any) -> bool:
-    return isinstance(outcome, str | bytes) and len(outcome) > _LONG_TEXT
+def _to_its_end(coroutine: Coroutine[Any, Any, _T]) -> _T:
+    import asyncio  # slow to import, and most programs that import this module never get here
+
+    with contextlib.closing(coroutine):
+        return asyncio.run(coroutine)
 
 
 async def _off_loop(function: Callable[..., _T], *arguments: Any) -> _T:
+    import asyncio
+
     try:
         asyncio.get_running_loop()
     except RuntimeError:

@@ -1,6 +1,5 @@
 """What went into a tool, and all that came out of it."""
 
-import asyncio
 import sys
 import traceback
 from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
@@ -39,7 +38,9 @@ def read_plainly(outcome: Any) -> Reading:
 
 def is_control_flow(error: BaseException) -> bool:
     """Whether an exception cancels or pauses the run, and so is no outcome of the tool."""
-    if not isinstance(error, Exception) or isinstance(error, asyncio.CancelledError):
+    from asyncio import CancelledError  # the Agents SDK has one that is an Exception too
+
+    if not isinstance(error, Exception) or isinstance(error, CancelledError):
         return True
     # LangGraph pauses with ordinary exceptions, also through tools that only have the decorator.
     graph = sys.modules.get("langgraph.errors")
@@ -53,14 +54,15 @@ def frozen(arguments: Any) -> Any:
     """A copy of the arguments that the tool cannot change."""
     if type(arguments) is dict and _SCALARS.issuperset(map(type, arguments.values())):
         return arguments.copy()
-    if _is_json(arguments):
+    if is_json(arguments):
         copy = orjson.loads(orjson.dumps(arguments))
         if copy == arguments:
             return copy
     return lossless(arguments)
 
 
-def _is_json(value: Any) -> bool:
+def is_json(value: Any) -> bool:
+    """Whether a value is only JSON's types, so that every way to print it shows the same."""
     try:
         orjson.dumps(value, option=_ONLY_JSON_TYPES)
     except TypeError:
@@ -68,14 +70,15 @@ def _is_json(value: Any) -> bool:
     return True
 
 
-def unjudged_parts(reading: Reading) -> list[Any]:
+def unjudged_parts(output: Any, attached: Sequence[Any]) -> list[Any]:
     """All that may be passed on and that a verdict on the output does not cover."""
-    if isinstance(reading.output, Iterator | AsyncIterator | Awaitable):
-        kind = type(reading.output).__name__
-        raise Uncheckable(f"the tool returned a {kind}, whose content does not exist yet")
-    parts = list(reading.attached)
-    # Frameworks print objects, and printing can show a field that the object's data leaves out.
-    for value in (reading.output, *reading.attached):
-        if not isinstance(value, bytes) and type(value) is not str and not _is_json(value):
-            parts.extend(dict.fromkeys((str(value), repr(value))))
+    parts = list(attached)
+    for value in (output, *attached):
+        if isinstance(value, bytes) or type(value) is str or is_json(value):
+            continue
+        if value is output and isinstance(value, Iterator | AsyncIterator | Awaitable):
+            kind = type(value).__name__
+            raise Uncheckable(f"the tool returned a {kind}, whose content does not exist yet")
+        # Frameworks print objects, which can show a field that the object's data leaves out.
+        parts.extend(dict.fromkeys((str(value), repr(value))))
     return parts

@@ -14,7 +14,7 @@ from correctover_ibex.integrations._reading import (
 )
 from correctover_ibex.integrations._stop import Stop, ToolCallStopped
 
-MAX_ITEMS = 1_000_000
+_MAX_ITEMS, _MAX_TEXT = 1_000_000, 32 << 20
 
 
 class Run:
@@ -28,6 +28,7 @@ class Run:
     _error: Exception | None = None
     _item: Any
     _items: list[Any]
+    _text_held = 0
 
     def __init__(self, gate: Gate, call: Call, returns_notice: bool) -> None:
         self._gate, self._call, self._returns_notice = gate, call, returns_notice
@@ -86,14 +87,20 @@ class Run:
 
     def _hold(self) -> bool:
         """Keep the latest item, and say whether to go on."""
-        if len(self._items) > MAX_ITEMS:
+        if self._is_full():
             return self._gate.observe_only
         self._items.append(self._item)
+        if isinstance(self._item, str | bytes):
+            self._text_held += len(self._item)
         return True
 
+    def _is_full(self) -> bool:
+        return len(self._items) > _MAX_ITEMS or self._text_held > _MAX_TEXT
+
     def _read_items(self) -> Reading:
-        if len(self._items) > MAX_ITEMS:
-            raise Uncheckable(f"the tool yielded more than {MAX_ITEMS:,} items")
+        if self._is_full():
+            limits = f"{_MAX_ITEMS:,} items or {_MAX_TEXT >> 20} MiB"
+            raise Uncheckable(f"the tool yielded more than {limits}")
         whole: Any = self._items
         # A credential may be split between two pieces.
         for empty in ("", b""):

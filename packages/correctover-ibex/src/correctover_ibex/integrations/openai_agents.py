@@ -4,8 +4,8 @@ import copy
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar, Unpack
-from weakref import WeakKeyDictionary
 
 import orjson
 from msgspec import Struct
@@ -14,6 +14,7 @@ try:
     from agents import (
         Agent,
         FunctionTool,
+        RunContextWrapper,
         ToolGuardrailFunctionOutput,
         ToolInputGuardrail,
         ToolInputGuardrailData,
@@ -42,8 +43,13 @@ __all__ = ["IbexGuardrails"]
 
 _Target = TypeVar("_Target", bound="Agent[Any] | FunctionTool | MCPServer")
 _Invoke = Callable[[ToolContext[Any], str], Awaitable[Any]]
+_Guardrails = list[ToolOutputGuardrail[Any]]
+_Answer = ToolGuardrailFunctionOutput
 _log = logging.getLogger("correctover_ibex")
 _NAME = "correctover-ibex"
+_ALLOW = _Answer.allow()
+# What the SDK puts in place of any exception. It looks at neither argument.
+_STOCK_ERROR = default_tool_error_function(RunContextWrapper(None), Exception())
 
 
 class _Progress(Struct):
@@ -62,7 +68,8 @@ class IbexGuardrails:
         self, verifier: CorrectoverIbexVerifier | None = None, **options: Unpack[GateOptions]
     ) -> None:
         self._gate = Gate(verifier, **options)
-        self._calls: WeakKeyDictionary[ToolContext[Any], _Progress] = WeakKeyDictionary()
+        # The SDK makes a context for each call. A call's progress is kept there, and goes with it.
+        self._slot = f"_ibex_{id(self)}"
 
     def protect(self, target: _Target) -> _Target:
         """Guard an agent, a function tool or an MCP server in place, and return it.
@@ -104,11 +111,11 @@ class IbexGuardrails:
 
     def _add_output_guardrail(self, target: FunctionTool | MCPServer) -> bool:
         """Put ours first, since a rejection skips the rest. False if it is there already."""
-        others = list(target.tool_output_guardrails or ())
-        if any(isinstance(other, _Guardrail) and other.owner is self for other in others):
+        guardrails = list(target.tool_output_guardrails or ())
+        if any(_owner(guardrail) is self for guardrail in guardrails):
             return False
-        others.insert(0, _Guardrail(self, others))
-        target.tool_output_guardrails = others
+        guardrails.insert(0, ToolOutputGuardrail(partial(self._check, peers=guardrails), _NAME))
+        target.tool_output_guardrails = guardrails
         return True
 
     def _watch(self, tool: FunctionTool) -> None:
@@ -142,9 +149,9 @@ class IbexGuardrails:
             vars(watched).update(getattr(inner, "__dict__", {}))
             vars(tool.on_invoke_tool)["_invoke_tool_impl"] = watched
 
-    def _start_clock(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
+    def _start_clock(self, data: ToolInputGuardrailData) -> _Answer:
         self._begin(data.context, data.context.tool_arguments)
-        return ToolGuardrailFunctionOutput.allow()
+        return _ALLOW
 
     def _begin(self, context: ToolContext[Any], text: str) -> _Progress:
         try:
@@ -153,47 +160,42 @@ class IbexGuardrails:
             arguments = text
         name = context.qualified_tool_name if context.tool_namespace else context.tool_name
         progress = _Progress(self._gate.begin(name, arguments, context.tool_call_id))
-        self._calls[context] = progress
+        setattr(context, self._slot, progress)
         return progress
 
-    async def _stop_for(self, context: ToolContext[Any], output: Any) -> Stop | None:
-        progress = self._calls.pop(context, None)
+    async def _check(self, data: ToolOutputGuardrailData, peers: _Guardrails) -> _Answer:
+        context, output = data.context, data.output
+        progress: _Progress | None = getattr(context, self._slot, None)
         if progress is None:  # the tool's invoker was replaced after `protect`
             progress = self._begin(context, context.tool_arguments)
             progress.call.started = None
-        is_stock_error = type(output) is str and output == _stock_error(context)
-        if not progress.is_checked:
-            failed = progress.failed or is_stock_error
-            return await self._gate.afinish(progress.call, output, lambda o: Reading(o, failed))
+        is_stock_error = type(output) is str and output == _STOCK_ERROR
         stop = progress.stop
-        if stop is None or is_stock_error or not stop.harmless:
-            return stop
-        # The application worded the error itself, perhaps to keep the exception from the model.
-        notice = self._gate.notice_of_failure(progress.call, output)
-        return Stop(notice or _stock_error(context), stop.result, notice is not None)
+        if not progress.is_checked:
+            read = _read_failure if progress.failed or is_stock_error else None
+            stop = await self._gate.afinish(progress.call, output, read)
+        elif not (is_stock_error or self._gate.observe_only):
+            # The application worded the error itself, perhaps to keep the exception from the model.
+            notice = self._gate.notice_of_failure(progress.call, output)
+            stop = Stop(notice or _STOCK_ERROR, stop.result if stop else None)
+        return _ALLOW if stop is None else await _rejection(data, stop, peers)
 
 
-class _Guardrail(ToolOutputGuardrail[Any]):
-    def __init__(self, owner: IbexGuardrails, peers: list[ToolOutputGuardrail[Any]]) -> None:
-        super().__init__(self._check, _NAME)
-        self.owner, self._peers = owner, peers
-
-    async def _check(self, data: ToolOutputGuardrailData) -> ToolGuardrailFunctionOutput:
-        stop = await self.owner._stop_for(data.context, data.output)
-        if stop is None:
-            return ToolGuardrailFunctionOutput.allow()
-        # A notice may quote the tool's error, and the guardrails that ours skips must see that.
-        for guardrail in self._peers:
-            if not isinstance(guardrail, _Guardrail):
-                answer = await guardrail.run(replace(data, output=stop.notice))
-                if answer.behavior["type"] != "allow":
-                    return answer
-        return ToolGuardrailFunctionOutput.reject_content(stop.notice, stop.result)
+def _read_failure(output: Any) -> Reading:
+    return Reading(output, failed=True)
 
 
-_NO_ERROR = Exception()
+def _owner(guardrail: ToolOutputGuardrail[Any]) -> object:
+    """The IbexGuardrails that a guardrail comes from, if any."""
+    method = getattr(guardrail.guardrail_function, "func", None)
+    return getattr(method, "__self__", None)
 
 
-def _stock_error(context: ToolContext[Any]) -> str:
-    """The fixed text that the SDK puts in place of a tool's exception."""
-    return default_tool_error_function(context, _NO_ERROR)
+async def _rejection(data: ToolOutputGuardrailData, stop: Stop, peers: _Guardrails) -> _Answer:
+    # A notice may quote the tool's error, and the guardrails that a rejection skips must see that.
+    for guardrail in peers:
+        if not isinstance(_owner(guardrail), IbexGuardrails):
+            answer = await guardrail.run(replace(data, output=stop.notice))
+            if answer.behavior["type"] != "allow":
+                return answer
+    return _Answer.reject_content(stop.notice, stop.result)
