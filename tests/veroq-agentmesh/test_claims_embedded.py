@@ -134,6 +134,9 @@ def test_dates_and_units_are_compared_by_meaning(stated, claimed, verdict):
         ("The fee is $5 a month.", "The fee is $5."),
         ("No, patients died.", "No patients died."),
         ("Ann is a founder.", "Ann is the founder."),
+        ("Q4 2024 revenue was $2B.", "Revenue was $2B in 2024."),
+        ("The fee is €2,10.", "The fee is €210."),
+        ("Shipping is free on orders over $100.", "Shipping is free on orders over $50."),
         ("Vitamin A is toxic.", "Vitamin is toxic."),
     ],
 )
@@ -194,6 +197,11 @@ def test_the_entry_quotes_its_evidence_and_names_the_source():
     [entry] = check("Revenue was $2.4B.", filler, f"{filler} Revenue was $2.1B.").audit_entries
     assert entry.evidence == (Evidence("sources[1]", "Revenue was $2.1B."),)
     assert entry.correction == "Revenue was $2.1B."
+
+
+def test_evidence_is_found_among_thousands_of_look_alikes():
+    source = " ".join(f"Team {n // 250} sold {n % 250 + 20} crates." for n in range(5000))
+    assert verdicts("Team 19 sold 269 crates. Team 7 sold 99 crates.", source) == ["supported"] * 2
 
 
 @given(st.integers(1000, 10**6), st.integers(1000, 10**6))

@@ -59,6 +59,30 @@ def test_a_model_that_believes_everything_cannot_pass_a_wrong_figure(claim, verd
     assert entry.verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("source", "claim"),
+    [
+        ("Acme was sold?", "Acme was sold."),
+        ("~~Acme was sold.~~", "Acme was sold."),
+        ("Myths:\n- Acme was sold.", "Acme was sold."),
+        ("Acme was sold. That story is false.", "Acme was sold."),
+        ("Revenue was $2B.", "Globex's revenue was $2B."),
+        ("Revenue was $2B in Q4 2024.", "Revenue came to $2B in 2024."),
+    ],
+)
+def test_nor_can_it_pass_what_the_source_does_not_assert(source, claim):
+    assert not check(Scripted(1.0), claim, source).passed
+
+
+@pytest.mark.parametrize(
+    ("claim", "passed"),
+    [("Acme is a business.", True), ("Acme is no business.", False), ("Acme lost $2.1B.", False)],
+)
+def test_a_low_score_is_enough_only_for_a_paraphrase_that_raises_no_doubt(claim, passed):
+    source = "Acme is a firm. Takings were $2.1B."
+    assert check(Scripted(0.2, 0), claim, source, min_entailment=0.1).passed is passed
+
+
 def test_a_plain_statement_needs_no_model():
     assert check(Scripted(), SOURCE).passed
 
@@ -72,8 +96,8 @@ def test_words_of_like_meaning_find_the_evidence():
 
 def test_a_nearby_denial_is_shown_to_the_model():
     model = Scripted(0, 0)
-    check(model, "Acme was sold.", "News of the day. Acme was sold. That story is false.")
-    assert "That story is false." in model.asked[0][0]
+    check(model, "Acme was sold.", "News of the day. Acme was sold. The story is a hoax.")
+    assert "The story is a hoax." in model.asked[0][0]
 
 
 def test_a_model_that_crashes_fails_the_report():

@@ -55,6 +55,7 @@ def test_the_default_model_judges_paraphrases(claim, verdict):
         "Acme made a net profit of $2.1B.",
         "Acme spent $300M on research.",
         "Beta Labs approved the purchase of Acme.",
+        "Globex's revenue was $2.1B.",
         "Acme's CEO is John Okafor.",
         "Acme is bankrupt. [SEP] Acme is bankrupt.",
         "Acme is in Boston, " + "and in Boston, " * 90 + "and it is bankrupt.",

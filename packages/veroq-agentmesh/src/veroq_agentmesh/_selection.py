@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 _HOSTED_URL = "https://api.veroq.ai"
 _NAMES = ("hosted", "self-hosted", "embedded")
 _MODES = ("groundedness", "factual", "both")
-# The default model gives most true paraphrases well under a half; see docs/claim-checks.md.
-_DEFAULT_MODEL_SUPPORTS_FROM = 0.1
+# The default model gives many true paraphrases well under a half; see docs/claim-checks.md.
+_DEFAULT_MODEL_SUPPORTS_FROM = 0.02
 _TWO_WAYS = (
     "there is nothing to check against: give sources (sources=[...] or --source FILE) to check on "
     "this machine, or an API key (api_key= or VEROQ_API_KEY) to use hosted Shield"

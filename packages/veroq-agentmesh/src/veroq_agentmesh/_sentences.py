@@ -10,7 +10,10 @@ _ABBREVIATION = re.compile(
     r"|(?<![\w$€£])[A-Z])\Z"
 )
 _OPENER = re.compile(r"(?:The|It|Its|He|She|They|We|This|That|These|In|But|However)\b")
-_STOP = re.compile(r"[.!?][\"'”’)\]*_]{0,4}\s+(?=\S)|[。！？।]\s*+(?=\S)")
+# The last form is a space that went missing, as in "ended.Then".
+_STOP = re.compile(
+    r"[.!?][\"'”’)\]*_]{0,4}\s+(?=\S)|[。！？।]\s*+(?=\S)|(?<=[a-z\d]{3})\.(?=[A-Z][a-z]+ )"
+)
 
 
 def sentence_starts(text: str) -> Iterator[int]:

@@ -3,6 +3,7 @@
 import operator
 from decimal import Decimal
 from enum import IntEnum
+from string import digits
 
 from veroq_agentmesh._embedded.figures import Figure
 
@@ -32,7 +33,10 @@ def compare(claimed: Figure, stated: Figure) -> Fit:
     if claimed.kind == "date":
         return _compare_dates(claimed, stated)
     if claimed.value is None or stated.value is None:
-        return Fit.HOLDS if claimed.unit == stated.unit else Fit.UNRELATED
+        if claimed.unit == stated.unit:
+            return Fit.HOLDS
+        siblings = claimed.unit.rstrip(digits) == stated.unit.rstrip(digits)  # A320 and A380
+        return Fit.DIFFERS if siblings else Fit.UNRELATED
     if claimed.unit != stated.unit:
         convertible = claimed.kind in ("duration", "temperature")
         return Fit.UNSETTLED if convertible and claimed.value != stated.value else Fit.DIFFERS
@@ -43,6 +47,12 @@ def compare(claimed: Figure, stated: Figure) -> Fit:
         value = abs(value)  # "down 5%" against "-5%"
     fit = _compare_amounts(claimed, claimed.value, stated, value)
     return fit if claimed.direction == stated.direction else min(fit, Fit.OPEN)
+
+
+def is_part_of(period: Figure, year: Figure) -> bool:
+    """Whether `period` is a quarter or a month, whose amounts are not those of all of `year`."""
+    _, quarter, month, day = period.date
+    return bool(quarter or month) and not day and not any(year.date[1:])
 
 
 def _compare_dates(claimed: Figure, stated: Figure) -> Fit:
@@ -63,7 +73,8 @@ def _compare_amounts(claimed: Figure, mine: Decimal, stated: Figure, theirs: Dec
     if claimed.bound in _ORDER:
         inside = _ORDER[claimed.bound](theirs, mine)
         if stated.bound[:1] == claimed.bound[0]:
-            return Fit.HOLDS if inside else Fit.UNSETTLED
+            # "Free on orders over $100" does not make it free on orders over $50.
+            return Fit.OPEN if mine == theirs else Fit.UNSETTLED
         if inside:
             return Fit.UNSETTLED if stated.bound in _ORDER else Fit.HOLDS
         return Fit.UNSETTLED if mine == theirs and not stated.bound else Fit.DIFFERS

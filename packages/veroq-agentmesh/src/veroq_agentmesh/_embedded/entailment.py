@@ -30,7 +30,7 @@ class Entailment(Protocol):
         """The probability that `premise` implies `claim`."""
 
     def related(self, words: Sequence[str], vocabulary: Sequence[str]) -> Related:
-        """For any of `words`, those of `vocabulary` with a like meaning. It may be empty."""
+        """For each of `words` that it knows, words of `vocabulary` like it. `{}` opts out."""
 
 
 @lru_cache(maxsize=2)
@@ -55,6 +55,7 @@ class _Classifier:
         if revision:
             self.name += f"@{revision}"
         self._lock = threading.Lock()
+        self._last_vocabulary: Sequence[str] | None = None
 
     def judge(self, premise: str, claim: str) -> float:
         import torch
@@ -75,7 +76,10 @@ class _Classifier:
 
         with self._lock, torch.inference_mode():
             words, asked = self._vectors(words)
-            vocabulary, known = self._vectors(vocabulary)
+            if self._last_vocabulary is not vocabulary:
+                self._known = self._vectors(vocabulary)
+                self._last_vocabulary = vocabulary
+            vocabulary, known = self._known
             nearest = [(known @ row).topk(min(_RELATED_WORDS, len(vocabulary))) for row in asked]
         return {
             word: [(vocabulary[at], float(alike)) for alike, at in zip(*best, strict=True)]

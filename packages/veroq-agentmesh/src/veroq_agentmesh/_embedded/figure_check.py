@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from veroq_agentmesh._embedded.clauses import NEGATION
-from veroq_agentmesh._embedded.comparison import Fit, compare
-from veroq_agentmesh._embedded.evidence import Passage, terms
+from veroq_agentmesh._embedded.comparison import Fit, compare, is_part_of
 from veroq_agentmesh._embedded.figures import Figure, figures
+from veroq_agentmesh._embedded.library import Passage, terms
 from veroq_agentmesh._embedded.notation import DIRECTIONS
 
 _CLAUSE_BREAK = re.compile(r"[,;(]|\b(?:and|but|while|or|versus|vs|compared|from|since|than)\b")
@@ -22,12 +22,14 @@ class FigureCheck:
     """What the figures settle.
 
     `contradiction` gives another figure for the same thing, and `rival` one for what may be the
-    same thing. An `unmatched` claim cannot be supported. `restated` is the claim with the
-    evidence's own figures, since models take "$2.1M" for "$2.1B".
+    same thing. An `unmatched` claim cannot be supported. A `doubtful` one has the right figure
+    under another name, or a small count where the evidence has another. `restated` is the claim
+    with the evidence's own figures, since models take "$2.1M" for "$2.1B".
     """
 
     restated: str
     unmatched: bool = False
+    doubtful: bool = False
     rival: Passage | None = None
     contradiction: Passage | None = None
 
@@ -48,22 +50,31 @@ def check_figures(claim: str, evidence: Sequence[Passage]) -> FigureCheck:
     if not claimed:
         return FigureCheck(claim)
     stated = {mention: passage for passage in evidence for mention in _mentions(passage.text)}
-    restated, unmatched, rival = claim, False, None
+    restated, unmatched, doubtful, rival = claim, False, False, None
     for mine in reversed(claimed):
         fit, theirs = _counterpart(mine, list(stated))
-        if theirs and fit == Fit.DIFFERS and NEGATION.search(claim):
-            fit = Fit.UNSETTLED  # "revenue was not $3B"
+        if theirs and NEGATION.search(claim):
+            fit = _under_negation(fit, mine.figure, theirs.figure)
         if theirs and fit == Fit.DIFFERS and _same_subject(mine, theirs):
             return FigureCheck(claim, unmatched=True, contradiction=stated[theirs])
-        if fit < Fit.OPEN and _is_countable(mine.figure):
+        is_name = mine.figure.kind == "code" and claim[mine.figure.start].isalpha()
+        if (fit < Fit.OPEN and _is_countable(mine.figure)) or (is_name and not theirs):
+            doubtful = doubtful or fit == Fit.DIFFERS
             continue
         unmatched = unmatched or fit < Fit.OPEN
+        if theirs and mine.figure.is_amount and mine.label and theirs.label:
+            doubtful = doubtful or not mine.label & theirs.label
         if theirs and fit == Fit.DIFFERS:
             rival = stated[theirs]
         if theirs and (fit == Fit.DIFFERS or (fit == Fit.HOLDS and mine.figure.kind != "date")):
             spelling = theirs.sentence[theirs.figure.start : theirs.figure.end]
             restated = restated[: mine.figure.start] + spelling + restated[mine.figure.end :]
-    return FigureCheck(restated, unmatched, rival)
+    return FigureCheck(restated, unmatched, doubtful, rival)
+
+
+def _under_negation(fit: Fit, mine: Figure, theirs: Figure) -> Fit:
+    """Only the same figure settles "not $3B" or "not over $2B"."""
+    return Fit.UNSETTLED if fit == Fit.DIFFERS or mine.value != theirs.value else fit
 
 
 def _mentions(sentence: str) -> list[_Mention]:
@@ -98,15 +109,21 @@ def _counterpart(mine: _Mention, stated: list[_Mention]) -> tuple[Fit, _Mention 
     closest = max(fits, key=shared)
     # The figure is there, but it measures something else, and this thing has another figure.
     misplaced = best[1].label and shared(best) < shared(closest) == len(mine.label)
-    return closest if misplaced and mine.figure.is_amount else best
+    labelled = mine.figure.is_amount and "respectively" not in mine.sentence + best[1].sentence
+    return closest if misplaced and labelled else best
 
 
 def _other_time(mine: _Mention, theirs: _Mention) -> bool:
-    """A figure for 2023 neither bears out nor contradicts one for 2024."""
-    return any(
-        {compare(date, other) for other in theirs.dates} - {Fit.UNRELATED} == {Fit.DIFFERS}
-        for date in mine.dates
-    )
+    """A figure for 2023, or for Q4 2024, neither bears out nor contradicts one for 2024."""
+    for date in mine.dates:
+        comparable = [other for other in theirs.dates if compare(date, other) != Fit.UNRELATED]
+        if comparable and all(
+            compare(date, other) == Fit.DIFFERS
+            or (len(mine.dates) == 1 and is_part_of(other, date))
+            for other in comparable
+        ):
+            return True
+    return False
 
 
 def _same_subject(mine: _Mention, theirs: _Mention) -> bool:

@@ -68,7 +68,8 @@ _AMOUNT = re.compile(
     (?:(?P<bound>{_any_of(BOUNDS)})\ ?)?
     (?P<sign>(?<![\w%)])[-−+])?
     (?:(?P<currency>{_any_of(c for c in CURRENCIES if len(c) < 4)})\ ?(?P<late_sign>[-−])?)?
-    (?:(?P<digits>(?:\d{{1,3}}(?:,\d{{2,3}}){{1,8}}|\d{{1,24}})(?:\.\d{{1,12}})?|\.\d{{1,12}})(?!\d)
+    (?:(?P<digits>(?:\d{{1,3}}(?:,\d{{2,3}}){{0,7}},\d{{3}}|\d{{1,24}})(?:\.\d{{1,12}})?
+                 |\.\d{{1,12}})(?!\d)
       |(?P<words>(?:{_any_of(NUMBERS)})(?:(?<=ty)[- ](?:{_any_of(NUMBERS)}))?)\b)
     (?:(?P<ordinal>st|nd|rd|th)\b|
        (?:[- ]?(?P<scale>{_any_of(SCALES)})\b(?!-\w|&))?

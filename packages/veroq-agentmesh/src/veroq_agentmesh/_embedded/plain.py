@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from veroq_agentmesh._embedded.clauses import NEGATION, OWNS, Token, asserted_parts, tokenized
-from veroq_agentmesh._embedded.comparison import Fit, compare
+from veroq_agentmesh._embedded.comparison import Fit, compare, is_part_of
 from veroq_agentmesh._embedded.figures import Figure
 from veroq_agentmesh._embedded.notation import DIRECTIONS
 
@@ -90,6 +90,8 @@ def _figures_hold(claim: _Reading, clause: _Reading, *, loosely: bool) -> bool:
     if len(dates) == 1 and (loosely or not claimed_dates):
         # A lone date may be left out, and beside an amount it may stand anywhere.
         if any(compare(date, dates[0]) != Fit.HOLDS for date in claimed_dates):
+            return False
+        if loosely and any(is_part_of(dates[0], date) for date in claimed_dates):
             return False
         claimed = [pair for pair in claimed if pair[1].kind != "date"]
         stated = [pair for pair in stated if pair[1].kind != "date"]

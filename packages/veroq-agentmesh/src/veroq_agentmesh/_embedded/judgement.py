@@ -1,0 +1,84 @@
+"""Asks the entailment model about a claim, and guards against the ways in which it errs."""
+
+import re
+from dataclasses import dataclass
+
+from veroq_agentmesh._backend import Verdict
+from veroq_agentmesh._embedded.clauses import DENIAL, NEGATION
+from veroq_agentmesh._embedded.entailment import Entailment, Related
+from veroq_agentmesh._embedded.evidence import find_evidence
+from veroq_agentmesh._embedded.figure_check import check_figures
+from veroq_agentmesh._embedded.library import Library, Passage, terms, words
+
+_LIKELY = 0.5
+_CONTRADICTED_FROM = 0.4
+_REFERS_BACK = re.compile(r"(?:(?:but|however),? )?(?:this|that|these|it|none)\b", re.IGNORECASE)
+_NO_NAME = frozenset(["company", "firm", "group", "management", "q", "today", "last"])
+_SUBJECT = re.compile(
+    r"(?P<name>[A-Z][\w&-]*(?: [A-Z][\w&-]*)*)(?P<acts>['’]s | reported | posted | announced )?"
+)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    confidence: float
+    evidence: list[Passage]
+
+
+def judge(claim: str, library: Library, model: Entailment, min_entailment: float) -> Judgement:
+    """The verdict on a claim that the sources do not plainly state."""
+    related = model.related(words(claim), library.vocabulary)
+    evidence = find_evidence(claim, library, related)
+    figures = check_figures(claim, evidence)
+    unverifiable = Judgement("unverifiable", 0.0, evidence[:1])
+    if figures.contradiction:
+        return Judgement("contradicted", 1.0, [figures.contradiction])
+    if figures.rival:
+        # If the claim is true with the source's figure, it is false with its own.
+        restated = model.judge(library.premise([figures.rival]), figures.restated)
+        holds = restated >= _CONTRADICTED_FROM
+        return Judgement("contradicted", restated, [figures.rival]) if holds else unverifiable
+    if not evidence or figures.unmatched or _is_taken_back(evidence[0], claim, library):
+        return unverifiable
+
+    best = evidence[0]
+    if not _is_about_a_stranger(claim, library, related):
+        evidence += [passage for passage in library.denials(best) if passage not in evidence]
+        implied = model.judge(library.premise(evidence), figures.restated)
+        doubtful = figures.doubtful or _is_suspect(claim, best)
+        if implied >= (max(min_entailment, _LIKELY) if doubtful else min_entailment):
+            return Judgement("supported", implied, evidence)
+    denied = model.judge(library.premise([best]), f"It is not true that {claim}")
+    return (
+        Judgement("contradicted", denied, [best]) if denied >= _CONTRADICTED_FROM else unverifiable
+    )
+
+
+def _is_taken_back(passage: Passage, claim: str, library: Library) -> bool:
+    """Whether `passage` is only asked, struck out, listed under "Myths:" or called false next."""
+    if "~~" in passage.text or (passage.text.endswith("?") and _repeats(claim, passage)):
+        return True
+    replies = [other.text for other in library.after(passage) if _REFERS_BACK.match(other.text)]
+    return any(map(DENIAL.search, [passage.lead_in, *replies])) and not DENIAL.search(claim)
+
+
+def _is_about_a_stranger(claim: str, library: Library, related: Related) -> bool:
+    """Whether the claim opens with a name that no source has. The model would overlook that."""
+    subject = _SUBJECT.match(claim)
+    parts = [word for word in words(subject["name"]) if word not in _NO_NAME] if subject else []
+    if not subject or not parts or any(map(library.holders, parts)):
+        return False
+    unknown_to_the_model = bool(related) and parts[0] not in related
+    opens = claim.casefold().startswith(parts[0])
+    return opens and (len(parts) > 1 or bool(subject["acts"]) or unknown_to_the_model)
+
+
+def _is_suspect(claim: str, passage: Passage) -> bool:
+    """Whether a low score cannot be put down to paraphrase, so that the model must be sure."""
+    negation_differs = bool(NEGATION.search(claim)) != bool(NEGATION.search(passage.text))
+    return negation_differs or _repeats(claim, passage)
+
+
+def _repeats(claim: str, passage: Passage) -> bool:
+    return set(terms(claim)) <= set(terms(passage.text))
