@@ -34,13 +34,15 @@ _ENTRY_POINTS = (
 _REFUSALS = ("Error executing tool: ", "Tool execution blocked by hook.", "Tool not found")
 _NOTHING = object()
 _DATA = (str, dict, list)
-_STOCK_FORMAT = BaseTool.format_output_for_agent
+_FIXED = (str, ToolFailure)
 
 
 class _Announced(Struct):
     """A call between its two hooks."""
 
     context: Any
+    original: Any
+    """The user's tool, where the context has only CrewAI's structured form of it."""
     is_claimed: bool = False
     checked: Any = _NOTHING
     """What was handed to CrewAI after the check: a value, or an exception that was raised."""
@@ -71,7 +73,7 @@ class Hooks:
                 setattr(owner, name, self._wrappers.pop((owner, name)).__wrapped__)
 
     def _before(self, context: Any) -> None:
-        self._announced.set(_Announced(context))
+        self._announced.set(_Announced(context, _original(context.tool)))
 
     def _wrap(self, method: Callable[..., Any], takes_input: bool) -> Callable[..., Any]:
         """The call is recorded with what the tool is given, after every before-hook's changes."""
@@ -111,8 +113,7 @@ class Hooks:
         announced = self._announced.get()
         if announced is None or announced.is_claimed:
             return None
-        expected = announced.context.tool
-        if tool is not expected and tool is not _original(expected):
+        if tool is not announced.original and tool is not announced.context.tool:
             return None
         announced.is_claimed = True
         return announced
@@ -144,8 +145,7 @@ class Hooks:
         if checked is not context.raw_tool_result:
             return self._gate.observe_only and isinstance(checked, Exception)
         # A tool's own `run` may have changed the result in place since.
-        is_fixed = type(checked) is str or type(checked) is ToolFailure
-        return is_fixed or not _overrides_run(_original(context.tool))
+        return type(checked) in _FIXED or not _overrides(announced.original.__class__, "run")
 
     def _begin(self, context: Any, arguments: Any) -> Call:
         name = getattr(context.tool, "name", None) or context.tool_name
@@ -171,8 +171,9 @@ def _original(tool: Any) -> Any:
     return (getattr(tool, "__pydantic_private__", None) or {}).get("_original_tool")
 
 
-def _overrides_run(tool: Any) -> bool:
-    return tool is not None and type(tool).run not in (Tool.run, BaseTool.run)
+@functools.lru_cache(maxsize=4096)
+def _overrides(kind: type, method: str) -> bool:
+    return any(method in vars(base) for base in kind.__mro__ if base not in (Tool, BaseTool))
 
 
 def _input(input: Any = None, *_: Any, **__: Any) -> Any:
@@ -196,7 +197,7 @@ def _reader(tool: Any, outcome: Any) -> Callable[[Any], Reading] | None:
 def _has_own_format(tool: Any) -> bool:
     if type(tool) is CrewStructuredTool:
         tool = _original(tool) or tool
-    return type(tool).format_output_for_agent is not _STOCK_FORMAT or bool(tool.result_schema)
+    return _overrides(tool.__class__, "format_output_for_agent") or bool(tool.result_schema)
 
 
 def _read(tool: Any, outcome: Any) -> Reading:
