@@ -101,6 +101,10 @@ def test_an_awkwardly_placed_secret_is_found(text):
     assert not Call(text).result().safe_to_show
 
 
+def test_a_huge_unclosed_tag_is_scanned_to_its_end():
+    assert broken(Call("<" + "a" * 3_000_000 + " " + KEY)) >= {"integrity.secret_aws"}
+
+
 def test_a_secret_after_many_harmless_lookalikes_is_found():
     text = "password = settings.password_v2\n" * 500 + "password = " + "h7x2kq9w"
     assert "integrity.secret_assignment" in broken(Call(text))

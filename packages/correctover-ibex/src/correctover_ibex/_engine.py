@@ -56,12 +56,11 @@ def run_rules(request: VerificationRequest, policy: Policy) -> Call:
 def _check_output(call: Call) -> None:
     request, policy, text = call.request, call.policy, call.text
     structure.read(call)
-    views = spellings(call)
-    raised = set()
-    for view in views:
-        for rule, _, pattern in _MARKERS.scan(view):
-            if rule.id not in raised and flag_match(call, rule, pattern, view):
-                raised.add(rule.id)
+    texts = spellings(call)
+    raised = None
+    for rule, _, pattern in _MARKERS.scan(texts[-1]):  # the hits of one rule come together
+        if rule is not raised and flag_match(call, rule, pattern, texts):
+            raised = rule
 
     if isinstance(call.data, (dict, list)):
         contents = wrappers.Contents(call)
@@ -77,7 +76,7 @@ def _check_output(call: Call) -> None:
     if policy.contracts or request.expected_output_schema is not None:
         schema.check(call)
     if policy.forbidden or policy.custom or request.forbidden_patterns:
-        custom.check(call, views)
+        custom.check(call, texts)
 
 
 def _check_message(call: Call, text: bytes, path: str | None) -> None:

@@ -22,6 +22,7 @@ from counterfoil_core import CanonicalError, InputError, content_id, lossless
 
 CONTEXT_FIELDS = [field.name for field in fields(VerificationRequest)[3:]]
 _context_of = attrgetter(*CONTEXT_FIELDS)
+_bound = attrgetter("rule", "severity", "where")
 _SCHEMA = CONTEXT_FIELDS.index("expected_output_schema")
 
 
@@ -95,13 +96,12 @@ def judge(
     confidence = confidence_of(findings) if findings else 1.0
 
     facts = [name, input_id, sha256(call.text).hexdigest(), *context_of(request)]
-    found = [[finding.rule, finding.severity, finding.where] for finding in findings]
     held_to = [action_id, terms.authorized_action_id, terms.args_digest]
     verdict = VerificationVerdict(
         decide(findings, confidence, policy) if findings else "ALLOW",
         confidence,
         findings,
-        digest_of([RULES_VERSION, policies.digest, *held_to, *facts, *found]),
+        digest_of([RULES_VERSION, policies.digest, *held_to, *facts, *map(_bound, findings)]),
         terms.depth,
         issued_at,
         Basis(policies, terms, facts, call.checked),

@@ -47,9 +47,9 @@ def patterns_in_force(call: Call) -> list[tuple[Rule, str]]:
     return [(FORBIDDEN, pattern) for pattern in forbidden] + own
 
 
-def check(call: Call, views: list[bytes]) -> None:
+def check(call: Call, texts: list[bytes]) -> None:
     for rule, pattern in patterns_in_force(call):
-        any(flag_match(call, rule, pattern, view) for view in views)
+        flag_match(call, rule, pattern, texts)
     for rule, test in call.policy.custom:
         if isinstance(test, str) or call.policy.severities.get(rule.id) == "off":
             continue

@@ -13,7 +13,7 @@ from correctover_ibex._rules.rule import Rule
 MAX_EXCUSES = 200
 _ESCAPED = rb"\\\\{0,7}+(?:u[0-9a-fA-F]{4}|/)"
 _ESCAPES = re.compile(_ESCAPED + rb"(?:%s)*+" % _ESCAPED)
-_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,30}[mK]")
+_COLOUR = re.compile(rb"\x1b\[(?!8m)[0-9;]{0,30}[mK]")  # 8 is no colour: it hides text
 _BACKSLASH, ESCAPE = b"\\\x1b"
 
 
@@ -28,30 +28,28 @@ def without_colour(text: bytes) -> bytes:
 
 
 def spellings(call: Call) -> list[bytes]:
-    """The output, and the output as a model reads it if JSON's escapes or colours change that."""
-    text = call.text
-    if _BACKSLASH not in text and ESCAPE not in text:
-        return [text]
-    found = [text]
-    if _ESCAPES.search(text):
+    """The output; then, if it differs, the output with JSON's escapes undone and no colours."""
+    text = decoded = call.text
+    if _BACKSLASH in text and _ESCAPES.search(text):
         # Writing parsed data out again is much faster, but would lose a duplicate member.
         is_sound = call.data is not NOT_JSON and not call.printed and not call.flags
-        found.append(_ESCAPES.sub(_unescape, json_text(call.data) if is_sound else text))
-    if ESCAPE in found[-1]:
-        found.append(without_colour(found[-1]))
-    return found
+        decoded = _ESCAPES.sub(_unescape, json_text(call.data) if is_sound else text)
+    if ESCAPE in decoded:
+        decoded = without_colour(decoded)
+    return [text] if decoded is text else [text, decoded]
 
 
-def flag_match(call: Call, rule: Rule, pattern: str, view: bytes) -> bool:
+def flag_match(call: Call, rule: Rule, pattern: str, texts: list[bytes]) -> bool:
     """Raise the rule at the first match that it does not excuse, if there is one."""
-    for count, (start, end) in enumerate(spans(pattern, view)):
-        if count < MAX_EXCUSES and holds(rule.unless, view[start:end]):
-            continue
-        if view is not call.text:
-            call.flag(rule, f"{line_and_column(view, start)} of the decoded text")
-        elif isinstance(call.data, dict | list):
-            call.flag(rule, path_at(view, end))
-        else:
-            call.flag(rule, line_and_column(view, start))
-        return True
+    for text in texts:
+        for count, (start, end) in enumerate(spans(pattern, text)):
+            if count >= MAX_EXCUSES or not holds(rule.unless, text[start:end]):
+                call.flag(rule, _place(call, text, start, end))
+                return True
     return False
+
+
+def _place(call: Call, text: bytes, start: int, end: int) -> str:
+    if isinstance(call.data, dict | list) and (path := path_at(text, end)):
+        return path
+    return line_and_column(text, start) + ("" if text is call.text else " of the decoded text")

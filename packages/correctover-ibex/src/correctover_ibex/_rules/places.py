@@ -30,12 +30,12 @@ def line_and_column(text: bytes, offset: int) -> str:
     return f"line {line}, column {len(text[start:offset].decode('utf-8', 'replace')) + 1}"
 
 
-def path_at(text: bytes, offset: int) -> str:
+def path_at(text: bytes, offset: int) -> str | None:
     """The path of the value that a JSON text has reached at an offset."""
     try:
         value: Any = jiter.from_json(text[:offset], partial_mode="trailing-strings")
     except ValueError:
-        return line_and_column(text, offset)
+        return None
     path = "$"
     while value and isinstance(value, dict | list):
         step = next(reversed(value)) if isinstance(value, dict) else len(value) - 1

@@ -178,7 +178,7 @@ def _read_xml(call: Call, declared: bool) -> None:
     if _HTML.match(call.text) or not (fault := _xml_fault(call.text)):
         return
     # Without a declaration, tags may be only markers in prose; nested tags are a document.
-    nested = re.match(rb"\s*<[\w:.-]+[^<>]*>\s*<[a-zA-Z]", call.text)
+    nested = re.match(rb"\s*+<[^<>]++>\s*+<[a-zA-Z]", call.text)
     closed = re.match(rb"(?s)\s*<([\w:.-]++)[^<>]*+>.*</\1>", call.text[: 1 << 20])
     broken = declared or (nested and not closed and b"</" in call.text)
     if broken and not _is_excerpt(call):
