@@ -158,23 +158,23 @@ def test_an_append_returns_only_after_its_bytes_and_its_name_are_synced(tmp_path
     assert synced[path.stat().st_ino] == path.stat().st_size
 
 
-def test_no_later_record_depends_on_bytes_whose_sync_failed(path, monkeypatch):
-    """Linux keeps such bytes readable and never writes them, so they vanish at the next boot."""
+def test_bytes_whose_sync_failed_are_written_again_unchanged(path, monkeypatch):
+    """Else Linux keeps them readable and never writes them, so they vanish at the next boot."""
     ledger = Ledger(path, KEY)
-    first = ledger.append(marked())
-    durable, doomed = path.stat().st_size, []
+    first, unsynced = ledger.append(marked()), []
 
     def fail(_):
-        doomed.append(path.read_bytes()[durable:])
+        unsynced.append(path.read_bytes())
+        os.utime(path, (0, 0))
         raise OSError(errno.EIO, os.strerror(errno.EIO))
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", fail)
         with pytest.raises(LedgerError, match="Input/output error"):
             ledger.append(marked())
+    assert path.stat().st_mtime > 0 and [path.read_bytes()] == unsynced
     later = [Ledger(path, KEY).append(marked()), ledger.append(marked())]
-    path.write_bytes(path.read_bytes().replace(doomed[0], bytes(len(doomed[0]))))
-    audit_exactly(path, [first, *later])
+    assert audit(path, [receipt.digest for receipt in (first, *later)]).records == 4
 
 
 def test_a_full_disk_raises_and_the_next_append_works(path):

@@ -133,12 +133,22 @@ class _FileWriter(_FileReader):
         try:
             _files.sync_file(self._descriptor)
         except OSError:
-            # The kernel may go on serving these bytes and yet never write them. The next sync
-            # would succeed, and acknowledge records that link to a hole, so they are taken back.
             with suppress(OSError):
-                if os.fstat(self._descriptor).st_size == self._size:
-                    os.ftruncate(self._descriptor, self._found.st_size)
+                self._write_again()
             raise
+
+    def _write_again(self) -> None:
+        """After a failed sync the kernel may go on serving bytes that it will never write.
+
+        The next sync would then succeed, and acknowledge records that link to a hole. Writing the
+        same bytes to the same place puts them back among those that it must write.
+        """
+        with open(self.location, "r+b") as file:
+            if os.path.samestat(os.fstat(file.fileno()), self._found):
+                file.seek(self._found.st_size)
+                appended = file.read()
+                file.seek(self._found.st_size)
+                file.write(appended)
 
     def check_undisturbed(self) -> None:
         """Programs that rotate or restore files do not take the lock."""
