@@ -62,6 +62,7 @@ def test_a_cut_end_exits_1_with_the_cause(path, keep):
     cut(path, keep)
     done = counterfoil("verify", path, "--key", PUBLIC)
     assert done.returncode == 1 and "the end was cut off" in done.stdout
+    assert "would not show" not in done.stdout
 
 
 def test_a_sealed_record_cannot_pass_as_a_torn_write(path):

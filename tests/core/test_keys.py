@@ -94,3 +94,11 @@ def test_keygen_writes_a_private_file_and_never_overwrites_it(tmp_path):
     again = counterfoil("keygen", path)
     assert (again.returncode, again.stdout, path.read_bytes()) == (2, "", secret)
     assert "never overwritten" in again.stderr
+
+
+def test_a_key_is_saved_in_the_home_folder_that_it_is_loaded_from(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    key = SigningKey.generate()
+    key.save("~/signing.key")
+    assert SigningKey.load("~/signing.key").public_key == key.public_key

@@ -169,3 +169,9 @@ def test_an_entry_that_could_not_verify_is_refused_before_any_write(change, erro
 def test_only_a_correction_has_a_superseded_action(tmp_path):
     with pytest.raises(InputError, match="not a correction"):
         superseded_action(fill(tmp_path / "ledger.jsonl", 1)[0].record)
+
+
+@pytest.mark.parametrize("principal", ["ops", "me", None, ("ops",)])
+def test_a_principal_must_be_an_id_and_a_type(principal):
+    with pytest.raises(InputError, match="an ID and a type"):
+        Entry.action(agent="agent:qa", type="tool.call", principal=principal)

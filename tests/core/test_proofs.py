@@ -1,7 +1,9 @@
 import base64
 import json
 import random
+from hashlib import sha256
 
+import corrlog_core
 import pytest
 
 from core_samples import KEY, PUBLIC, STRANGER, counterfoil, fill, lines_of
@@ -99,3 +101,25 @@ def test_a_receipt_cannot_send_control_codes_to_the_terminal(path, tmp_path):
     for flags, lines in (([], 3), (["--json"], 1)):
         said = counterfoil("verify", tmp_path / "proof", "--key", PUBLIC, *flags).stdout
         assert [line.isprintable() for line in said.splitlines()] == [True] * lines
+
+
+def test_a_plain_record_is_not_proved_by_another_kind_of_log(path):
+    signer = corrlog_core.load_private_key(bytes(range(32)).hex())
+    record = corrlog_core.record(action_type="call", agent_id="agent:qa", private_key=signer)
+    corrlog_core.JsonlSink(str(path)).append(record)
+    root = base64.b64encode(Ledger(path, KEY).checkpoint().root).decode()
+    proof = prove(path, record["correctionId"])
+    assert verify_proof(proof, PUBLIC).record == record
+
+    body = f"example.org/log\n1\n{root}\n"
+    key_id = sha256(b"example.org/log\n\x01" + KEY.public_key.raw).digest()[:4]
+    signature = base64.b64encode(key_id + KEY.sign(body.encode())).decode()
+    head = proof.partition("\n\n")[0]
+    assert cause_of(f"{head}\n\n{body}\n— example.org/log {signature}\n") == "foreign-checkpoint"
+
+
+def test_a_proof_is_not_written_over_a_signing_key(path, receipts, tmp_path):
+    KEY.save(tmp_path / "signing.key")
+    done = counterfoil("prove", path, receipts[0].id, "-o", tmp_path / "signing.key")
+    assert done.returncode == 2 and "never overwritten" in done.stderr
+    assert (tmp_path / "signing.key").read_text().strip() == bytes(range(32)).hex()

@@ -138,12 +138,16 @@ def test_a_receipt_id_is_unique(path):
     ("changes", "cause"),
     [
         ({"timestamp": "yesterday"}, "malformed"),
+        ({"timestamp": "2026-01-01 00:00:00Z"}, "malformed"),
+        ({"timestamp": "2026-01-01T00:00:00+0100"}, "malformed"),
         ({"kind": "correction"}, "malformed"),
         ({"kind": "unknown", "subject": "s"}, "malformed"),
         ({"metadata": None}, "malformed"),
         ({"agent": {"id": "a", "publicKey": str(STRANGER.public_key)}}, "malformed"),
         ({"ledger": None}, "malformed"),
         ({"ledger": {"format": 2}}, "unknown-format"),
+        ({"ledger": {"format": False}}, "malformed"),
+        ({"ledger": {"format": 1e16, "id": "0" * 32, "seq": 0, "prev": None}}, "unknown-format"),
     ],
 )
 def test_a_good_signature_does_not_excuse_a_bad_record(path, changes, cause):
@@ -198,3 +202,10 @@ def test_several_processes_find_what_one_finds(tmp_path):
     assert shared == verify_ledger(path, PUBLIC)
     assert [(f.line, f.cause) for f in shared.faults] == [(1235, "bad-signature"), (3901, "gap")]
     assert len(done) > 8 and done == sorted(done) and done[-1] == 3999
+
+
+def test_a_key_may_be_a_path_and_may_not_be_the_secret(path):
+    path.with_name("signing.pub").write_text(PUBLIC)
+    assert verify_ledger(path, path.with_name("signing.pub")).ok
+    with pytest.raises(InputError, match="takes a public key"):
+        verify_ledger(path, KEY)

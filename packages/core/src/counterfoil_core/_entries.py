@@ -31,6 +31,8 @@ class Entry:
         metadata: Metadata,
         members: dict[str, Any],
     ) -> None:
+        if not isinstance(principal, tuple | list) or len(principal) != 2:
+            raise InputError(f"an entry's principal must be an ID and a type, like {_OPERATOR}")
         members["kind"] = kind
         members["agent"] = {"id": _text("agent", agent)}
         members["principal"] = {

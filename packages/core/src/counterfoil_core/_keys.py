@@ -113,7 +113,9 @@ class SigningKey:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the secret to a new file that only its owner can read. Never overwrites."""
         try:
-            descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+            descriptor = os.open(
+                os.path.expanduser(path), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600
+            )
         except FileExistsError:
             raise InputError(f"{path} already exists, and a key is never overwritten") from None
         with open(descriptor, "w", encoding="ascii") as file:
@@ -132,13 +134,16 @@ class SigningKey:
         raise TypeError("a SigningKey is not pickled; load it in each process that needs it")
 
 
-Keys = PublicKey | str | Iterable[PublicKey | str]
+_Key = PublicKey | str | os.PathLike[str]
+Keys = _Key | Iterable[_Key]
 Pinned = dict[str, PublicKey]
 
 
 def pin(keys: Keys) -> Pinned:
     """The keys that a caller trusts, by their text. There must be at least one."""
-    given = [keys] if isinstance(keys, PublicKey | str) else list(keys)
+    given = list(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]
+    if any(isinstance(key, SigningKey) for key in given):
+        raise InputError("verifying takes a public key; pass the signing key's `public_key`")
     if not given:
         raise InputError("verifying needs at least one public key that you trust")
     loaded = (key if isinstance(key, PublicKey) else PublicKey.load(key) for key in given)

@@ -69,7 +69,7 @@ def verify_proof(proof: str | bytes, keys: Keys) -> ProvenReceipt:
             raise EvidenceError("not a proof: it carries no receipt", "bad-proof")
         case Damaged(cause=cause, message=message) | Record(fault=(cause, message)):
             raise EvidenceError(f"the proof's receipt: {message}", cause)
-    if record.link and record.link.id != checkpoint.ledger_id:
+    if not checkpoint.ledger_id or (record.link and record.link.id != checkpoint.ledger_id):
         raise EvidenceError("the proof's checkpoint is another ledger's", "foreign-checkpoint")
     if not verify_inclusion(record.leaf, index, checkpoint.size, path, checkpoint.root):
         raise EvidenceError("the proof does not lead to the checkpoint's root", "not-included")

@@ -1,5 +1,6 @@
 """The members that an Agent Correction Record v1 must have, and our `ledger` member."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -78,7 +79,7 @@ class Before(Struct, frozen=True):
 class Link(Struct, frozen=True, omit_defaults=True):
     """A record's `ledger` member: its place in a chain."""
 
-    format: int
+    format: Annotated[int, Meta(ge=FORMAT, le=FORMAT)]
     id: Annotated[str, Meta(pattern=r"^[0-9a-f]{32}\Z")]
     seq: _Count
     prev: str | None
@@ -107,6 +108,8 @@ class Shape(Struct, rename="camel"):
 
 
 _DECODER = msgspec.json.Decoder(Shape)
+# The decoder checks the calendar, but also takes a space for the T and an offset with no colon.
+_RFC_3339 = re.compile(r".{10}[Tt].+(?:[Zz]|[+-]..:..)")
 _ACTION_MEMBERS = frozenset({"action", "reason", "trigger", "fix"})
 _NEEDED_AND_BARRED = {
     "action": (_ACTION_MEMBERS, frozenset({"supersedes"})),
@@ -127,7 +130,8 @@ def shape_of(record: Any, canonical: bytes) -> Shape:
     except msgspec.ValidationError as error:
         _refuse_other_formats(record)
         raise _malformed(str(error)) from None
-    _refuse_other_formats(record)
+    if not _RFC_3339.fullmatch(record["timestamp"]):
+        raise _malformed("`timestamp` is not RFC 3339")
     kind = kind_of(record)
     needed, barred = _NEEDED_AND_BARRED[kind]
     if missing := needed.difference(record):
@@ -143,9 +147,11 @@ def shape_of(record: Any, canonical: bytes) -> Shape:
 
 def _refuse_other_formats(record: Any) -> None:
     match record:
-        case {"ledger": {"format": int(version)}} if version != FORMAT:
+        case {"ledger": {"format": bool()}}:
+            pass
+        case {"ledger": {"format": int() | float() as n}} if n % 1 == 0 and n != FORMAT:
             raise EvidenceError(
-                f"the record claims ledger format {version}, and this release reads {FORMAT}",
+                f"the record claims ledger format {n:g}, and this release reads {FORMAT}",
                 "unknown-format",
             )
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .._errors import InputError
 from .._files import sync_file, sync_folder
+from .._keys import SigningKey
 from .._store import open_store
 from ..commands import printable
 
@@ -59,12 +60,22 @@ class Output:
             raise InputError(f"{path} is not a regular file; name one, or - for stdout")
         if any(_same_file(target, other) for other in self._inputs):
             raise InputError(f"{path} is a key or checkpoint of this run; write somewhere else")
+        if _holds_a_key(target):
+            raise InputError(f"{path} holds a key, and a key is never overwritten")
         return target
 
     def _check_stdout(self) -> None:
         with suppress(OSError):
             if os.path.samestat(os.fstat(sys.stdout.fileno()), os.stat(self.source)):
                 raise InputError("stdout is the ledger itself; write somewhere else")
+
+
+def _holds_a_key(path: Path) -> bool:
+    try:
+        SigningKey.load(path)
+    except InputError:
+        return False
+    return True
 
 
 def _same_file(target: Path, other: str) -> bool:

@@ -64,7 +64,7 @@ def verify_with_progress(
 
 
 def describe(result: Verification) -> list[str]:
-    """The verdict, then the faults, the notes, and what the verdict does not reach."""
+    """The verdict, then the faults, the notes, and what a pass does not reach."""
     records = counted(result.records, "record")
     if result.ok:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(result.kinds.items()))
@@ -75,6 +75,11 @@ def describe(result: Verification) -> list[str]:
     if result.fault_count > _SHOWN:
         lines.append(f"  and {result.fault_count - _SHOWN:,} more; see `verify --json`")
     lines += [f"  note: {note}" for note in result.notes[:_SHOWN]]
+    return [*lines, *_reach(result)] if result.ok else lines
+
+
+def _reach(result: Verification) -> list[str]:
+    records, lines = counted(result.records, "record"), []
     if result.unchained > (result.covered or 0):
         lines.append("The records are unchained: each is signed, but a deletion would not show.")
     if result.covered is None:
