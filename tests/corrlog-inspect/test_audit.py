@@ -131,6 +131,18 @@ def test_a_sample_deleted_from_one_of_two_copies_is_caught(recorded):
     assert causes(audit(["logs", "copies"], LEDGER, PUBLIC).faults) == ["sample_removed"]
 
 
+def test_a_passing_twin_cannot_stand_in_front_of_a_failed_sample(recorded):
+    def add_a_twin(log, sample):
+        twin = sample.model_copy(update={"uuid": "fresh"}, deep=True)
+        flip(log, twin)
+        log.samples.insert(0, twin)
+
+    convert_eval_logs("logs", "json", "copies")
+    edit(add_a_twin, log_files("copies")[0])
+
+    assert causes(audit("copies", LEDGER, PUBLIC).faults) == ["sample_replaced"]
+
+
 def test_a_deleted_sample_that_had_no_receipt_is_caught_by_the_count(recorded):
     edit(lambda log, _: log.samples.pop(0))
 
@@ -245,6 +257,27 @@ def test_a_ledger_without_its_checkpoint_does_not_pass(recorded):
     assert (result.ok, causes(result.uncompared)) == (False, ["no_checkpoint"])
 
 
+def test_an_older_checkpoint_put_back_does_not_hide_a_cut_and_a_flip(configured):
+    from_the_start = Ledger(LEDGER, KEY).checkpoint()
+    run(sample_id=["peru", "japan"])
+    CHECKPOINT.write_text(str(from_the_start), encoding="utf-8")
+    cut_last_record()
+    edit(lambda log, _: [flip(log, sample) for sample in log.samples if sample.id not in failed()])
+
+    result = audit("logs", LEDGER, PUBLIC)
+
+    assert (result.ok, causes(result.uncompared)) == (False, ["no_checkpoint"])
+
+
+def test_a_log_that_the_ledger_never_saw_passes_with_a_note(configured, command):
+    run(sample_id="france")
+
+    code, said = command(*AUDIT)
+
+    assert code == 0
+    assert "nothing vouches for this log" in said
+
+
 def test_a_checkpoint_kept_elsewhere_shows_a_ledger_that_was_cut_and_sealed(recorded, command):
     CHECKPOINT.rename("kept")
     cut_last_record()
@@ -275,6 +308,7 @@ def test_other_adapters_records_are_ignored_and_unknown_receipts_are_listed(reco
     assert audit("logs", LEDGER, PUBLIC).ok
     append({"source": "inspect_ai"})
     append({**ours, "digests": {"version": 2}})
+    ledger.checkpoint()
 
     result = audit("logs", LEDGER, PUBLIC)
     assert (result.ok, result.matched) == (False, 2)

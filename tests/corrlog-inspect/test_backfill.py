@@ -166,6 +166,7 @@ def test_a_new_key_must_name_the_earlier_one(recorded):
     with pytest.raises(EvidenceError, match="does not verify"):
         backfill("logs", LEDGER, rotated)
     assert backfill("logs", LEDGER, rotated, keys=[PUBLIC]).written == 2
+    assert backfill("logs", LEDGER, rotated, keys=KEY.public_key).written == 0
     assert audit("logs", LEDGER, [PUBLIC, rotated.public_key]).ok
 
 

@@ -79,6 +79,16 @@ def test_the_key_is_also_taken_from_the_cores_variable_and_still_signs_later(con
     assert len(failed()) == 4
 
 
+def test_the_cores_variable_is_emptied_only_if_it_holds_the_key_of_the_key_file():
+    KEY.save("operator.key")
+    os.environ.update(CORRLOG_SIGNING_KEY_FILE="operator.key", CORRLOG_RECEIPTS_PATH=LEDGER)
+
+    os.environ["COUNTERFOIL_SIGNING_KEY"] = SEED.upper()
+    assert SEED.upper() not in environment_of_commands()
+    os.environ["COUNTERFOIL_SIGNING_KEY"] = "6b" * 32
+    assert "6b" * 32 in environment_of_commands()
+
+
 def test_deleting_the_variables_turns_the_hook_off(configured, capsys):
     run()
     del os.environ["CORRLOG_SIGNING_KEY"], os.environ["CORRLOG_RECEIPTS_PATH"]

@@ -1,6 +1,5 @@
 """Auditing eval logs against a ledger, and signing the receipts that it lacks."""
 
-import os
 from collections.abc import Callable, Iterable
 
 from counterfoil_core import (
@@ -14,13 +13,13 @@ from counterfoil_core import (
     Verification,
     verify_ledger,
 )
+from counterfoil_core.wording import counted
 
 from ._logs import Location, read_logs
 from ._receipts import Signed, failure_entry, planned_receipt
 from ._reconcile import Reconciliation
 from ._results import Audit, Backfill, Finding
 from ._rules import Rules
-from ._wording import count
 
 Keys = PublicKey | str | Iterable[PublicKey | str]
 Checkpoints = Iterable[Checkpoint | Location]
@@ -57,8 +56,13 @@ def audit(
     if verification.covered is None:
         result.uncompared.append(Finding("no_checkpoint", _UNSEALED))
     elif unsealed := verification.records - verification.covered:
-        message = f"no checkpoint covers the last {count(unsealed, 'record')} of the ledger"
-        result.notes.append(Finding("no_checkpoint", message))
+        message = f"no checkpoint covers the last {counted(unsealed, 'record')} of the ledger"
+        if signed.extent > verification.covered:
+            # Every task ends with a checkpoint, so this one may be an older one put back.
+            message += ", so receipts may have been cut from its end"
+            result.uncompared.append(Finding("no_checkpoint", message))
+        else:
+            result.notes.append(Finding("no_checkpoint", message))
     return result
 
 
@@ -68,7 +72,7 @@ def backfill(
     key: SigningKey,
     *,
     failures: str | Iterable[str] = (),
-    keys: Iterable[PublicKey | str] = (),
+    keys: Keys = (),
     checkpoints: Checkpoints = (),
     on_log: Callable[[str], None] | None = None,
 ) -> Backfill:
@@ -79,7 +83,7 @@ def backfill(
     """
     rules = _rules(failures)
     with Ledger(receipts, key) as ledger:
-        trusted = [key.public_key, *map(_public_key, [keys] if isinstance(keys, str) else keys)]
+        trusted = [key.public_key, *([keys] if isinstance(keys, PublicKey | str) else keys)]
         read = read_logs(logs, on_log)
         signed = _sound_records(ledger, receipts, trusted, list(checkpoints))
         unsigned = list(Reconciliation(read, signed, rules).unsigned_failures())
@@ -106,20 +110,15 @@ def _rules(failures: str | Iterable[str]) -> Rules:
     return Rules.parse([failures] if isinstance(failures, str) else failures)
 
 
-def _public_key(key: PublicKey | str) -> PublicKey:
-    return key if isinstance(key, PublicKey) else PublicKey.load(key)
-
-
 def _verified(
     receipts: Location, keys: Keys, checkpoints: Checkpoints
 ) -> tuple[Signed, Verification]:
     signed = Signed()
-    location = os.fspath(receipts)
-    return signed, verify_ledger(location, keys, checkpoints=checkpoints, on_record=signed.add)
+    return signed, verify_ledger(receipts, keys, checkpoints=checkpoints, on_record=signed.add)
 
 
 def _sound_records(
-    ledger: Ledger, receipts: Location, keys: list[PublicKey], checkpoints: Checkpoints
+    ledger: Ledger, receipts: Location, keys: list[PublicKey | str], checkpoints: Checkpoints
 ) -> Signed:
     """The records of a ledger that is fit to extend and seal. A new ledger is started."""
     try:

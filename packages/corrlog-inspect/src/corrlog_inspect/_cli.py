@@ -17,6 +17,7 @@ from counterfoil_core.commands import (
     printable,
     run,
 )
+from counterfoil_core.wording import counted
 
 from ._environment import (
     CORE_KEY_ENV,
@@ -29,7 +30,6 @@ from ._environment import (
 )
 from ._keys import signing_key
 from ._results import Audit, Finding
-from ._wording import count
 
 MAX_PRINTED = 100
 
@@ -122,7 +122,7 @@ def backfill(
         print_json(asdict(result))
     else:
         _print_findings("NOT COMPARED", result.uncompared)
-        print(printable(f"{count(result.written, 'receipt')} written to {result.location}"))
+        print(printable(f"{counted(result.written, 'receipt')} written to {result.location}"))
 
 
 def main() -> None:
@@ -169,15 +169,15 @@ def _verdict(result: Audit) -> str:
     if not result.logs:
         return "FAILED: the ledger does not verify, so no log was compared"
     if result.faults:
-        verdict = f"FAILED with {count(len(result.faults), 'fault')}"
+        verdict = f"FAILED with {counted(len(result.faults), 'fault')}"
     elif not result.ok:
         verdict = "INCOMPLETE" if result.samples else "NOTHING COMPARED"
     else:
         verdict = "OK in part" if result.uncompared else "OK"
-    verdict += f": {result.matched:,} of {count(result.receipts, 'receipt')} match"
+    verdict += f": {result.matched:,} of {counted(result.receipts, 'receipt')} match"
     if result.matched_from_log:
         verdict += f" ({result.matched_from_log:,} made from the log)"
-    verdict += f"; {count(result.samples, 'scored sample')} in {count(result.logs, 'log')}"
+    verdict += f"; {counted(result.samples, 'scored sample')} in {counted(result.logs, 'log')}"
     if result.rules:
         verdict += f"; failure rules: {', '.join(result.rules)}"
     causes = {fault.cause for fault in result.faults}

@@ -10,6 +10,7 @@ FAILURES_ENV = "CORRLOG_FAILURES"
 CORE_KEY_ENV = "COUNTERFOIL_SIGNING_KEY"
 
 _withheld: dict[str, str] = {}
+_copies_of_key: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,21 @@ def withhold_secrets() -> None:
         for name in (KEY_ENV, KEY_FILE_ENV, PATH_ENV)
         if (value := os.environ.get(name)) and (name != PATH_ENV or _may_hold_password(value))
     }
+    if KEY_ENV in fresh:
+        _copies_of_key.add(fresh[KEY_ENV])
     if KEY_ENV in fresh or KEY_FILE_ENV in fresh:
         _withheld.pop(KEY_ENV, None)
         _withheld.pop(KEY_FILE_ENV, None)
-    if KEY_ENV in fresh and os.environ.get(CORE_KEY_ENV) == fresh[KEY_ENV]:
+    if os.environ.get(CORE_KEY_ENV) in _copies_of_key:
         os.environ[CORE_KEY_ENV] = ""
     _withheld.update(fresh)
     os.environ.update(dict.fromkeys(fresh, ""))
+
+
+def withhold_core_key() -> None:
+    """Empty the core's variable, which was found to hold the hook's key, now and after a reload."""
+    _copies_of_key.add(os.environ[CORE_KEY_ENV])
+    withhold_secrets()
 
 
 def _may_hold_password(location: str) -> bool:

@@ -76,16 +76,23 @@ def rules_entry(attempt: Attempt, rules: Rules) -> Entry:
 
 @dataclass
 class Signed:
-    """Our records in a ledger, gathered as it is verified."""
+    """Our records in a ledger, gathered as it is verified.
+
+    `extent` is how many records a checkpoint must cover to include all of ours.
+    """
 
     receipts: list[SampleReceipt] = field(default_factory=list)
     rules: list[Statement] = field(default_factory=list)
     unreadable_lines: list[int] = field(default_factory=list)
+    extent: int = 0
+    _records: int = 0
 
     def add(self, line: int, record: dict[str, Any]) -> None:
+        self._records += 1
         metadata = record.get("metadata") or {}
         if metadata.get("source") != SOURCE:
             return
+        self.extent = self._records
         members = {**metadata, "line": line, "model": record["agent"]["id"]}
         digests = members.get("digests")
         if isinstance(digests, dict) and digests.get("version") != VERSION:

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from counterfoil_core.wording import counted
+
 from ._differences import Differences, differences
 from ._logs import Log
 from ._outcomes import Outcome
 from ._receipts import SampleReceipt, Signed, Statement
 from ._results import Audit, Finding
 from ._rules import Rules
-from ._wording import count
 
 
 class Reconciliation:
@@ -48,6 +49,9 @@ class Reconciliation:
         for log in self._logs:
             self._check_rules(log, result)
             self._check_samples(log, result)
+            if not self._statements(log):
+                message = "the ledger has no record of this task, so nothing vouches for this log"
+                result.notes.append(Finding("no_record", message, log.name))
         self._check_presence(result)
         for log, outcome, rules in self.unsigned_failures():
             failed = ", ".join(rules.failures(outcome.scores))
@@ -86,7 +90,7 @@ class Reconciliation:
             if outcome.uuid not in self._receipts:
                 result.faults += _edits_of_unsigned(log, outcome, rules)
         if unscored := sum(not outcome.scores for outcome in log.outcomes):
-            message = f"{count(unscored, 'sample')} without a score"
+            message = f"{counted(unscored, 'sample')} without a score"
             result.notes.append(Finding("unscored", message, log.name))
         if blind := sorted(scorers - covered):
             message = f"no failure rule applies to the scores of {', '.join(blind)}"
@@ -96,6 +100,7 @@ class Reconciliation:
     def _check_samples(self, log: Log, result: Audit) -> None:
         """Compare each sample that has a receipt."""
         added: Counter[str] = Counter()
+        slots = Counter(map(_slot, log.outcomes))
         for outcome in log.outcomes:
             for receipt in self._receipts.get(outcome.uuid, ()):
                 found = differences(receipt, log.attempt, outcome)
@@ -108,8 +113,14 @@ class Reconciliation:
                     found.fields.append("created")
                 result.faults += _edits(log, outcome, receipt, found)
                 added.update(found.added_scores)
+                if slots[_slot(outcome)] > 1:
+                    # Whoever looks this sample up by its ID may be shown the other one.
+                    message = "another sample in the log has the same ID and epoch"
+                    result.faults.append(_of_receipt(log, receipt, "sample_replaced", message))
         for scorer, times in added.items():
-            message = f"the score of {scorer} is newer than {count(times, 'receipt')}, and unsigned"
+            message = (
+                f"the score of {scorer} is newer than {counted(times, 'receipt')}, and unsigned"
+            )
             result.notes.append(Finding("score_added", message, log.name))
 
     def _check_presence(self, result: Audit) -> None:
@@ -136,7 +147,9 @@ class Reconciliation:
             if id(receipt) not in related
         )
         for (task, lineage, model), times in strays.items():
-            message = f"no log was given for {count(times, 'receipt')} of {task} {lineage}, {model}"
+            message = (
+                f"no log was given for {counted(times, 'receipt')} of {task} {lineage}, {model}"
+            )
             result.uncompared.append(Finding("no_log", message))
 
     def _was_resumed(self, log: Log) -> bool:
@@ -166,6 +179,10 @@ class Reconciliation:
         return any(differences(receipt, log.attempt, outcome).intact for log, outcome in copies)
 
 
+def _slot(outcome: Outcome) -> tuple[str, int]:
+    return str(outcome.id), outcome.epoch
+
+
 def _follows(log: Log, receipt: SampleReceipt) -> bool:
     """Whether the sample had run by the end of this log. A merge has its first shard's date."""
     same_attempt = receipt.eval_id == log.attempt.eval_id
@@ -180,7 +197,7 @@ def _check_log_holds(log: Log, receipts: list[SampleReceipt], result: Audit) -> 
     if not log.finished:
         result.uncompared.append(Finding("unfinished", "the eval has not finished", log.name))
     uuids = {outcome.uuid for outcome in log.outcomes}
-    slots = {(str(outcome.id), outcome.epoch) for outcome in log.outcomes}
+    slots = set(map(_slot, log.outcomes))
     faults_before = len(result.faults)
     for receipt in receipts:
         if receipt.sample_id in uuids:

@@ -4,19 +4,20 @@ import os
 import shlex
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import anyio
 from inspect_ai.log import EvalSample, EvalSampleSummary, EvalSpec, read_eval_log_sample_async
 
-from counterfoil_core import CounterfoilError, Entry, InputError, Ledger
+from counterfoil_core import CounterfoilError, Entry, InputError, Ledger, SigningKey
+from counterfoil_core.wording import counted, printable
 
-from ._environment import FAILURES_ENV, PATH_ENV, Settings
+from ._environment import CORE_KEY_ENV, FAILURES_ENV, PATH_ENV, Settings, withhold_core_key
 from ._keys import signing_key
 from ._outcomes import Attempt, Outcome, rules_in_metadata, score_values, without_media
 from ._receipts import Origin, failure_entry, rules_entry
 from ._rules import Rules
-from ._wording import count, one_line
 from ._writer import Writer
 
 MAX_THREADS = 8
@@ -53,7 +54,9 @@ class Run:
         self._threads = anyio.CapacityLimiter(MAX_THREADS)
         try:
             self._rules = Rules.parse([settings.failures])
-            self._writer = Writer(_open_ledger(settings, folder), self._trouble)
+            key = signing_key(settings, folder)
+            _withhold_copy(key)
+            self._writer = Writer(_open_ledger(settings, folder, key), self._trouble)
         except (CounterfoilError, OSError) as error:
             self._trouble(str(error), "no receipts will be written")
 
@@ -162,7 +165,7 @@ class Run:
     def _summary(self) -> str:
         written = self._writer.written if self._writer else 0
         missing = self._failures - written
-        line = f"{count(written, 'receipt')} written"
+        line = f"{counted(written, 'receipt')} written"
         if self._writer:
             line += f" to {self._writer.ledger.location}"
         line += f", {missing:,} missing"
@@ -185,8 +188,14 @@ class Run:
             _say(text)
 
 
-def _open_ledger(settings: Settings, folder: str) -> Ledger:
-    key = signing_key(settings, folder)
+def _withhold_copy(key: SigningKey) -> None:
+    """The core's variable may spell the same key in another way. A different key is left alone."""
+    with suppress(InputError):
+        if SigningKey.parse(os.environ.get(CORE_KEY_ENV, "")).public_key == key.public_key:
+            withhold_core_key()
+
+
+def _open_ledger(settings: Settings, folder: str, key: SigningKey) -> Ledger:
     if not settings.receipts:
         raise InputError(f"there is a signing key, but {PATH_ENV} is not set")
     if "://" in settings.receipts:
@@ -196,4 +205,4 @@ def _open_ledger(settings: Settings, folder: str) -> Ledger:
 
 def _say(text: str) -> None:
     # Not a log message: no --log-level may hide that receipts are missing.
-    print(f"corrlog-inspect: {one_line(text)}", file=sys.stderr, flush=True)
+    print(f"corrlog-inspect: {printable(text)}", file=sys.stderr, flush=True)
