@@ -61,6 +61,7 @@ FAILED = [
     ("get_coin", {}, {"status": {"error_code": 429, "error_message": "Slow down."}}),
     ("create_product", {}, {"data": {"create": {"userErrors": [{"message": "Blank title"}]}}}),
     ("get_data", {}, ["Error: no backend"]),
+    ("get_data", {}, {"city": "Oslo", "elapsed_ms": 3, "result": "Error: no backend"}),
     ("invoke", {}, {"errorMessage": "x is not defined", "errorType": "ReferenceError"}),
     ("put_item", {}, {"__type": "com.amazon.coral.validate#ValidationException", "message": "One or more values"}),
     ("send", {}, {"errcode": 40013, "errmsg": "invalid appid"}),

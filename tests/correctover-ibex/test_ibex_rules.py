@@ -243,6 +243,8 @@ def test_what_was_not_measured_is_not_checked():
     ("tool", "arguments", "output"),
     [
         ("get_order", {"order_id": 7}, {"id": 8}),
+        ("get_order", {"order_id": 7.0}, {"order_id": 8.0}),
+        ("get_user", {"username": "ann"}, {"username": "joann"}),
         ("get", {"id": "7"}, {"data": {"id": 17}}),
         ("getOrder", {"orderId": "A1"}, {"order": {"order_id": "A2"}}),
         ("get_issue", {"repo": "a", "issue_number": 7}, {"id": 991, "number": 8}),

@@ -153,6 +153,7 @@ def test_a_result_says_whether_its_output_may_be_shown():
     assert facts(Call("Error: no such city")) == (False, True, True, True)
     assert facts(Call(ValueError(KEY))) == (False, True, False, True)
     assert facts(Call(KEY, config={"severities": {"*": "warn"}})) == (True, False, False, True)
+    assert facts(Call(KEY, request={"answered": False})) == (False, False, False, True)
     too_large = Call("A" * (LIMIT + 1), config={"severities": {"*": "off"}})
     assert facts(too_large) == (False, False, False, False)
 

@@ -38,15 +38,15 @@ def run_rules(request: VerificationRequest, policy: Policy) -> Call:
         call.flag(structure.TOO_LARGE)
     if call.flags:
         call.checked.clear()
-    elif not request.answered:
-        call.flag(identity.NO_RESULT)
-    else:
+    elif request.answered or call.text:
         try:
             _check_output(call)
         except InputError:
             raise
         except Exception as error:  # its text could repeat the output, so only its type is kept
             call.flag(custom.CHECK_FAILED, detail=f"a built-in rule raised {type(error).__name__}")
+    if not request.answered:
+        call.flag(identity.NO_RESULT)
     if request.is_error:
         call.flag(envelopes.REPORTED, "is_error")
     budgets.check(call)

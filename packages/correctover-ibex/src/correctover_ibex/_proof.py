@@ -18,6 +18,7 @@ from correctover_ibex._rules.places import member
 from counterfoil_core import CanonicalError, InputError, canonical_json, lossless
 
 _FORMAT = "correctover-ibex-proof-1"
+_MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, msgspec.ValidationError)
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,6 @@ def recompute_proof(
         recomputed = _proof(request, result)
     except InputError as error:
         return Recomputation((str(error),))
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+    except _MISSHAPEN:
         return Recomputation(("a member is missing, unknown or of the wrong type",))
     return Recomputation(tuple(_differences("$", proof, recomputed)), result)

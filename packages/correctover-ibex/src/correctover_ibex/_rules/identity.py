@@ -79,17 +79,18 @@ _STEM, _MAX_QUERY, _MAX_PROSE, _SENTENCE, _PARAGRAPH = 4, 1000, 20_000, 8, 25
 
 def check(call: Call, text: bytes, path: str | None) -> None:
     arguments = call.request.tool_input
-    if not isinstance(arguments, dict):
+    if not isinstance(arguments, dict) or ASKING_KEYS.isdisjoint(arguments):
         return
-    for key, asked in arguments.items():
-        if key in ASKING_KEYS and isinstance(asked, str):
-            if len(text) < 4 * len(asked) and " " in asked and _repeats(text, asked):
-                call.flag(ECHO, path or WHOLE)
-            # Of several messages, only the first need be about the query.
-            is_first = path is None or "[" not in path or "[0]" in path
-            if key != "prompt" and is_first and _is_off_topic(call, asked[:_MAX_QUERY], text):
-                call.flag(OFF_TOPIC, path or WHOLE)
-            return
+    key = max(ASKING_KEYS.intersection(arguments))  # the same one, whatever their order
+    asked = arguments[key]
+    if not isinstance(asked, str):
+        return
+    if len(text) < 4 * len(asked) and " " in asked and _repeats(text, asked):
+        call.flag(ECHO, path or WHOLE)
+    # Of several messages, only the first need be about the query.
+    is_first = path is None or "[" not in path or "[0]" in path
+    if key != "prompt" and is_first and _is_off_topic(call, asked[:_MAX_QUERY], text):
+        call.flag(OFF_TOPIC, path or WHOLE)
 
 
 def _repeats(text: bytes, asked: str) -> bool:

@@ -32,7 +32,7 @@ _ID_WORDS |= {"ticker", "symbol", "slug", "reference", "vin", "iban", "asin", "s
 _NOT_THE_SUBJECT = {"page", "request", "session", "trace", "correlation", "after", "before", "new"}
 _NOT_THE_SUBJECT |= {"since", "start", "max", "min", "next", "last", "line", "exclude"}
 _MAKES_ANOTHER = {"create", "add", "new", "copy", "clone", "fork", "duplicate", "reply", "retry"}
-_MAKES_ANOTHER |= {"next", "previous", "parent", "similar", "related", "merge", "rerun", "search"}
+_MAKES_ANOTHER |= {"next", "previous", "parent", "similar", "related", "rerun", "search"}
 _MAKES_ANOTHER |= {"recommend", "recommendations", "followers", "following", "friends", "children"}
 _ABOUT_ITSELF = {"details", "detail", "info", "information", "by", "status", "record", "data"}
 _ALIASES = {"me", "self", "current", "latest", "default", "primary", "head", "root", "all", ""}
@@ -49,21 +49,29 @@ def _id_words(key: str) -> tuple[str, ...]:
 
 
 def _is_id(value: object) -> bool:
-    return type(value) in (str, int)
+    return type(value) in (str, int) or (type(value) is float and value.is_integer())
+
+
+def _spelled(value: object) -> str:
+    return str(int(value) if type(value) is float and value.is_integer() else value).casefold()
 
 
 def _bare(value: object) -> str:
-    return _PUNCTUATION.sub("", str(value)).casefold().lstrip("0")
+    return _PUNCTUATION.sub("", _spelled(value)).lstrip("0")
 
 
 def _same(asked: object, given: object) -> bool:
-    """Equal but for case and punctuation, or one is the other with a prefix or a short hash."""
-    short, long = sorted((str(asked).casefold(), str(given).casefold()), key=len)
-    if _bare(short) == _bare(long) or _bare(short) in map(_bare, _PUNCTUATION.split(long)):
+    """Equal but for case, punctuation, a prefix (`ORD-7`), a suffix (`AAPL.O`) or a longer hash."""
+    short, long = sorted((_spelled(asked), _spelled(given)), key=len)
+    if _bare(short) == _bare(long):
         return True
-    if re.fullmatch(r"[0-9a-f]{7,}", short) and not short.isdigit() and long.startswith(short):
-        return True
-    return long.endswith(short) and not (short[:1].isdigit() and long[-len(short) - 1].isdigit())
+    if long.startswith(short):
+        is_hash = re.fullmatch(r"[0-9a-f]{7,}", short) and not short.isdigit()
+        return bool(is_hash) or long[len(short)] in ".:"
+    if not long.endswith(short):
+        return False
+    before = long[-len(short) - 1]
+    return not before.isalnum() or (before.isalpha() and short.isdigit())
 
 
 def _is_label(asked: object, given: object) -> bool:
@@ -103,7 +111,7 @@ def check(call: Call, layer: Layer) -> None:
             path, data = layer
             if type(data) is dict and data.get(key) == asked:
                 continue
-            if _returns_its_subject(call, words) and str(asked).lower() not in _ALIASES:
+            if _returns_its_subject(call, words) and _spelled(asked) not in _ALIASES:
                 _check_id(call, words, asked, *_unboxed(path, data, words))
 
 
@@ -146,7 +154,7 @@ def _check_id(call: Call, words: tuple[str, ...], asked: object, path: str, data
     elif not _same(asked, data[key]):
         # A record may be asked for by another of its names: a key, a login, a former ID.
         aliased = any(_is_id(value) and _bare(value) == _bare(asked) for value in data.values())
-        alike = str(asked).isdigit() == str(data[key]).isdigit()
+        alike = _spelled(asked).isdigit() == _spelled(data[key]).isdigit()
         aliased = aliased or (words in (("id",), ("sha",)) and _is_label(asked, data[key]))
         if (exact and alike) or not aliased:
             call.flag(WRONG_RECORD, member(path, key))
@@ -154,7 +162,7 @@ def _check_id(call: Call, words: tuple[str, ...], asked: object, path: str, data
 
 def _names_another(call: Call, asked: object, record: dict[Any, Any]) -> bool:
     """The ID spells a person's name, and the record names a person without both its parts."""
-    name = _NAMED.fullmatch(str(asked).lower())
+    name = _NAMED.fullmatch(_spelled(asked))
     if name is None or not any("name" in words_of(str(key)) for key in record):
         return False
     text = call.text.lower()

@@ -43,7 +43,10 @@ def usage_of(report: Any) -> Usage | None:
             continue
         if not is_amount(count):
             return None
-        counts[slot] = count if slot < 3 else counts[slot] + count
+        if slot > 2:
+            counts[slot] += count
+        elif counts[slot] is None or count > counts[slot]:
+            counts[slot] = count
     read, written, total, more_read, more_written = counts
     if read is not None or written is not None:
         read, written = (read or 0) + more_read, (written or 0) + more_written

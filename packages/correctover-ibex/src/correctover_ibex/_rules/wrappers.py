@@ -13,6 +13,7 @@ Layer = tuple[str, Any]
 
 _MAX_DEPTH, _MAX_BLOCKS = 6, 64
 _JSON_OPENING = re.compile(r"\s*[\[{]")
+_REPLY_NAMES = ("result", "output", "response", "observation")
 _BLOCKS = ("text", "image")
 _NAMES_AN_ITEM = frozenset({"id", "name", "path", "url", "title"})
 
@@ -56,9 +57,10 @@ class Contents:
                 envelopes.check(self._call, member(path, key), value, _known(value))
         if not known or envelopes.check(self._call, path, data, known):
             return
-        if len(known) < len(data) and "stream" not in known.values():
-            return
         went_well = any(_is_success(meaning, data[key]) for key, meaning in known.items())
+        if len(known) < len(data) and "stream" not in known.values():
+            # Beside members of the tool's own, only these names still mean its reply.
+            known = {key: known[key] for key in _REPLY_NAMES if isinstance(data.get(key), str)}
         is_item = "jsonrpc" not in data and not _NAMES_AN_ITEM.isdisjoint(data)
         has_payload = any(meaning == "payload" and data[key] for key, meaning in known.items())
         for key, meaning in known.items():
