@@ -156,6 +156,7 @@ def test_what_the_sources_do_not_plainly_state_never_passes(source, claim):
         ("| Item | 2023 | 2024 |\n|---|---|---|\n| Sales | $1B | $2B |", "Sales were $2B in 2024."),
         ("\ufeffThe board\r\napproved the\r\nmerger.\r\n", "The board approved the merger."),
         ("Выручка выросла. Прибыль упала.", "Прибыль упала."),
+        ("Cats purr.\0", "\x1b[32mCats purr.\x1b[0m"),
         ("收入增长了。利润下降了。", "利润下降了。"),
         ("Cats purr.", "## Summary\nHere are the key points:\n- Cats purr.\n\nHope this helps!"),
     ],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from veroq_agentmesh._embedded.clauses import NEGATION
 from veroq_agentmesh._embedded.comparison import Fit, compare, is_part_of
-from veroq_agentmesh._embedded.figures import Figure, figures
+from veroq_agentmesh._embedded.figures import CHANGE_BEFORE, Figure, figures
 from veroq_agentmesh._embedded.library import Passage, terms
 from veroq_agentmesh._embedded.notation import DIRECTIONS
 
@@ -67,9 +67,15 @@ def check_figures(claim: str, evidence: Sequence[Passage]) -> FigureCheck:
         if theirs and fit == Fit.DIFFERS:
             rival = stated[theirs]
         if theirs and (fit == Fit.DIFFERS or (fit == Fit.HOLDS and mine.figure.kind != "date")):
-            spelling = theirs.sentence[theirs.figure.start : theirs.figure.end]
-            restated = restated[: mine.figure.start] + spelling + restated[mine.figure.end :]
+            restated = _restated(restated, mine.figure, theirs)
     return FigureCheck(restated, unmatched, doubtful, rival)
+
+
+def _restated(claim: str, mine: Figure, theirs: _Mention) -> str:
+    before, stated = claim[: mine.start], theirs.figure
+    if stated.direction not in ("", mine.direction):
+        before = CHANGE_BEFORE.sub(f"{stated.direction} ", before)
+    return before + theirs.sentence[stated.start : stated.end] + claim[mine.end :]
 
 
 def _under_negation(fit: Fit, mine: Figure, theirs: Figure) -> Fit:

@@ -78,8 +78,8 @@ _AMOUNT = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _RANGE = re.compile(r" ?[-–] ?| to | and ")
-_RISE_BEFORE = re.compile(rf"\b({_any_of(DIRECTIONS)})(?: by| of| was| is)?:? \Z", re.I | re.A)
-_RISE_AFTER = re.compile(rf" (?:[\w-]+-\w+ )?({_any_of(DIRECTIONS)})\b(?! \d| from \W?\d)", re.A)
+CHANGE_BEFORE = re.compile(rf"\b({_any_of(DIRECTIONS)})(?: by| of| was| is)?:? \Z", re.I | re.A)
+_CHANGE_AFTER = re.compile(rf" (?:[\w-]+-\w+ )?({_any_of(DIRECTIONS)})\b(?! \d| from \W?\d)", re.A)
 
 
 def figures(text: str) -> list[Figure]:
@@ -158,5 +158,5 @@ def _amount(match: re.Match[str], parts: dict[str, str]) -> Figure | None:
 
 def _direction(match: re.Match[str]) -> str:
     text, (start, end) = match.string, match.span()
-    word = _RISE_BEFORE.search(text, max(0, start - 20), start) or _RISE_AFTER.match(text, end)
+    word = CHANGE_BEFORE.search(text, max(0, start - 20), start) or _CHANGE_AFTER.match(text, end)
     return DIRECTIONS[word[1].lower()] if word else ""

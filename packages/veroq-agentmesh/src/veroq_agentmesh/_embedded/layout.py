@@ -10,7 +10,7 @@ from veroq_agentmesh._sentences import sentences
 _ITEM = re.compile(r"(?:[-*+•‣◦]|\d{1,2}[.)])\s+")
 _HEADING = re.compile(r"#{1,6}\s+")
 _RULE = re.compile(r"[-=*_|: ]{3,}|```\w*")
-_DECORATION = re.compile(r"\*\*|`(?!`)(?<!``)|[\ufeff\u200b\u00ad\ud800-\udfff]")
+_DECORATION = re.compile(r"\*\*|`(?!`)(?<!``)|\x1b\[[\d;]*m|[\0\ufeff\u200b\u00ad\ud800-\udfff]")
 _FINISHED = re.compile(r"[.!?:。！？।][\"'”’)\]]*\Z")
 _DANGLING = re.compile(r"(?:,|\b(?:a|an|the|of|to|in|by|for|and|or|that|if|not|no|is|was))\Z")
 _QUOTATION_MARK = re.compile(r"[\"“”«»]")

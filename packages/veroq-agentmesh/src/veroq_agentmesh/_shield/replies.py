@@ -1,40 +1,42 @@
 """Reads Shield's replies, and refuses those that make no sense."""
 
+import re
 from collections import Counter
 from typing import Annotated, TypeVar
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError
+import msgspec
 
 from veroq_agentmesh._backend import CheckError, Evidence, Finding, Findings, Verdict
 
-_Share = Annotated[float, Field(strict=True, ge=0, le=1, allow_inf_nan=False)]
-_Count = Annotated[int, Field(strict=True, ge=0)]
+_Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+_Count = Annotated[int, msgspec.Meta(ge=0)]
+_QUOTED_VALUE = re.compile(r" ['\"].*['\"]", re.DOTALL)
 # Of two verdicts on one claim, the later in this list stands.
 _PRECEDENCE = ["unverifiable", "supported", "partially_supported", "contradicted"]
 
 
-class _Quotation(BaseModel):
+class _Quotation(msgspec.Struct):
     source: str | None = None
     snippet: str | None = None
 
 
-class _Claim(BaseModel):
+class _Claim(msgspec.Struct):
     text: str
     verdict: Verdict
     confidence: _Share = 0.0
     correction: str | None = None
-    receipt_id: Annotated[str, Field(max_length=1000)] | None = None
-    evidence: list[_Quotation] | None = Field(
-        None, validation_alias=AliasChoices("evidence_chain", "evidence")
-    )
+    receipt_id: Annotated[str, msgspec.Meta(max_length=1000)] | None = None
+    evidence_chain: list[_Quotation] | None = None  # hosted
+    evidence: list[_Quotation] | None = None  # self-hosted
 
     def finding(self) -> Finding:
-        quoted = tuple(Evidence(e.source or "", e.snippet or "") for e in self.evidence or ())
+        evidence = self.evidence_chain or self.evidence or []
+        quoted = tuple(Evidence(quote.source or "", quote.snippet or "") for quote in evidence)
         correction, receipt_id = self.correction or "", self.receipt_id or ""
         return Finding(self.text, self.verdict, self.confidence, quoted, correction, receipt_id)
 
 
-class _Reply(BaseModel):
+class _Reply(msgspec.Struct, kw_only=True):
     claims: list[_Claim]
     claims_extracted: _Count | None = None
     claims_verified: _Count | None = None
@@ -77,11 +79,9 @@ def self_hosted_findings(data: object, max_claims: int) -> Findings:
 
 def _validated(shape: type[_AnyReply], data: object) -> _AnyReply:
     try:
-        return shape.model_validate(data)
-    except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        where = ".".join(map(str, first["loc"]))
-        fault = f"{where}: {first['msg']}" if where else "it is not a JSON object"
+        return msgspec.convert(data, shape)
+    except msgspec.ValidationError as error:
+        fault = _QUOTED_VALUE.sub("", str(error))  # the other side's words stay out of our logs
         raise CheckError(f"Shield's reply makes no sense ({fault})") from None
 
 
