@@ -168,3 +168,13 @@ def test_the_command_needs_a_key_and_an_existing_ledger(path, tmp_path):
     assert done.returncode == 2 and "--key-file" in done.stderr
     assert counterfoil("checkpoint", tmp_path / "typo.jsonl", env=SECRET).returncode == 2
     assert not (tmp_path / "typo.jsonl").exists()
+
+
+def test_a_link_to_a_ledger_leads_to_its_checkpoint_too(path, tmp_path):
+    link = tmp_path / "current.jsonl"
+    link.symlink_to(path)
+    fill(link, 1)
+    Ledger(link, KEY).checkpoint()
+    assert verify_ledger(path, PUBLIC).covered == 6
+    cut(path, 5)
+    assert faults(link) == [(None, "truncated")]

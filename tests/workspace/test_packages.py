@@ -87,3 +87,20 @@ def test_the_libraries_import_no_command_line_or_framework_code():
     assert "counterfoil_core" in loaded.split()
     heavy = {"agents", "inspect_ai", "jinja2", "langchain", "psycopg", "rich", "torch", "typer"}
     assert heavy.isdisjoint(loaded.split())
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "counterfoil {url}",
+        "counterfoil verify a.jsonl {url} --key {public}",
+        "counterfoil verify a.jsonl --key {public} --checkpoint {url}",
+        "correctover-ibex check {url}",
+        "veroq-agentmesh check {url}",
+    ],
+)
+def test_a_ledger_url_in_the_wrong_place_is_not_quoted_with_its_password(line, tmp_path):
+    public = counterfoil_core.SigningKey.generate().public_key
+    done = run(line.format(url="postgresql://me:hunter2@127.0.0.1:1/db", public=public), tmp_path)
+    assert done.returncode == 2 and "[a URL]" in done.stderr
+    assert "hunter2" not in done.stdout + done.stderr

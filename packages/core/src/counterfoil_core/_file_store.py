@@ -16,6 +16,11 @@ from ._errors import InputError, LedgerError
 from ._store import LOCK_SECONDS, READ_LIMIT, T, Writer
 
 
+def beside(ledger: str, suffix: str) -> str:
+    """A ledger's companion file. For a link that has none, it is beside the link's target."""
+    return (ledger if os.path.lexists(ledger + suffix) else os.path.realpath(ledger)) + suffix
+
+
 class _FileReader:
     def __init__(self, path: str) -> None:
         self.location = path
@@ -43,13 +48,14 @@ class _FileReader:
         return self._beside(".checkpoint")
 
     def _beside(self, suffix: str) -> bytes | None:
+        path = beside(self.location, suffix)
         try:
-            with open(self.location + suffix, "rb") as file:
+            with open(path, "rb") as file:
                 return file.read(MAX_NOTE_BYTES + 1)
         except FileNotFoundError:
             return None
         except OSError as error:
-            raise LedgerError(f"cannot read {self.location}{suffix}: {error.strerror}") from error
+            raise LedgerError(f"cannot read {path}: {error.strerror}") from error
 
 
 class FileStore(_FileReader):
@@ -161,8 +167,8 @@ class _FileWriter(_FileReader):
     def save_checkpoint(self, note: bytes, tree: bytes) -> None:
         _files.sync_file(self._descriptor)
         self.check_undisturbed()
-        _files.replace_file(self.location + ".checkpoint", note)
-        _files.replace_file(self.location + ".tree", tree)
+        _files.replace_file(beside(self.location, ".checkpoint"), note)
+        _files.replace_file(beside(self.location, ".tree"), tree)
 
     def _read(self, position: int, count: int) -> bytes:
         os.lseek(self._descriptor, position, os.SEEK_SET)

@@ -6,11 +6,13 @@ Library code never imports this module.
 import io
 import json
 import os
+import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from ._errors import CounterfoilError, EvidenceError, InputError
 from ._keys import SigningKey
@@ -35,6 +37,8 @@ __all__ = [
 
 _KEY_VARIABLE = "COUNTERFOIL_SIGNING_KEY"
 _MAX_TEXT_BYTES = 256 * 1024 * 1024
+# A ledger's URL that was typed in the wrong place would otherwise be quoted back in the error.
+_URL_WITH_PASSWORD = re.compile(r"postgres(ql)?:\S*?(:\S*@|password=)\S*", re.IGNORECASE)
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 KeysOption = Annotated[
@@ -59,9 +63,21 @@ LedgerOption = Annotated[
 ]
 
 
+class _Subcommands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            # Usage errors have no public base class that all supported typers share.
+            if hasattr(error, "message"):
+                error.message = _without_passwords(error.message)
+            raise
+
+
 def new_app(distribution: str, help: str) -> typer.Typer:
     """A command with `--version`. Its tracebacks never show variables, which may hold secrets."""
     app = typer.Typer(
+        cls=_Subcommands,
         help=help,
         add_completion=False,
         no_args_is_help=True,
@@ -95,7 +111,7 @@ def run(app: typer.Typer) -> None:
     try:
         app()
     except (CounterfoilError, OSError) as error:
-        print("error:", printable(str(error)), file=sys.stderr)
+        print("error:", printable(_without_passwords(str(error))), file=sys.stderr)
         sys.exit(1 if isinstance(error, EvidenceError) else 2)
 
 
@@ -129,3 +145,7 @@ def cores() -> int:
         return len(os.sched_getaffinity(0))
     # Windows cannot wait on more processes than this.
     return min(os.cpu_count() or 1, 61)
+
+
+def _without_passwords(message: str) -> str:
+    return _URL_WITH_PASSWORD.sub("[a URL]", message)

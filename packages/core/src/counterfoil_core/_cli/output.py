@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from .._errors import InputError
+from .._file_store import beside
 from .._files import sync_file, sync_folder
 from .._keys import SigningKey
 from .._store import open_store
@@ -54,7 +55,9 @@ class Output:
     def _checked(self, path: Path) -> Path:
         target = Path(os.path.realpath(path))
         # A file put where the ledger has no checkpoint yet would be read as its checkpoint.
-        if any(_same_file(target, self.source + suffix) for suffix in ("", ".checkpoint")):
+        if _same_file(target, self.source) or _same_file(
+            target, beside(self.source, ".checkpoint")
+        ):
             raise InputError(f"{path} is the ledger or its checkpoint; write somewhere else")
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a regular file; name one, or - for stdout")
