@@ -85,7 +85,11 @@ def check(call: Call, text: bytes, path: str | None) -> None:
     asked = arguments[key]
     if not isinstance(asked, str):
         return
-    if len(text) < 4 * len(asked) and " " in asked and _repeats(text, asked):
+    if (
+        len(text) < len(asked) * (1 if asked.isascii() else 4) + 4
+        and " " in asked
+        and _repeats(text, asked)
+    ):
         call.flag(ECHO, path or WHOLE)
     # Of several messages, only the first need be about the query.
     is_first = path is None or "[" not in path or "[0]" in path

@@ -50,13 +50,17 @@ _FILTER = re.compile(r"\b(?:[efz]?grep|rg|awk|tail)\b|\.log\b")
 _PROGRAM = re.compile(rb"(?:\S*/)?([\w.+]+)")
 
 
+def _is_short(text: bytes) -> bool:
+    return len(text) <= _MAX_BRIEF_BYTES and text.strip().count(b"\n") < 3
+
+
 class _Message:
     def __init__(self, call: Call, text: bytes) -> None:
         self.text = text
         self.request = call.request
         self.role = call.role
         self.raised: set[str] = set()
-        self.short = len(text) <= _MAX_BRIEF_BYTES and text.strip().count(b"\n") < 3
+        self.short = _is_short(text)
 
     @cached_property
     def asked(self) -> bytes:
@@ -79,7 +83,7 @@ class _Message:
         """Whether a match in this scope could count at all."""
         if scope is Scope.BRIEF:
             is_own = self.role is not Role.PRINTS or self._names_an_argument()
-            return self.short and is_own and not _SUCCESS.search(self.text)
+            return is_own and not _SUCCESS.search(self.text)
         if scope is Scope.PAGE:
             if self.role is Role.QUOTES:
                 return b"http" in self.asked and not self.searches
@@ -144,10 +148,10 @@ class _Message:
 
 def _parts(call: Call, text: bytes) -> list[tuple[PatternSet, int, bytes]]:
     """Which patterns could count in which part of a message, with the part's offset."""
-    if len(text) <= _MAX_BRIEF_BYTES:
+    if _is_short(text):
         brief = text.strip()
         return [(_LINES, 0, text), (_OTHERS, 0, text), (_BRIEFS, text.find(brief), brief)]
-    if call.role is Role.RUNS:
+    if len(text) <= _REACH or call.role is Role.RUNS:
         return [(_LINES, 0, text), (_OTHERS, 0, text)]
     if call.role is Role.PRINTS:
         return [(_OTHERS, 0, text)]
