@@ -12,6 +12,8 @@ from veroq_agentmesh._embedded.library import Library, Passage, terms, words
 
 _LIKELY = 0.5
 _CONTRADICTED_FROM = 0.4
+# A passage that lacks more of a claim's terms is too far from it to be asked for a contradiction.
+_MOST_TERMS_APART = 5
 _REFERS_BACK = re.compile(r"(?:(?:but|however),? )?(?:this|that|these|it|none)\b", re.IGNORECASE)
 _NO_NAME = frozenset(["company", "firm", "group", "management", "q", "today", "last"])
 _SUBJECT = re.compile(
@@ -49,10 +51,11 @@ def judge(claim: str, library: Library, model: Entailment, min_entailment: float
         doubtful = figures.doubtful or _is_suspect(claim, best)
         if implied >= (max(min_entailment, _LIKELY) if doubtful else min_entailment):
             return Judgement("supported", implied, evidence)
-    denied = model.judge(library.premise([best]), f"It is not true that {claim}")
-    return (
-        Judgement("contradicted", denied, [best]) if denied >= _CONTRADICTED_FROM else unverifiable
-    )
+    if len(set(terms(claim)) - set(terms(best.text))) <= _MOST_TERMS_APART:
+        denied = model.judge(library.premise([best]), f"It is not true that {claim}")
+        if denied >= _CONTRADICTED_FROM:
+            return Judgement("contradicted", denied, [best])
+    return unverifiable
 
 
 def _is_taken_back(passage: Passage, claim: str, library: Library) -> bool:
