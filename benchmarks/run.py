@@ -5,6 +5,7 @@ An area is a file `bench_AREA.py` beside this one whose `measure()` yields rows.
 
 import argparse
 import importlib
+import os
 from pathlib import Path
 
 from harness import Row
@@ -31,6 +32,8 @@ def main() -> None:
     areas = parser.parse_args().areas or AREAS
     if unknown := set(areas) - set(AREAS):
         parser.error(f"no such area: {', '.join(sorted(unknown))}")
+    # Start-up is timed as users meet it, with compiled bytecode.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for area in areas:
         print(f"\n### {area}\n\n| Job | Ours | Baseline | Ratio | Baseline is |\n{'|---' * 5}|")
         for row in importlib.import_module(f"bench_{area}").measure():
