@@ -20,6 +20,17 @@ SQL = {"sql": "select * from users"}
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nKeyError: 3\n'
 
 FAILED = [
+    ("read_file", {"path": "a"}, "<tool_use_error>The file is locked.</tool_use_error>"),
+    ("post_message", {}, "thread_not_found"),
+    ("browser_click", {}, "Element <button> is not interactable"),
+    ("move_mouse", {}, "The position is out of bounds"),
+    ("pay", {}, "The transaction was declined."),
+    ("notify", {}, {"status": "not_delivered"}),
+    ("calculate", {}, "#VALUE!"),
+    ("fetch", URL, "<html><head><title>Seite nicht gefunden</title></head></html>"),
+    ("update_record", {}, '{"success": false}\n\nTook 3 ms'),
+    run("jq . a.txt", "parse error: Invalid literal at line 1, column 4\n"),
+    run("git switch a", "erreur\xa0: la branche 'a' est inconnue de git\n"),
     ("create_issue", {}, mcp("Repository is archived", isError=True)),
     ("read_file", {"path": "a.txt"}, mcp("Error: ENOENT: no such file or directory, open 'a.txt'")),
     ("read_file", {"path": "/etc/x"}, "Access denied - path outside allowed directories: /etc/x"),
@@ -141,6 +152,15 @@ FAILED = [
 ]  # fmt: skip
 
 GOOD = [
+    run("git commit -a", "[main 87bf82e] Fix error: connection refused\n 1 file changed\n"),
+    run("curl -i a.example", "HTTP/1.1 200 OK\r\nSet-Cookie: theme=dark\r\n\r\nhello"),
+    ("terminal", {"input": "cat crash.txt"}, TRACEBACK),
+    ("query", SQL, [{"id": 1, "status": "error", "error": "timeout"}]),
+    ("export", {}, '{"ok": false, "row": 1}\n{"ok": true, "row": 2}\n'),
+    ("book_flight", {"flight_id": "F1"}, {"id": "B7", "status": "confirmed"}),
+    ("read_file", {"path": "a.py"}, "sign(\n    private_key=key_b64_text,\n)"),
+    ("read_file", {"path": "a.md"}, "Use db://<user>:<password>@cluster0.example.net"),
+    ("list_items", {}, "NEXT_TOKEN=" + "aB3dE6gH" * 3),
     ("add", {"a": 2, "b": 3}, 5),
     ("subtract", {"a": 1, "b": 6}, {"result": -5}),
     ("double", {"n": 202}, {"result": 404}),

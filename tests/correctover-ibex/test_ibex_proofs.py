@@ -113,3 +113,9 @@ def test_a_proof_is_only_exported_for_the_request_that_was_checked():
     result = CorrectoverIbexVerifier().verify(VerificationRequest("add", {}, "5"))
     with pytest.raises(InputError, match="not the request that was checked"):
         export_proof(VerificationRequest("add", {}, "6"), result)
+
+
+def test_a_proof_with_an_unlimited_budget_recomputes():
+    call = Call("ok", request={"latency_ms": 60_000, "max_allowed_latency_ms": float("inf")})
+    assert call.result().passed
+    assert recompute_proof(proof_of(call)).ok

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from correctover_ibex import RULES
+from counterfoil_core import InputError
 from ibex_examples import EXAMPLES, Call
 from ibex_probes import FAILED, GOOD
 
@@ -94,11 +95,80 @@ def test_a_secret_is_found_inside_any_kind_of_object():
     [
         "     1\t-----BEGIN PRIVATE" + " KEY-----\n     2\tMIIEow",
         "password: " + "P@ss$w0rd1",
+        "password: " + "h7x2kq9w==",
+        {"password": "h7&" + "x2kq9w"},
+        [{"name": "DB_PASSWORD", "value": "h7x2" + "kq9w"}],
+        "- name: DB_PASS\n  value: " + "h7x2kq9w",
+        "<password>" + "h7x2kq9w</password>",
+        "**API key:** " + "h7x2kq9w",
+        "DEPLOY_TOKEN=" + "h7x2kq9w" * 2,
+        {"page": "\f" + KEY},
+        repr({"log": "\x1b[1m" + KEY}),
         '{"a": "\\u0041' + KEY[1:] + '", "a": 1}',
     ],
 )
 def test_an_awkwardly_placed_secret_is_found(text):
     assert not Call(text).result().safe_to_show
+
+
+def test_text_in_utf16_is_not_allowed_unread():
+    assert broken(Call(f"key {KEY}".encode("utf-16"))) == {"structure.binary"}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        (r"\bconfidential\b", "first\nconfidential"),
+        (r"^\d{3}-\d\d$", "123-45"),
+        (r"top\s+secret", "top\nsecret"),
+        (r"C:\\new", r"C:\new"),
+        ('"x" y', 'say "x" y'),
+    ],
+)
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        str,
+        lambda text: {"a": [text]},
+        lambda text: repr({"a": text}),
+        lambda text: {"content": [{"type": "text", "text": json.dumps({"a": text})}]},
+        lambda text: "{}\n" + json.dumps({"a": text}),
+    ],
+)
+def test_a_users_pattern_matches_a_string_in_data_as_it_would_in_text(pattern, text, wrap):
+    request = {"forbidden_patterns": [pattern]}
+    assert "integrity.forbidden_pattern" in broken(Call(wrap(text), request=request))
+    assert "integrity.forbidden_pattern" not in broken(Call(wrap("a\nb"), request=request))
+
+
+async def never(request):
+    return False
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ({"integrity_rules": {"forbidden_patterns": [r"\bпароль\b"]}}, "only ASCII"),
+        ({"schema_rules": {"schema": {"name": "string"}}}, "no keyword"),
+        ({"rules": [{"id": "cost.a", "summary": "A.", "pattern": p} for p in "ab"]}, "two rules"),
+        ({"rules": [{"id": "cost.a", "summary": "A.", "check": never}]}, "not async"),
+    ],
+)
+def test_a_policy_that_would_not_do_what_it_says_is_refused(config, cause):
+    with pytest.raises(InputError, match=cause):
+        Call("ok", config=config).result()
+
+
+def test_a_schema_for_a_string_does_not_lift_require_json():
+    config = {"schema_rules": {"require_json": True}}
+    call = Call("Paris", config=config, request={"expected_output_schema": {"type": "string"}})
+    assert broken(call) == {"schema.not_json"}
+
+
+def test_a_huge_input_does_not_multiply_the_work():
+    ids = {f"part{n}_id": "a-" * 50 for n in range(20_000)} | {"a_id": "a-" * 1_000_000}
+    assert Call([{"a_id": "b"}] * 1000, "get_x", ids).result().fully_scanned
+    assert Call(dict.fromkeys(map(str, range(5000)), 1), "get_x", ids).result().passed
 
 
 def test_a_huge_unclosed_tag_is_scanned_to_its_end():
@@ -248,6 +318,11 @@ def test_what_was_not_measured_is_not_checked():
         ("get", {"id": "7"}, {"data": {"id": 17}}),
         ("getOrder", {"orderId": "A1"}, {"order": {"order_id": "A2"}}),
         ("get_issue", {"repo": "a", "issue_number": 7}, {"id": 991, "number": 8}),
+        ("get_pull_request", {"pullNumber": 7}, {"id": 56, "number": 8}),
+        ("getIssue", {"issueIdOrKey": "AB-1"}, {"id": "1002", "key": "AB-2"}),
+        ("get_user_profile", {"user_id": "U1"}, {"ok": True, "user": {"id": "U2"}}),
+        ("obtener_cliente", {"id_cliente": 5}, {"id_cliente": 6}),
+        ("get_video", {"video_id": "a1"}, {"items": [{"id": "b2"}]}),
         ("get_quote", {"symbol": "AAPL"}, [{"symbol": "MSFT"}]),
         ("get_order", {"order_id": 7}, {"content": [{"type": "text", "text": '{"order_id": 8}'}]}),
         ("get_user", {"user_id": "ann_lee_12"}, {"name": "Bo Lee"}),

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 
 from correctover_crewai import CorrectoverCrewAIAdapter
 from correctover_ibex import CorrectoverIbexConfig, CorrectoverIbexVerifier, CustomRule, sha256_jcs
-from correctover_ibex.integrations import ToolCallStopped, verified
+from correctover_ibex.integrations import Gate, ToolCallStopped, verified
 from counterfoil_core import InputError, Ledger
 from integrations.planted import (
     DOUBTFUL,
@@ -377,3 +377,14 @@ def test_a_missing_framework_names_its_extra(use, extra):
     code = f"{absent}; import correctover_crewai; {use}"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stderr.strip().endswith(f"correctover-ibex[{extra}]")
+
+
+@pytest.mark.parametrize(
+    "budget", [{}, {"latency_rules": {"max_ms": 30_000}}, {"cost_rules": {"max_tokens": 10_000}}]
+)
+def test_a_slow_or_costly_result_is_withheld_only_under_a_budget_of_the_policys(budget):
+    gate = Gate(CorrectoverIbexVerifier(CorrectoverIbexConfig(**budget)))
+    call = gate.begin("research", {})
+    call.started -= 600
+    reply = {"stop_reason": "end_turn", "usage": {"input_tokens": 50_000, "output_tokens": 900}}
+    assert (gate.finish(call, reply) is None) == (not budget)

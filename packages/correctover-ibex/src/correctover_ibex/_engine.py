@@ -63,13 +63,15 @@ def _check_output(call: Call) -> None:
             raised = rule
 
     if isinstance(call.data, (dict, list)):
-        contents = wrappers.Contents(call)
+        contents = wrappers.Contents(call, call.data)
         for path, message in contents.messages:
             _check_message(call, message, path)
         records.check(call, contents.innermost)
     else:
         _check_message(call, text, None)
         records.check_text(call, text, None)
+        if call.leading:
+            wrappers.Contents(call, call.leading)  # raises the failures that it reports
 
     if policy.has_format:
         structure.check_format(call)

@@ -93,6 +93,11 @@ def parse_json(text: bytes) -> tuple[Any, str | None]:
     return data, None
 
 
+def parse_first(text: bytes) -> Any:
+    """The JSON value that a text is known to open with, whatever follows it."""
+    return jiter.from_json(text.removeprefix(codecs.BOM_UTF8), partial_mode=True)
+
+
 def parse_python(text: bytes) -> Any:
     """The data in a printed Python dict, which is how many tools return one; else NOT_JSON."""
     if len(text) <= _MAX_PYTHON_LITERAL and _PYTHON_LITERAL.match(text):

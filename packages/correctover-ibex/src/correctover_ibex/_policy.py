@@ -1,5 +1,6 @@
 """A configuration, checked and made ready for use."""
 
+from collections import Counter
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Any
@@ -23,7 +24,10 @@ class Policy:
 
     def __init__(self, settings: Settings, *severity_tables: Mapping[str, Any]) -> None:
         self.settings = settings
-        self.custom = [custom_rule(rule) for rule in {r.id: r for r in settings.rules}.values()]
+        self.custom = [custom_rule(rule) for rule in settings.rules]
+        for rule_id, count in Counter(rule.id for rule in settings.rules).items():
+            if count > 1:
+                raise InputError(f"two rules are called {rule_id}; give each its own ID")
         if taken := {rule.id for rule in RULES} & {rule.id for rule in settings.rules}:
             raise InputError(f"{min(taken)} is a built-in rule; give yours another ID")
         self.forbidden = forbidden_patterns(settings.integrity_rules.forbidden_patterns)

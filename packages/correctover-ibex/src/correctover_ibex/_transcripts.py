@@ -13,6 +13,7 @@ _LISTS = ("messages", "input", "output", "items")
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 # Tools that the provider runs, whose result is inside the call or is not kept.
 _HOSTED = ("web_search_call", "file_search_call", "image_generation_call", "code_interpreter_call")
+_UNREADABLE = "not a message of OpenAI's or Anthropic's, or its tool call lacks an ID or a name"
 
 
 def is_message(value: Any) -> bool:
@@ -53,10 +54,24 @@ def _content(value: Any) -> Any:
     return "" if value is None else value
 
 
+def _is_foreign(message: dict[str, Any]) -> bool:
+    """No message, or one of Gemini's or Bedrock's: a result in it would be passed over unseen."""
+    content = message.get("content")
+    blocks = content if isinstance(content, list) else ()
+    return (
+        not ("role" in message or "type" in message)
+        or "parts" in message
+        or "tool_output" in message
+        or any(isinstance(block, dict) and "toolResult" in block for block in blocks)
+    )
+
+
 def _parts(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """A message's calls and results, each in the form that Anthropic gives them."""
     kind, role = str(message.get("type")), message.get("role")
-    if role in ("tool", "function"):
+    if _is_foreign(message):
+        raise KeyError("role")
+    if role in ("tool", "function") or kind == "tool":
         key = message.get("tool_call_id") or message.get("name")
         yield message | {"type": "tool_result", "tool_use_id": key}
     elif kind == "mcp_call":
@@ -122,7 +137,5 @@ def calls_in(messages: list[Any]) -> list[tuple[int, VerificationRequest | Input
                     call.tool_output, call.answered = _content(part.get("content")), True
                     call.is_error = bool(part.get("is_error")) or part.get("status") == "error"
         except (KeyError, TypeError, AttributeError):
-            found.append(
-                (number, InputError("not a message, or its tool call lacks an ID or a name"))
-            )
+            found.append((number, InputError(_UNREADABLE)))
     return found

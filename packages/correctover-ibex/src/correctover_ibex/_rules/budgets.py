@@ -6,7 +6,7 @@ from correctover_ibex._rules.call import Call
 from correctover_ibex._rules.rule import Rule
 from correctover_ibex._rules.usage import REPLY_KEYS, Usage, is_amount, stop_reasons, usage_of
 from correctover_ibex._settings import Cost
-from counterfoil_core import InputError
+from counterfoil_core import InputError, lossless
 
 DEFAULT_MAX_MS = 30_000
 DEFAULT_MAX_TOKENS = 10_000
@@ -32,6 +32,7 @@ RULES = [
     ),
 ]
 
+_UNLIMITED = (float("inf"), lossless(float("inf")))  # the second is how a proof spells it
 _TOKEN_LIMITS = "length max_tokens max_output_tokens model_length model_context_window_exceeded"
 _FILTERS = "content_filter content_filtered guardrail_intervened refusal safety recitation "
 _FILTERS += "blocklist prohibited_content spii error_toxic"
@@ -41,7 +42,9 @@ _STOPS = dict.fromkeys(_TOKEN_LIMITS.split(), CUT_OFF) | dict.fromkeys(_FILTERS.
 def _tightest(default: float, policy: float | None, request: Any, name: str) -> float:
     if request is None:
         return default if policy is None else policy
-    if not (is_amount(request) or request == float("inf")):
+    if request in _UNLIMITED:
+        request = float("inf")
+    elif not is_amount(request):
         raise InputError(f"{name} must be a number of zero or more")
     limit: float = request
     return limit if policy is None else min(policy, limit)

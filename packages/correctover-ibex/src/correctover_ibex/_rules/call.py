@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from correctover_ibex._output import NOT_JSON
 from correctover_ibex._request import VerificationRequest
 from correctover_ibex._rules.places import WHOLE
-from correctover_ibex._rules.roles import Role, role_of
+from correctover_ibex._rules.roles import Role, command_of, role_of
 from correctover_ibex._rules.rule import Rule
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ class Call:
     data: Any = NOT_JSON
     printed = False
     """The data was read from a printed Python value, and not from JSON."""
+    leading: Any = None
+    """The JSON that the output opens with, where other text follows it."""
     elapsed_ns = 0
     _role: Role | None = None
 
@@ -33,6 +35,10 @@ class Call:
         if self._role is None:
             self._role = role_of(self.request.tool_name, self.request.tool_input)
         return self._role
+
+    @property
+    def command(self) -> str | None:
+        return command_of(self.request.tool_name, self.request.tool_input)
 
     def flag(self, rule: Rule, where: str = WHOLE, detail: str = "") -> None:
         """Raise a rule. Neither `where` nor `detail` may repeat a value from the output."""

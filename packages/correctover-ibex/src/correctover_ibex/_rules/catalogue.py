@@ -48,4 +48,4 @@ RULES = tuple(
 _DECLARED = [
     (r.id, r.severity, r.kind, [(s.name, p) for s, p in r.patterns], r.unless) for r in RULES
 ]
-RULES_VERSION = f"1+{sha256(json.dumps(_DECLARED).encode()).hexdigest()[:12]}"
+RULES_VERSION = f"2+{sha256(json.dumps(_DECLARED).encode()).hexdigest()[:12]}"

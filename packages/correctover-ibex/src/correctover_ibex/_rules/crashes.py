@@ -52,6 +52,7 @@ RULES = [
             r"^\s*\+ (?:CategoryInfo|FullyQualifiedErrorId) +: |^At line:\d+ char:\d+",
             r"^(?:Get|Set|New|Remove|Invoke|Import|Copy|Move|Start|Stop)-[A-Z]\w+ ?: ",
         ),
+        unless=r"^Set-Cookie",
     ),
     report(
         "integrity.script_error",

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from inspect import iscoroutinefunction
 
 from correctover_ibex._request import VerificationRequest
 from correctover_ibex._rules.call import Call
-from correctover_ibex._rules.markers import flag_match
+from correctover_ibex._rules.markers import flag_match, strings_in
 from correctover_ibex._rules.patterns import user_pattern
 from correctover_ibex._rules.rule import Rule
 from correctover_ibex._settings import CustomRule
@@ -30,8 +31,8 @@ def custom_rule(rule: CustomRule) -> tuple[Rule, Test]:
     if rule.pattern is not None:
         pattern = user_pattern(rule.pattern, f"the pattern of {rule.id}")
         return Rule(rule.id, rule.summary, rule.severity, "forbidden"), pattern
-    if not callable(rule.check):
-        raise InputError(f"the check of {rule.id} must be a Python function")
+    if not callable(rule.check) or iscoroutinefunction(rule.check):
+        raise InputError(f"the check of {rule.id} must be a Python function that is not async")
     return Rule(rule.id, rule.summary, rule.severity), rule.check
 
 
@@ -48,7 +49,9 @@ def patterns_in_force(call: Call) -> list[tuple[Rule, str]]:
 
 
 def check(call: Call, texts: list[bytes]) -> None:
-    for rule, pattern in patterns_in_force(call):
+    if patterns := patterns_in_force(call):
+        texts = texts + strings_in(call, texts[-1])
+    for rule, pattern in patterns:
         flag_match(call, rule, pattern, texts)
     for rule, test in call.policy.custom:
         if isinstance(test, str) or call.policy.severities.get(rule.id) == "off":

@@ -6,7 +6,7 @@ from typing import Any
 from correctover_ibex._rules.call import Call
 from correctover_ibex._rules.members import MEANINGS, Meaning
 from correctover_ibex._rules.places import member
-from correctover_ibex._rules.roles import Role, command_of, names_a_file, words_of
+from correctover_ibex._rules.roles import Role, names_a_file, words_of
 from correctover_ibex._rules.rule import Rule
 
 
@@ -29,7 +29,8 @@ _NO_ERROR = re.compile(
 )
 _FAILURE = re.compile(
     r"(?i)(?:\w+_)?(?:err(?:or|ored)?|fail(?:ed|ure)?|fatal|timeout|timed.out|not.?found|denied"
-    r"|unauthori[sz]ed|forbidden|declined|invalid(?:_\w+)?|bad.request|over_\w+_limit|nok|ko)"
+    r"|unauthori[sz]ed|forbidden|declined|invalid(?:_\w+)?|bad.request|over_\w+_limit|nok|ko"
+    r"|not.(?:sent|saved|created|delivered))"
     r"|[\w.#]*(?:Exception|(?-i:[a-z]Error))"
 )
 _TELLING = set(MEANINGS.values()) - {"note", "stream", "payload", "meta", "incidental"}
@@ -128,7 +129,7 @@ def _is_content(call: Call, rule: Rule, data: dict[Any, Any], known: dict[Any, M
     name, arguments = words_of(call.request.tool_name), call.request.tool_input
     if rule is ERROR_LIST and _CHECKERS.intersection(name):
         return True
-    if call.role is Role.PRINTS and command_of(arguments) is not None:
+    if call.role is Role.PRINTS and call.command is not None:
         return not {"exit", "stream"}.intersection(known.values())
     if call.role in (Role.RUNS, Role.ACTS) and "check" not in name:
         return False

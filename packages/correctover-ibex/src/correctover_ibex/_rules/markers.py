@@ -14,6 +14,11 @@ MAX_EXCUSES = 200
 _ESCAPED = rb"\\\\{0,7}+(?:u[0-9a-fA-F]{4}|/)"
 _ESCAPES = re.compile(_ESCAPED + rb"(?:%s)*+" % _ESCAPED)
 _COLOUR = re.compile(rb"\x1b\[(?!8m)[0-9;]{0,30}[mK]")  # 8 is no colour: it hides text
+_OPENS_JSON = re.compile(rb'[\[{,]\s*+"')
+_STRING = re.compile(rb'"((?:[^"\\\n]++|\\.)*+)"?')
+_SHORT_ESCAPE = re.compile(rb'\\(["\\bfnrt])')
+_MEANT = {b'"': b'"', b"\\": b"\\", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t"}
+_MAX_NESTING = 3
 _BACKSLASH, ESCAPE = b"\\\x1b"
 
 
@@ -37,6 +42,17 @@ def spellings(call: Call) -> list[bytes]:
     if ESCAPE in decoded:
         decoded = without_colour(decoded)
     return [text] if decoded is text else [text, decoded]
+
+
+def strings_in(call: Call, text: bytes) -> list[bytes]:
+    """The strings of a JSON output as their reader sees them, one a line; then those in them."""
+    if call.printed:
+        text = json_text(call.data)
+    levels: list[bytes] = []
+    while len(levels) < _MAX_NESTING and _OPENS_JSON.search(text):
+        text = _SHORT_ESCAPE.sub(lambda m: _MEANT[m[1]], b"\n".join(_STRING.findall(text)))
+        levels.append(text)
+    return levels
 
 
 def flag_match(call: Call, rule: Rule, pattern: str, texts: list[bytes]) -> bool:

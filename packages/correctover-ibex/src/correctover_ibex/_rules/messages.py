@@ -23,7 +23,7 @@ RULES = [
     report(
         "integrity.error_message",
         "A line is labelled as an error, in one of over 20 languages.",
-        rf"^(?:{_ERROR_WORDS}) ?(?::|：)|^\[error\] ",
+        rf"^(?:{_ERROR_WORDS})[ \x{{a0}}]?(?::|：)|^\[error\] |\A\s*<tool_use_error>",
         rf"{_OPENS}(?:{_ERROR_WORDS})(?:\*\*)?(?: ?[:：!\]]| - | \(| \[| \d+[:.]|\.?\s*\z)",
         rf"{_OPENS}(?:Error|ERROR) (?:[a-z]+ing|in|while|during|from|on|at|with|occurred|code)\b",
         rf"{_OPENS}(?:[\w-]+ ){{1,3}}(?:[Ee]rror|ERROR|[Ee]xception)(?: -?\d+| \([\w ]+\))?: ",
@@ -55,6 +55,9 @@ RULES = [
             r"(?i:: (?:failed to|unable to|could not|cannot) [a-z].*\z)",
             rf"(?i:{_WORK} (?:has )?failed\b)",
             rf"(?i:{_CALL} (?:was |has been )?(?:rejected|denied|blocked|refused|aborted))",
+            r"(?i:\A(?:\S+ ){0,2}(?:card|payment|charge|transaction) (?:was |has been )?declined)",
+            r"(?i:\belement .*not (?:clickable|interactable|attached|editable))",
+            r"\A#(?:DIV/0!|VALUE!|REF!|NUM!|NAME\?)\z",
             r"(?i:(?:rejected|refused|blocked) by (?:the )?(?:server|remote|policy|sandbox))",
             r"(?i:\b(?:could not|cannot|can['’]t|couldn['’]t) be [a-z]+(?:ed|nd|ad|nt)\b)",
             r"(?i:something went wrong|try again later|\A\W*(?:error|failure)\W*\z)",
@@ -74,6 +77,7 @@ RULES = [
         brief=(
             r"(?i:\b(?:not[ _]found|does(?: not|n['’]t) exist)(?:[^\w.]|\.?\z|\. ))",
             r"(?i:\A(?:there is )?no such \w|\Ano \w+ (?:found |exists )?with (?:the |that )?id\b)",
+            r"(?i:\A\w+_not_found\z)",
             r"(?i:\Ano (?:element|node) (?:found|matche[sd])|did not resolve to)",
             r"(?i:\A(?:unknown|unrecognized|undefined) (?:tool|function|method|action|command|user"
             r"|city|symbol|operation|resource)\b)",
@@ -90,6 +94,7 @@ RULES = [
             r"(?i:\b(?:is|are) (?:invalid|not (?:a )?valid|not (?:allowed|supported|permitted))\b)",
             r"(?i:\A(?:\S+ ){1,3}(?:is (?:(?:a )?required(?: property| field)?|missing)\W*\z"
             r"|already exists\b|must be (?:an? |one of|between|greater|less|positive|provided)))",
+            r"(?i:\b(?:is|are) out of (?:bounds|range)\b)",
             r"(?i:missing \d+ required |unexpected keyword argument)",
             r"(?i:\Ainsufficient (?:funds|balance|stock)|\Aexpected \w+,? "
             r"(?:but )?(?:received|got))",

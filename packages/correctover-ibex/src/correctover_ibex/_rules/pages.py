@@ -41,6 +41,10 @@ RULES = [
             r"|internal|service|gateway|unauthorized|error)[\w -]*(?:<|$| \|))",
             rf"(?i:{_TITLE}(?:page not found|server error|whitelabel error page|error response"
             r"|service unavailable|application error|error)\s*(?:<|\||- ))",
+            rf"(?i:{_TITLE}(?:404\W{{1,4}})?(?:Seite nicht gefunden"
+            r"|page (?:introuvable|non trouvée)"
+            r"|p[áa]gina (?:no|não|non) (?:encontrada|trovata)|страница не найдена"
+            r"|页面(?:不存在|未找到)|ページが見つかりません)\s*(?:<|\||- ))",
             r"(?i:^(?:#+ )?404\s+(?:#+ )?(?:this )?page (?:not|could not be) found)",
             r"(?i:this site can['’]t be reached"
             r"|the requested URL \S* ?was not found on this server)",

@@ -12,6 +12,7 @@ from counterfoil_core import CounterfoilError, InputError
 
 Pattern = tuple[Rule, Scope, str]
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|[(|)]")
+_FOREIGN_BOUNDARY = re.compile(r"(?<!\\)\\b[^\W\x00-\x7f]|[^\W\x00-\x7f]\\b")
 
 
 def _options() -> Any:
@@ -32,6 +33,8 @@ def user_pattern(pattern: str, setting: str, flags: str = "") -> str:
     try:
         if not isinstance(pattern, str) or not pattern:
             raise InputError(f"{setting} must be a pattern, as text that is not empty")
+        if _FOREIGN_BOUNDARY.search(pattern):
+            raise InputError(f"{setting} would miss its word: RE2's \\b knows only ASCII letters")
         compiled(flags + pattern)
     except (re2.error, UnicodeError):
         raise InputError(

@@ -35,7 +35,22 @@ _MAKES_ANOTHER = {"create", "add", "new", "copy", "clone", "fork", "duplicate", 
 _MAKES_ANOTHER |= {"next", "previous", "parent", "similar", "related", "rerun", "search"}
 _MAKES_ANOTHER |= {"recommend", "recommendations", "followers", "following", "friends", "children"}
 _ABOUT_ITSELF = {"details", "detail", "info", "information", "by", "status", "record", "data"}
+_ABOUT_ITSELF |= {"profile", "metadata", "request"}
+# `book_flight` returns a booking, under the booking's own ID.
+_YIELDS_A_RECORD = {
+    "book",
+    "reserve",
+    "buy",
+    "purchase",
+    "order",
+    "pay",
+    "refund",
+    "charge",
+    "ship",
+}
+_YIELDS_A_RECORD |= {"send", "submit", "start", "run", "trigger", "schedule", "invite", "export"}
 _ALIASES = {"me", "self", "current", "latest", "default", "primary", "head", "root", "all", ""}
+_MAX_IDS, _MAX_ID_LENGTH = 16, 2048
 _PUNCTUATION = re.compile(r"[\W_]+")
 _SHAPED = re.compile(r"(#?[A-Za-z]{1,12}[-_]?)(\d{3,18})")
 _NAMED = re.compile(r"([a-z]{2,})[._]([a-z]{2,})(?:[._]?\d+)?")
@@ -45,7 +60,15 @@ _NAMED = re.compile(r"([a-z]{2,})[._]([a-z]{2,})(?:[._]?\d+)?")
 def _id_words(key: str) -> tuple[str, ...]:
     """The words of an argument's name, if it identifies the subject of the call."""
     words = words_of(key)
-    return words if words and words[-1] in _ID_WORDS and _NOT_THE_SUBJECT.isdisjoint(words) else ()
+    if not words or not _NOT_THE_SUBJECT.isdisjoint(words):
+        return ()
+    is_key = words[-1] == "key" and words[0] in ("issue", "ticket", "project")
+    return words if is_key or words[-1] in _ID_WORDS or _leads_with_id(words) else ()
+
+
+def _leads_with_id(words: tuple[str, ...]) -> bool:
+    """`id_cliente`, as the Romance languages have it; `id_type` names no record."""
+    return len(words) == 2 and words[0] == "id" and words[1] not in ("type", "token", "list")
 
 
 def _is_id(value: object) -> bool:
@@ -84,7 +107,10 @@ def _is_about(tool: str, entity: tuple[str, ...]) -> bool:
     words = words_of(tool)
     if not entity or entity[-1] not in words:
         return False
-    following = words[words.index(entity[-1]) + 1 :]
+    at = words.index(entity[-1])
+    if at and words[at - 1] in _YIELDS_A_RECORD:
+        return False
+    following = words[at + 1 :]
     return not following or following[0] in _ABOUT_ITSELF
 
 
@@ -106,13 +132,15 @@ def check(call: Call, layer: Layer) -> None:
         return
     if arguments == call.data and not ASKING_KEYS.isdisjoint(arguments):
         call.flag(ECHO)
-    for key, asked in arguments.items():
-        if (words := _id_words(key)) and _is_id(asked):
-            path, data = layer
-            if type(data) is dict and data.get(key) == asked:
-                continue
-            if _returns_its_subject(call, words) and _spelled(asked) not in _ALIASES:
-                _check_id(call, words, asked, *_unboxed(path, data, words))
+    path, data = layer
+    keys = [key for key, asked in arguments.items() if _id_words(key) and _is_id(asked)]
+    # Each ID costs a pass over the record. A proof sorts the arguments, so this does too.
+    for key in sorted(keys)[:_MAX_IDS]:
+        words, asked = _id_words(key), arguments[key]
+        if (type(data) is dict and data.get(key) == asked) or len(str(asked)) > _MAX_ID_LENGTH:
+            continue
+        if _returns_its_subject(call, words) and _spelled(asked) not in _ALIASES:
+            _check_id(call, words, asked, *_unboxed(path, data, words))
 
 
 def _unboxed(path: str, data: Any, words: tuple[str, ...]) -> tuple[str, Any]:
@@ -134,15 +162,17 @@ def _field(record: Any, words: tuple[str, ...]) -> str | None:
 
 
 def _check_id(call: Call, words: tuple[str, ...], asked: object, path: str, data: Any) -> None:
+    about = _is_about(call.request.tool_name, words[:1] if "or" in words else words[:-1])
     if isinstance(data, list):
         key = _field(data[0], words) if data and (len(words) > 1 or len(data) == 1) else None
+        if key is None and about and len(data) == 1:
+            _check_id(call, words, asked, member(path, 0), data[0])
         given = [item.get(key) for item in data[:1000] if isinstance(item, dict)] if key else []
         if given and not any(value == asked or _same(asked, value) for value in given):
             call.flag(FILTER_IGNORED, path)
         return
     if not isinstance(data, dict):
         return
-    about = _is_about(call.request.tool_name, words[:-1])
     key = _field(data, words)
     exact = key is not None and len(words) > 1
     if key is None and about:

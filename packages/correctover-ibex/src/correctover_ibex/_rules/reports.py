@@ -10,7 +10,7 @@ from correctover_ibex._rules.catalogue import RULES
 from correctover_ibex._rules.markers import MAX_EXCUSES
 from correctover_ibex._rules.patterns import PatternSet, holds, spans
 from correctover_ibex._rules.places import line_and_column
-from correctover_ibex._rules.roles import Role, command_of, words_of
+from correctover_ibex._rules.roles import Role, words_of
 from correctover_ibex._rules.rule import Rule, Scope
 
 # Each is smaller to build alone than as a part of one automaton for all.
@@ -24,12 +24,13 @@ _REACH = 400
 _LEAD_IN = re.compile(
     rb"(?i)\s*+(?:(?:#+ )?(?:result|output|observation|stderr|response):?\s*\n|```\w*\n)*+\s*+"
 )
-# A search hit, a numbered line, a diff, a quotation, a comment or a statement of code.
+# A search hit, a numbered line, a diff, a quotation, a comment, a statement or a commit.
 _QUOTATION = re.compile(
     rb"\s*\d+(?:\t|[:|] {2}|\xe2\x86\x92)|\d+[:-]\s*(?:[a-z]|\s\S)"
     rb"|[\w./-]+\.\w+[:-]\d+[:-](?!in )(?:\t| {2}|[^\s\d])"
     rb"|Line \d+:|\[\(|\+ (?!Categ|Fully)|> |[+-](?:\t| {2})|\s*(?:#(?! fail \d)|//|\*) "
     rb"|\s*(?:raise|throw|return(?! code)|def|if|assert|except|catch|echo|print\w*|log\w*\.\w+)[ (]"
+    rb"|\[\S+ (?:\S+ )?[0-9a-f]{7,12}\] |HEAD is now at "
 )
 _LOG_LINE = re.compile(rb"\W?\d{4}-\d\d-\d\d[T ]\d\d:")
 _HARMLESS = re.compile(
@@ -48,6 +49,7 @@ _PASSING_SUMMARY = re.compile(
 )
 _FILTER = re.compile(r"\b(?:[efz]?grep|rg|awk|tail)\b|\.log\b")
 _PROGRAM = re.compile(rb"(?:\S*/)?([\w.+]+)")
+_IN_COMMAND = re.compile(rb"(?:[\s\"'(`|;&/]|\\n)([\w.+]++)(?=[\s\"'\\);|])")
 
 
 def _is_short(text: bytes) -> bool:
@@ -58,7 +60,7 @@ class _Message:
     def __init__(self, call: Call, text: bytes) -> None:
         self.text = text
         self.request = call.request
-        self.role = call.role
+        self.role, self.command = call.role, call.command
         self.raised: set[str] = set()
         self.short = _is_short(text)
 
@@ -67,8 +69,8 @@ class _Message:
         return json_text(self.request.tool_input)
 
     @cached_property
-    def command(self) -> str | None:
-        return command_of(self.request.tool_input)
+    def programs(self) -> set[bytes]:
+        return set(_IN_COMMAND.findall(self.asked))
 
     @cached_property
     def searches(self) -> bool:
@@ -124,8 +126,7 @@ class _Message:
         program = _PROGRAM.match(line)
         if program is None or (self.role is not Role.RUNS and self.command is None):
             return False
-        in_command = rb"(?:[\s\"'(`|;&/]|\\n)%s[\s\"'\\);|]" % re.escape(program[1])
-        return re.search(in_command, self.asked) is not None
+        return program[1] in self.programs
 
     def _is_own(self, rule: Rule, scope: Scope, start: int, line: bytes) -> bool:
         """Whether the tool itself wrote this line, to judge by its role and the line's place."""
@@ -143,7 +144,7 @@ class _Message:
             return opens and not (self.searches and self.text.count(b"\nhttp") > 1)
         if scope is Scope.SHELL and self.command is not None:
             return opens or closes
-        return opens and line.lstrip().startswith((b"Error", b"error", b"Failed"))
+        return opens and line.lstrip().startswith((b"Error", b"error", b"Failed", b"parse error"))
 
 
 def _parts(call: Call, text: bytes) -> list[tuple[PatternSet, int, bytes]]:

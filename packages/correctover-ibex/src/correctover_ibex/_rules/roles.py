@@ -35,7 +35,7 @@ _ROLE_WORDS = [
     (Role.FETCHES, "download http web status details info ask answer issue ticket thread history"),
 ]
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_COMMAND_KEYS = ("command", "cmd", "commands", "script")
+_COMMAND_KEYS = ("command", "cmd", "commands", "script", "command_line", "CommandLine")
 _FILE_KEYS = frozenset({"path", "file", "file_path", "filePath", "filename", "target_file"})
 _LOG_FILE = re.compile(r"(?i)\blogs?\b|\.(?:out|err)$|error|crash|trace|stderr")
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\\.|\d?>&\d""")
@@ -70,7 +70,7 @@ def names_a_file(arguments: Any) -> bool:
     return isinstance(arguments, dict) and not _FILE_KEYS.isdisjoint(arguments)
 
 
-def command_of(arguments: Any) -> str | None:
+def command_of(name: str, arguments: Any) -> str | None:
     if isinstance(arguments, dict):
         for key in _COMMAND_KEYS:
             command = arguments.get(key)
@@ -78,14 +78,13 @@ def command_of(arguments: Any) -> str | None:
                 return command
             if isinstance(command, list | tuple):
                 return re.sub(r"^\S*sh -l?c ", "", " ".join(map(str, command)))
-    return None
+        arguments = arguments.get("input")
+    return arguments if isinstance(arguments, str) and role_of_name(name) is Role.RUNS else None
 
 
 def role_of(name: str, arguments: Any) -> Role:
     role = role_of_name(name)
-    command = command_of(arguments)
-    if command is None and role is Role.RUNS and isinstance(arguments, str):
-        command = arguments
+    command = command_of(name, arguments)
     if command in ("view", "str_replace", "insert"):  # an editor, which shows the file
         return Role.QUOTES
     if command is not None:

@@ -43,6 +43,10 @@ _CAUSES = [
     (NO_VARIANT, r"anyOf|oneOf|union_tag_.*"),
     (WRONG_TYPE, r"type|.*_type|.*_parsing|int_from_float"),
 ]
+_KEYWORD = re.compile(
+    r"type|enum|const|required|properties|items|contains|pattern|format|not|if|propertyNames"
+    r"|dependen\w+|\$\w*[rR]ef|\w+(?:Of|Properties|Items|Length|Contains)|\w*[mM](?:in|ax)imum"
+)
 _FENCED = re.compile(rb"(?s)```(?:json)?\r?\n(.*)```")
 
 Violation = tuple[str, list[Any]]
@@ -96,9 +100,12 @@ def _model_violations(model: Any, data: Any) -> Iterator[Violation]:
 def _compiled(text: bytes) -> Contract:
     import jsonschema_rs
 
+    schema = orjson.loads(text)
+    if isinstance(schema, dict) and schema and not any(map(_KEYWORD.fullmatch, schema)):
+        raise InputError("the schema has no keyword such as type or properties: all would pass")
     try:
         validator = jsonschema_rs.validator_for(
-            orjson.loads(text), validate_formats=True, retriever=_never_fetch
+            schema, validate_formats=True, retriever=_never_fetch
         )
     except (ValueError, jsonschema_rs.ReferencingError) as error:
         raise InputError(f"bad JSON Schema: {str(error).splitlines()[0]}") from None
@@ -138,8 +145,9 @@ def check(call: Call) -> None:
     data = _data_of(call)
     if data is NOT_JSON or isinstance(data, int | float):
         # Text is its own value where a schema asks for a string: "42" as well as "Paris".
-        root = described(own or call.policy.settings.schema_rules.schema)
-        if isinstance(root, Mapping) and root.get("type") == "string":
+        wanted = call.policy.settings.schema_rules
+        root = described(own or wanted.schema)
+        if isinstance(root, Mapping) and root.get("type") == "string" and not wanted.require_json:
             data = call.text.decode()
     if data is NOT_JSON:
         call.flag(NOT_DATA)

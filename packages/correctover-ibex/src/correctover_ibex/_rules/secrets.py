@@ -2,14 +2,21 @@
 
 from correctover_ibex._rules.rule import Rule, marker
 
-# The start of a word, also after an escaped line break inside a JSON string or a %-escape.
-_START = r"(?:\b|\\[nrt]|_|%[0-9A-F]{2})"
+# The start of a word, also after an escape of JSON, Python or a URL, or an escaped colour.
+_START = r"(?:\b|\\[bfnrt]|\\x[0-9a-f]{2}|\[[0-9;]*m|_|%[0-9A-F]{2})"
 # What stands between a name and its value in JSON, escaped JSON, YAML, INI and the shell.
 _IS = r"""\\*["']?[ \t]*(?:=|:|=>)[ \t]*\\*["']?"""
 _PLACEHOLDER = (
     r"(?i)x{4}|\*{3}|\.\.\.|your|example|changeme|redacted|placeholder|dummy"
-    r"""|[=:]["'\\ \t]*[$<{%]"""
+    r"""|\A[^=:>]*[=:>]+["'\\\s]*[$<{%]"""
 )
+_NAME = (
+    r"(?:(?i:pass(?:w(?:or)?d|phrase)|secret(?:_?key(?:_base)?)?|(?:api|private)[ _-]?key"
+    r"|(?:access|auth|refresh|api|session|bot|bearer)[_-]?token)|_(?:PASS|PWD))"
+)
+_VALUE = r"""(?:["'][^\s"'\\]{8,}|[^\s"'\\,;&()\[\]]{8,}[(\[]?)"""
+# Kubernetes, ECS and many APIs list a name and then its value.
+_THEN_VALUE = r"""\\*["']?,?(?:\s|\\n)*\\*["']?[Vv]alue"""
 
 
 def _secret(name: str, what: str, *patterns: str, unless: str | None = None) -> Rule:
@@ -101,12 +108,12 @@ RULES = [
     _secret(
         "assignment",
         "a password or key, set under its name",
-        r"(?i:passw(?:or)?d|secret(?:_?key)?|api[_-]?key|(?:access|auth|refresh|api)[_-]?token)"
-        + _IS
-        + r"""[^\s"'\\,;&()\[\]]{8,}[(\[]?""",
+        rf"{_NAME}(?:(?:{_THEN_VALUE})?{_IS}|:\*\* |\*\*: ){_VALUE}",
+        _NAME + r">[^\s<]{8,}</",
+        r"[A-Z]+_TOKEN" + _IS + r"[\w+/=-]{16,}",
         # Code names a value (`config.key`, `get_key(`); a real one mixes letters and digits.
-        unless=_PLACEHOLDER
-        + r"""|^secret:\w|[(\[]$|[=:]["'\\ \t]*(?:\D+|[^a-zA-Z]+|[a-z_]\w*(?:\.[a-z_]\w*)+|/\S*"""
-        r"""|arn:\S*)$""",
+        unless=_PLACEHOLDER + r"""|^secret:\w|[(\[]$|^(?:NEXT|PAGE|CONTINUATION|SYNC|CSRF)_TOKEN"""
+        r"|^private_key[ =:]+[a-z]\w{0,30}$"
+        r"""|\A[^=:>]*[=:>]+["'\\\s*]*(?:\D+|[^a-zA-Z]+|[a-z_]\w*(?:\.[a-z_]\w*)+|/\S*|arn:\S*)$""",
     ),
 ]

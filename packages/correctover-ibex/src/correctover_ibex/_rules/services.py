@@ -100,7 +100,7 @@ RULES = [
         "The output is a SOAP fault or an XML error document.",
         page=(
             r"<(?:\w+:)?Body>\s*<(?:[\w-]+:)?Fault\b|<methodResponse>\s*<fault>",
-            r"\A\s*(?:<\?xml[^>]*>\s*)?<(?i:errors?|ErrorResponse|tool_use_error)[ >]",
+            r"\A\s*(?:<\?xml[^>]*>\s*)?<(?i:errors?|ErrorResponse)[ >]",
         ),
     ),
     report(

@@ -3,7 +3,13 @@
 import re
 from xml.parsers import expat
 
-from correctover_ibex._output import MAX_OUTPUT_BYTES, NOT_JSON, parse_json, parse_python
+from correctover_ibex._output import (
+    MAX_OUTPUT_BYTES,
+    NOT_JSON,
+    parse_first,
+    parse_json,
+    parse_python,
+)
 from correctover_ibex._rules.call import Call
 from correctover_ibex._rules.places import WHOLE, line_and_column, member
 from correctover_ibex._rules.roles import Role, words_of
@@ -67,7 +73,7 @@ RULES = [
     marker(
         "structure.binary",
         "The output holds binary data where text was expected.",
-        r"[\x00-\x06\x0e-\x1a]{4}",
+        r"[\x00-\x06\x0e-\x1a]{4}|(?:[ -~]\x00){8}",  # the second is UTF-16
         severity="escalate",
     ),
     report(
@@ -96,6 +102,7 @@ _OPENING = re.compile(
     rb"|(?P<value>[\[{])|(?P<xml><\?xml\s|<[\w:.-]++[^<>]*?\sxmlns[:=])|(?P<tag><[a-zA-Z])|\Z)"
 )
 _POSITION = re.compile(r" at line (\d+) column (\d+)$")
+_NEXT_RECORD = re.compile(rb"\}\r?\n\{")  # JSON Lines
 _NOTICE = re.compile(rb"(?i)truncated|clipped|omitted|elided")
 _WINDOW_WORDS = {"limit", "offset", "head", "tail", "lines", "line", "range", "length", "bytes"}
 _HTML = re.compile(rb"(?i)\s*<(?:html|head|body|div|p|span|table|ul|a|h\d|script|meta|br|img)\b")
@@ -149,6 +156,8 @@ def _flag_json(call: Call, complaint: str, certain: bool) -> None:
         call.flag(JSON_CUT, where)
     elif certain and complaint.startswith("trailing char"):
         call.flag(JSON_TRAILING, where)
+        if not _NEXT_RECORD.search(call.text):
+            call.leading = parse_first(call.text)
     elif certain and not re.search(rb"\s/[/*]", call.text):  # JSON with comments is a format
         call.flag(JSON_INVALID, where)
 

@@ -21,12 +21,12 @@ _NAMES_AN_ITEM = frozenset({"id", "name", "path", "url", "title"})
 class Contents:
     """Reads inward from the output, and raises the failures that each wrapper reports."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, data: Any) -> None:
         self._call = call
-        self.innermost: Layer = ("$", call.data)
+        self.innermost: Layer = ("$", data)
         self.messages: list[tuple[str, bytes]] = []
         """The path and text of each string that is the tool's own word."""
-        self._read("$", call.data, 0)
+        self._read("$", data, 0)
 
     def _read(self, path: str, value: Any, depth: int) -> None:
         if isinstance(value, str):
@@ -83,7 +83,8 @@ def _holds_blocks(items: list[Any]) -> bool:
     if not isinstance(first, dict):
         return len(items) == 1 and isinstance(first, str)
     is_wrapper = len(items) == 1 and len(first) > 1 and first.keys() <= MEANINGS.keys()
-    return is_wrapper or first.get("type") in _BLOCKS
+    is_row = "id" in first and "jsonrpc" not in first
+    return (is_wrapper and not is_row) or first.get("type") in _BLOCKS
 
 
 def _known(data: dict[Any, Any]) -> dict[Any, Meaning]:

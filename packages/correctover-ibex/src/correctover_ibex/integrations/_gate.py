@@ -44,6 +44,7 @@ Reader = Callable[[Any], Reading]
 
 _log = logging.getLogger("correctover_ibex")
 _LONG_TEXT = 1 << 16
+_NO_BUDGET = 10**14
 
 
 class GateOptions(TypedDict, total=False):
@@ -107,6 +108,8 @@ class Gate:
             arguments, is_frozen = None, False
         request = VerificationRequest(tool_name, arguments, None)
         request.tool_call_id = call_id
+        # Nobody asked for these measurements, so only a budget that the policy sets applies.
+        request.max_allowed_latency_ms = request.max_allowed_tokens = _NO_BUDGET
         return Call(request, perf_counter(), is_frozen)
 
     def finish(self, call: Call, outcome: Any, read: Reader | None = None) -> Stop | None:
