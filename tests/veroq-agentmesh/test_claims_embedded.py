@@ -138,6 +138,16 @@ def test_dates_and_units_are_compared_by_meaning(stated, claimed, verdict):
         ("The fee is €2,10.", "The fee is €210."),
         ("Shipping is free on orders over $100.", "Shipping is free on orders over $50."),
         ("Vitamin A is toxic.", "Vitamin is toxic."),
+        ("Acme never reported costs of $3M.", "Costs were $3M."),
+        ("Acme falsely reported sales of $6M.", "Sales were $6M."),
+        ("Next year's profit is $9M.", "Profit is $9M."),
+        ("The fee was $5 in 2010.", "The fee is $5."),
+        ("Few patients recovered.", "A few patients recovered."),
+        ("The limit is 210.", "The limit is 2**10."),
+        ("It returns [2].", "It returns [1]."),
+        ("# Do not\n\n## Ever\n\n- Mix it with bleach.", "Mix it with bleach."),
+        ("Never do the following:\n\nMix it with bleach.", "Mix it with bleach."),
+        ("Bob said:\n\nThe bridge is safe.", "The bridge is safe."),
     ],
 )
 def test_what_the_sources_do_not_plainly_state_never_passes(source, claim):
@@ -156,6 +166,13 @@ def test_what_the_sources_do_not_plainly_state_never_passes(source, claim):
         ("| Item | 2023 | 2024 |\n|---|---|---|\n| Sales | $1B | $2B |", "Sales were $2B in 2024."),
         ("\ufeffThe board\r\napproved the\r\nmerger.\r\n", "The board approved the merger."),
         ("Выручка выросла. Прибыль упала.", "Прибыль упала."),
+        ("Cats purr. Dogs bark.", "*Cats* purr.[^1] Dogs bark [12]. Would you like more details?"),
+        ("# Why can't I pay?\n\nCats purr.", "Cats purr."),
+        ("# Fees\n\nCards cost $5.\n\n# Post\n\nParcels are free.", "# Fees\n\nParcels are free."),
+        ("Cats purr [3].", "Cats purr [3]."),
+        ("Refunds are not paid in 5-7 days.", "Refunds aren't paid in 5–7 days."),
+        ("Revenue was $2.1B.", "Revenue was at least $2B."),
+        ("Do not:\n- Smoke.\n\nCats purr.", "Cats purr."),
         ("Cats purr.\0", "\x1b[32mCats purr.\x1b[0m"),
         ("收入增长了。利润下降了。", "利润下降了。"),
         ("Cats purr.", "## Summary\nHere are the key points:\n- Cats purr.\n\nHope this helps!"),
@@ -181,6 +198,9 @@ def test_text_without_a_claim_does_not_pass(text):
         "```\ndogs fly\n```",
         "Dogs fly:\n- Cats purr.",
         "| Dogs fly |\n|---|",
+        "| Dogs | fly |\n|---|---|",
+        "| Pet | Note |\n|---|---|\n| Dogs fly | |",
+        "Never:\n\nNo:",
         "| Dogs fly | Note |\n|---|---|\n| Cats | purr |",
     ],
 )
@@ -220,3 +240,18 @@ TEXTS = st.lists(SIGNS | WORDS | WORDS.map(" {} ".format)).map("".join) | st.tex
 @given(TEXTS, TEXTS)
 def test_no_text_breaks_the_check_or_passes_with_a_made_up_claim(text, source):
     assert not check(f"{text}\n\nZebras juggle.", source, text, "Cats purr.").passed
+
+
+@pytest.mark.parametrize(
+    ("source", "claim"),
+    [
+        ("Revenue was $2B in Europe and $3B in Asia.", "In Asia, revenue was $3B."),
+        ("Revenue was $2B in 2022. Revenue was $3B in 2023.", "Revenue rose $1B in 2023."),
+        ("Revenue was $2.1B.", "Revenue was >= $2B."),
+        ("Attendance was 150.", "Attendance was one hundred and fifty."),
+        ("Attendance was 2,500.", "Attendance was 2 500."),
+        ("The fee is $10 a month.", "The fee is $120 a year."),
+    ],
+)
+def test_a_true_claim_in_another_form_is_not_called_contradicted(source, claim):
+    assert "contradicted" not in verdicts(claim, source)

@@ -103,3 +103,37 @@ def test_a_nearby_denial_is_shown_to_the_model():
 def test_a_model_that_crashes_fails_the_report():
     report = check(Scripted(), "Acme is a business.")
     assert (report.passed, "IndexError" in report.error) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("source", "claim"),
+    [
+        ("The margin rose from 14.2% to 16.5%.", "The margin rose 16.5%."),
+        ("The margin rose 5%.", "The margin rose to 5%."),
+        ("The battery lasts up to 18 hours.", "The battery lasts 18 hours."),
+        ("The dose is 5 mg.", "The dose is up to 500 mg."),
+        ("Wait 4 hours.", "Wait at least 1 hour."),
+        ("Do not exceed 4 g per day.", "Do not exceed 4 g per dose."),
+        ("The fee is $50/mo.", "The fee is $50 a year."),
+        ("Cash flow was ($30M).", "Cash flow was $30M."),
+        ("Python 3.10 is required.", "Python 3.1 is required."),
+        ("Children under 12 take 250 mg.", "Children take 250 mg."),
+        ("The PIN is 0042.", "The PIN is 42."),
+        ("We sold two thousand five hundred.", "We sold five hundred."),
+    ],
+)
+def test_the_same_digits_with_another_meaning_do_not_pass(source, claim):
+    assert not check(None, claim, source).passed
+    assert not check(Scripted(1.0), claim, source).passed
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+@pytest.mark.parametrize(("heading", "passed"), [("Acme", False), ("Zeta", True)])
+def test_a_claim_under_a_heading_needs_evidence_from_that_section(heading, passed, with_model):
+    source = "# Acme\n\nThe plant is shut.\n\n# Zeta\n\n## Sites\n\nThe plant is new."
+    model = Scripted(1.0) if with_model else None
+    assert check(model, f"# {heading}\n\nThe plant is new.", source).passed is passed
+
+
+def test_a_model_that_gives_no_probability_fails_the_report():
+    assert "outside 0 to 1" in check(Scripted(7.3), "Acme is a business.").error

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 
 import pytest
-from agents import Agent, OutputGuardrailTripwireTriggered, RunConfig, Runner
+from agents import Agent, AgentOutputSchema, OutputGuardrailTripwireTriggered, RunConfig, Runner
 from agents.testing import ScriptedModel, assistant_message
 from pydantic import BaseModel
 
@@ -100,3 +100,13 @@ def test_every_field_of_structured_output_is_checked(shape, point, headcount, tr
 def test_settings_that_an_evaluator_would_override_are_refused():
     with pytest.raises(InputError, match="not both"):
         create_veroq_guardrail(evaluator=ShieldEvaluator(), min_confidence=0.9)
+
+
+def test_a_key_that_is_data_is_checked_with_its_value():
+    class Notes(BaseModel):
+        notes: dict[str, str]
+
+    guardrail = create_veroq_guardrail(sources=SOURCES, model=None)
+    output = json.dumps({"notes": {"Zeta": "Revenue was about $2B."}})
+    schema = AgentOutputSchema(Notes, strict_json_schema=False)
+    assert run(guardrail, output, output_type=schema)["tripped"]

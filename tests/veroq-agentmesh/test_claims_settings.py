@@ -111,3 +111,37 @@ def test_a_missing_extra_is_named(use, extra):
     hidden = "import sys; sys.modules.update(torch=None, agents=None)"
     done = run_python(f"{hidden}; import veroq_agentmesh as v; {use}")
     assert extra in done.stderr.splitlines()[-1]
+
+
+def test_documents_given_as_source_are_not_sent(online, shield):
+    with pytest.raises(InputError, match="sources="):
+        online.evaluate(TEXT, source=["A private note."])
+    assert not shield.calls
+
+
+@pytest.mark.parametrize(
+    "setting", [{"ledger": "receipts.jsonl"}, {"api_key": b"key"}, {"min_entailment": "high"}]
+)
+def test_a_setting_of_the_wrong_type_is_named(setting):
+    with pytest.raises(InputError, match=next(iter(setting))):
+        ShieldEvaluator(**setting)
+
+
+@pytest.mark.parametrize(
+    "findings",
+    [
+        None,
+        Findings([Finding("A", "supported", 1)], score=float("nan")),
+        Findings([Finding("A", "supported", 1)], score=95),
+        Findings([Finding("A", "supported", 1), Finding("B", "Contradicted", 1)], score=0.9),
+    ],
+)
+def test_nonsense_from_ones_own_back_end_fails_the_report(findings):
+    class Own:
+        name = "own"
+
+        def check(self, request):
+            return findings
+
+    report = ShieldEvaluator(backend=Own()).evaluate(TEXT)
+    assert (report.passed, report.trust_score, bool(report.error)) == (False, 0, True)

@@ -23,6 +23,7 @@ FAULTS = {
     "deep": (Reply(b"[" * 100_000), "not JSON"),
     "packed": (Reply(gzip.compress(b"{}"), headers={"Content-Encoding": "gzip"}), "not JSON"),
     "no fields": ({}, "missing required field"),
+    "two minds": (hosted(0.9, "supported", overall_verdict="contradicted"), "overall verdict"),
     "a list": ([], "Expected `object`"),
     "score 95": (hosted(95, "supported"), "overall_confidence"),
     "score NaN": (hosted(float("nan"), "supported"), "overall_confidence"),
@@ -254,3 +255,8 @@ def test_a_shield_function_is_held_to_the_same_rules():
     report = evaluator.evaluate(TEXT)
     assert (report.trust_score, report.claims_contradicted) == (0, 1)
     assert "[key] was refused" in evaluator.evaluate("Crash on this long text").error
+
+
+def test_the_report_says_when_a_piece_of_the_text_gave_no_claim(online, shield):
+    shield.script(GOOD, hosted(0))
+    assert "unchecked" in online.evaluate("Cats purr. " * 1500).notes[0]

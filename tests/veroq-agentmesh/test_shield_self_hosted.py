@@ -81,3 +81,9 @@ def test_a_failure_in_any_disguise_fails_the_report(shield, reply, cause):
 def test_a_body_over_the_servers_limit_is_not_sent(shield):
     assert "limit" in check(["word " * 300_000]).error
     assert not shield.calls
+
+
+def test_the_report_says_when_the_server_cannot_read_all_of_the_sources(shield):
+    shield.script(self_hosted("supported"))
+    assert not check(["x" * 8000]).notes
+    assert "8,000 characters" in check(["x" * 8001]).notes[0]

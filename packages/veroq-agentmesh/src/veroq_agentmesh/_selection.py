@@ -32,7 +32,7 @@ class Backends:
 
     chosen: str | Backend | None
     api_key: str | None = field(repr=False)
-    base_url: str | None
+    base_url: str | None = field(repr=False)
     shield_fn: Callable[..., object] | None
     max_claims: int
     mode: str | None
@@ -47,6 +47,8 @@ class Backends:
         self._open = ExitStack()
         self._lock = threading.Lock()
         most_claims = 20 if self.chosen == "self-hosted" else 10
+        if not (isinstance(self.api_key, str | None) and isinstance(self.base_url, str | None)):
+            raise InputError("api_key and base_url must be strings")
         if isinstance(self.chosen, str) and self.chosen not in _NAMES:
             raise InputError(f"backend must be one of {', '.join(_NAMES)}")
         if self.chosen is not None and self.shield_fn is not None:
@@ -59,7 +61,8 @@ class Backends:
             raise InputError("timeout must be more than 0 and at most 3600 seconds")
         if not (isinstance(self.retries, int) and 0 <= self.retries <= 10):
             raise InputError("retries must be a whole number from 0 to 10")
-        if self.min_entailment is not None and not 0 < self.min_entailment <= 1:
+        bar = self.min_entailment
+        if bar is not None and not (isinstance(bar, int | float) and 0 < bar <= 1):
             raise InputError("min_entailment must be more than 0 and at most 1")
         if self.chosen == "self-hosted" and not self._address():
             raise InputError("the self-hosted back end needs base_url or VEROQ_BASE_URL")

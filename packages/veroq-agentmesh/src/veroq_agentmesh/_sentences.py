@@ -12,7 +12,8 @@ _ABBREVIATION = re.compile(
 _OPENER = re.compile(r"(?:The|It|Its|He|She|They|We|This|That|These|In|But|However)\b")
 # The last form is a space that went missing, as in "ended.Then".
 _STOP = re.compile(
-    r"[.!?][\"'”’)\]*_]{0,4}\s+(?=\S)|[。！？।]\s*+(?=\S)|(?<=[a-z\d]{3})\.(?=[A-Z][a-z]+ )"
+    r"[.!?][\"'”’)\]*_]{0,4}(?:\[\^?\d\d?\]){0,9}\s+(?=\S)|[。！？।]\s*+(?=\S)"
+    r"|(?<=[a-z\d]{3})\.(?=[A-Z][a-z]+ )"
 )
 
 

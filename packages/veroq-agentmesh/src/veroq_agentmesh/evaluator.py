@@ -5,11 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self
+from typing import Self, get_args
 
 from counterfoil_core import InputError, Ledger
 
-from ._backend import Backend, CheckError, Findings, Request
+from ._backend import Backend, CheckError, Findings, Request, Verdict
 from ._embedded.entailment import DEFAULT_MODEL, Entailment
 from ._receipts import digest, name_receipts, sign_receipts
 from ._report import ShieldAuditEntry, ShieldContentReport
@@ -53,6 +53,8 @@ class ShieldEvaluator:
         threshold = DEFAULT_THRESHOLD if accuracy_threshold is None else accuracy_threshold
         if not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
             raise InputError("accuracy_threshold must be a number from 0 to 1")
+        if isinstance(ledger, str | os.PathLike):
+            raise InputError("ledger must be a Ledger, such as Ledger(path, key)")
         self._threshold = threshold
         self._threshold_chosen = accuracy_threshold is not None
         self._block_on_contradiction = block_on_contradiction
@@ -86,6 +88,9 @@ class ShieldEvaluator:
         """
         if not isinstance(text, str):
             raise InputError(f"text must be a string, not {type(text).__name__}")
+        if not isinstance(source, str | None):
+            # One letter from `sources`: the documents would go to Shield as a model's name.
+            raise InputError("source is the name of a model; give documents as sources=[...]")
         started = time.perf_counter()
         request = Request(text, _documents(sources), source)
         backend = self._backends.select(has_sources=sources is not None)
@@ -168,7 +173,9 @@ class ShieldEvaluator:
     def _check(self, backend: Backend, request: Request) -> tuple[Findings, str]:
         try:
             _refuse_unusable(request)
-            return backend.check(request) if request.text.strip() else Findings([]), ""
+            findings = backend.check(request) if request.text.strip() else Findings([])
+            _refuse_nonsense(findings)
+            return findings, ""
         except CheckError as error:
             return Findings([]), str(error) or "the back end gave no verdict"
         except Exception as error:
@@ -220,6 +227,14 @@ def _documents(sources: Iterable[str] | None) -> tuple[str, ...] | None:
     if len(texts) < len(documents):
         raise InputError("sources must be a list of strings, each the text of a document")
     return texts
+
+
+def _refuse_nonsense(findings: Findings) -> None:
+    if any(claim.verdict not in get_args(Verdict) for claim in findings.claims):
+        raise CheckError("the back end gave an unknown verdict")
+    shares = [findings.score or 0, *(claim.confidence for claim in findings.claims)]
+    if not all(0 <= share <= 1 for share in shares):
+        raise CheckError("the back end gave a score or a confidence outside 0 to 1")
 
 
 def _refuse_unusable(request: Request) -> None:

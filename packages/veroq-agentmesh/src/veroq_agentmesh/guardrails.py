@@ -90,7 +90,10 @@ def _paragraphs(value: object, label: str) -> Iterator[str]:
         for member in value:
             yield from _paragraphs(member, label)
     elif value is not None and value != "":
-        stands_alone = not label or len(str(value).split()) >= _WORDS_IN_A_STATEMENT
+        # A key such as "Acme" or "2023" is data, and says what the value is about.
+        names_a_field = all(word[0].islower() for word in label.split())
+        is_statement = len(str(value).split()) >= _WORDS_IN_A_STATEMENT
+        stands_alone = not label or (is_statement and names_a_field)
         yield str(value) if stands_alone else f"{label}: {value}"
 
 

@@ -9,12 +9,13 @@ from veroq_agentmesh._embedded.entailment import Entailment
 from veroq_agentmesh._embedded.evidence import find_evidence
 from veroq_agentmesh._embedded.figure_check import check_figures
 from veroq_agentmesh._embedded.judgement import Judgement, judge
-from veroq_agentmesh._embedded.library import Library, Passage
+from veroq_agentmesh._embedded.library import Library, Passage, terms
 from veroq_agentmesh._embedded.plain import plainly_states
 
 _MOST_CLAIMS = 5000
 _LONGEST_CLAIM = 1500
 _PRONOUN = re.compile(r"(?:it|its|he|his|she|her|they|their|this|these|that|those)\b", re.I)
+_CITATION = re.compile(r"(?:(?<=\.)|(?<!\bis)(?<!\bwas)(?<![=:]) )(?:\[\^?\d\d?\]){1,9}(?=\.?\Z)")
 
 
 class EmbeddedChecker:
@@ -32,21 +33,24 @@ class EmbeddedChecker:
         library = self._library(request.sources or ())
         findings: list[Finding] = []
         stated_by: Passage | None = None
-        for claim in claims:
+        for claim, headings in claims:
             readable = len(claim) <= _LONGEST_CLAIM
             evidence = candidates = find_evidence(claim, library, {}) if readable else []
             if findings and _PRONOUN.match(claim):
                 # "It was sold" is about the same thing only if it follows the same sentence.
                 candidates = library.after(stated_by) if stated_by else []
+            candidates = [p for p in candidates if not _is_misfiled(p, headings, evidence)]
             stated_by = next((p for p in candidates if _states(library, p, claim)), None)
             if stated_by:
                 judgement = Judgement("supported", 1.0, [stated_by])
             elif self._model and readable:
-                judgement = judge(claim, library, self._model, self._min_entailment)
+                judgement = judge(_uncited(claim), library, self._model, self._min_entailment)
             elif evidence and (against := check_figures(claim, evidence).contradiction):
                 judgement = Judgement("contradicted", 1.0, [against])
             else:
                 judgement = Judgement("unverifiable", 0.0, evidence[:1])
+            if judgement.evidence and _is_misfiled(judgement.evidence[0], headings, evidence):
+                judgement = Judgement("unverifiable", 0.0, judgement.evidence[:1])
             findings.append(_finding(claim, judgement))
         return Findings(findings)
 
@@ -59,7 +63,21 @@ class EmbeddedChecker:
 
 
 def _states(library: Library, passage: Passage, claim: str) -> bool:
-    return passage.asserted and plainly_states(passage.text, claim) and not library.denials(passage)
+    stated = any(plainly_states(passage.text, form) for form in {claim, _uncited(claim)})
+    return stated and passage.asserted and not library.denials(passage)
+
+
+def _is_misfiled(passage: Passage, headings: Sequence[str], evidence: Sequence[Passage]) -> bool:
+    """Whether the sources say much the same of one of `headings`, and `passage` of another."""
+    foreign = set(headings).difference(passage.headings)
+    rivals = [other for other in evidence if foreign.intersection(other.headings)]
+    own = set(terms(passage.text)) if rivals and passage.headings else set()
+    return bool(own) and any(2 * len(own.intersection(terms(r.text))) >= len(own) for r in rivals)
+
+
+def _uncited(claim: str) -> str:
+    """`claim` without a closing "[1]" or "[^2]", which is no figure."""
+    return _CITATION.sub("", claim)
 
 
 def _finding(claim: str, judgement: Judgement) -> Finding:

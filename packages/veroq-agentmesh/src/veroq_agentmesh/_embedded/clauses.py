@@ -19,7 +19,6 @@ DENIAL = re.compile(
     re.IGNORECASE,
 )
 NEGATION = re.compile(r"\b(?:not?|never|neither|nor|none|nobody|nothing|cannot)\b|n['’]t\b", re.I)
-# With one of these in the part left out, the sentence may not assert the rest.
 _CAVEAT = re.compile(
     r"if|unless|whether|assuming|provided|when|until|only|except|exclud\w+|without|either|or|that"
     r"|may|might|could|would|should|perhaps|maybe|possibl\w+|probabl\w+|(?:un)?likely|reportedly"
@@ -28,7 +27,8 @@ _CAVEAT = re.compile(
     r"|scenario|theory|simulat\w+|restat\w+|revis\w+|error|actually|instead|half|[?\"]"
 )
 _TOKEN = re.compile(r"'s\b|\w+(?:'(?!s\b)\w+)?|\S")
-_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_SIGNS = str.maketrans("‘’“”–", "''\"\"-")
+_CONTRACTION = re.compile(r"\b(is|are|was|were|do|does|did|has|have|had)n't\b")
 OWNS = frozenset(["'s", "reported", "posted", "recorded"])
 _JOINS = frozenset(["and", "but", "while"])
 _PREPOSITIONS = frozenset(["in", "from", "for", "on", "at", "by", "with", "over", "during"])
@@ -41,7 +41,7 @@ _VERB = re.compile(r"it|[a-z]+(?:s|ed)")
 
 def tokenized(text: str) -> list[Token]:
     """The figures, lower-case words and signs of `text`."""
-    text = text.translate(_QUOTES)
+    text = _CONTRACTION.sub(r"\1 not", text.translate(_SIGNS))
     tokens: list[Token] = []
     at = 0
     for figure in figures(text):
@@ -70,7 +70,7 @@ def asserted_parts(tokens: list[Token]) -> Iterator[list[Token]]:
             ends.append(at)
         elif _only_adds_detail(before, rest):
             ends.append(at)
-    caveats = [at for at, token in enumerate(tokens) if _is_caveat(token)]
+    caveats = [at for at, token in enumerate(tokens) if is_caveat(token)]
     for start in starts:
         for end in ends:
             if start < end and all(start <= at < end for at in caveats):
@@ -114,7 +114,8 @@ def _is_date(token: Token) -> bool:
     return isinstance(token, Figure) and token.kind == "date"
 
 
-def _is_caveat(token: Token) -> bool:
+def is_caveat(token: Token) -> bool:
+    """Whether a sentence may not assert what is left once `token` is left out."""
     if isinstance(token, Figure):
         return False
     return bool(_CAVEAT.fullmatch(token) or NEGATION.search(token) or DENIAL.search(token))

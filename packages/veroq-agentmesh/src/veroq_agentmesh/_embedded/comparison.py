@@ -5,7 +5,7 @@ from decimal import Decimal
 from enum import IntEnum
 from string import digits
 
-from veroq_agentmesh._embedded.figures import Figure
+from veroq_agentmesh._embedded.figures import PERIODS, Figure
 
 # How far "about" and "nearly" stretch, as a share of the claimed figure.
 _LEEWAY = Decimal("0.1")
@@ -42,6 +42,8 @@ def compare(claimed: Figure, stated: Figure) -> Fit:
         return Fit.UNSETTLED if convertible and claimed.value != stated.value else Fit.DIFFERS
     if {claimed.direction, stated.direction} == {"up", "down"}:
         return Fit.DIFFERS
+    if _measure_other_things(claimed, stated):
+        return Fit.UNSETTLED
     value = stated.value
     if claimed.direction == "down" and not stated.direction:
         value = abs(value)  # "down 5%" against "-5%"
@@ -53,6 +55,24 @@ def is_part_of(period: Figure, year: Figure) -> bool:
     """Whether `period` is a quarter or a month, whose amounts are not those of all of `year`."""
     _, quarter, month, day = period.date
     return bool(quarter or month) and not day and not any(year.date[1:])
+
+
+def _measure_other_things(claimed: Figure, stated: Figure) -> bool:
+    """Whether equal values would not agree, and unequal ones would not conflict."""
+    rates = {claimed.per, stated.per}
+    if len(rates) == 2 and "" not in rates and not rates.isdisjoint(PERIODS):
+        return True  # "4 g per dose" and "4 g per day"
+    if bool(claimed.direction) != bool(stated.direction):
+        if claimed.is_level or stated.is_level:
+            return True  # "rose 5%" and "rose to 5%"
+        if claimed.kind == "money" and claimed.value != stated.value:
+            return True  # "rose $1B" and "was $3B"
+    if claimed.value != stated.value:
+        return False
+    versions = claimed.kind == "count" and claimed.step != stated.step  # 3.1 and 3.10
+    return claimed.bracketed != stated.bracketed or (
+        versions and max(claimed.step, stated.step) < 1
+    )
 
 
 def _compare_dates(claimed: Figure, stated: Figure) -> Fit:
@@ -70,19 +90,23 @@ def _compare_dates(claimed: Figure, stated: Figure) -> Fit:
 def _compare_amounts(claimed: Figure, mine: Decimal, stated: Figure, theirs: Decimal) -> Fit:
     if mine == theirs and claimed.bound == stated.bound:
         return Fit.HOLDS
+    close = abs(mine - theirs) <= abs(mine) * _LEEWAY
     if claimed.bound in _ORDER:
         inside = _ORDER[claimed.bound](theirs, mine)
         if stated.bound[:1] == claimed.bound[0]:
             # "Free on orders over $100" does not make it free on orders over $50.
             return Fit.OPEN if mine == theirs else Fit.UNSETTLED
         if inside:
-            return Fit.UNSETTLED if stated.bound in _ORDER else Fit.HOLDS
+            # "Take up to 20" sets a limit that "take 2" does not.
+            sets_a_limit = claimed.bound in ("<=", ">=") and not close
+            return Fit.UNSETTLED if stated.bound in _ORDER or sets_a_limit else Fit.HOLDS
         return Fit.UNSETTLED if mine == theirs and not stated.bound else Fit.DIFFERS
+    if mine == theirs and stated.bound in ("<", "<="):
+        return Fit.UNSETTLED  # "lasts up to 18 hours" does not promise 18
     if mine == theirs:
         return Fit.OPEN if stated.bound else Fit.HOLDS
     if stated.bound in _ORDER:
         return Fit.UNSETTLED if _ORDER[stated.bound](mine, theirs) else Fit.DIFFERS
-    close = abs(mine - theirs) <= abs(mine) * _LEEWAY
     if claimed.bound and close:
         return Fit.UNSETTLED if claimed.bound == "nearly" and theirs > mine else Fit.HOLDS
     rounded = 2 * abs(mine - theirs) <= max(claimed.step, stated.step)

@@ -11,6 +11,7 @@ from veroq_agentmesh._embedded.library import Passage, terms
 from veroq_agentmesh._embedded.notation import DIRECTIONS
 
 _CLAUSE_BREAK = re.compile(r"[,;(]|\b(?:and|but|while|or|versus|vs|compared|from|since|than)\b")
+_NAME = re.compile(r"[A-Za-z]+-?\d")
 # Words that go with a figure without saying what it measures.
 _FILLER = frozenset(terms(" ".join(DIRECTIONS) + " reported posted recorded reached year over"))
 # A count this small is often one that the reader made: "her two novels".
@@ -57,7 +58,7 @@ def check_figures(claim: str, evidence: Sequence[Passage]) -> FigureCheck:
             fit = _under_negation(fit, mine.figure, theirs.figure)
         if theirs and fit == Fit.DIFFERS and _same_subject(mine, theirs):
             return FigureCheck(claim, unmatched=True, contradiction=stated[theirs])
-        is_name = mine.figure.kind == "code" and claim[mine.figure.start].isalpha()
+        is_name = mine.figure.kind == "code" and _NAME.match(claim, mine.figure.start)
         if (fit < Fit.OPEN and _is_countable(mine.figure)) or (is_name and not theirs):
             doubtful = doubtful or fit == Fit.DIFFERS
             continue
@@ -115,6 +116,9 @@ def _counterpart(mine: _Mention, stated: list[_Mention]) -> tuple[Fit, _Mention 
     closest = max(fits, key=shared)
     # The figure is there, but it measures something else, and this thing has another figure.
     misplaced = best[1].label and shared(best) < shared(closest) == len(mine.label)
+    if misplaced and sum(figure.is_amount for figure in figures(mine.sentence)) == 1:
+        # "In Asia, revenue was $3B" names its subject outside the figure's own clause.
+        misplaced = not best[1].label <= set(terms(mine.sentence))
     labelled = mine.figure.is_amount and "respectively" not in mine.sentence + best[1].sentence
     return closest if misplaced and labelled else best
 

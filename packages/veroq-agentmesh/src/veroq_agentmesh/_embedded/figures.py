@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 
 from veroq_agentmesh._embedded.notation import (
@@ -30,6 +30,9 @@ class Figure:
     step: Decimal = Decimal(1)  # the size of the last digit written
     bound: str = ""
     direction: str = ""
+    is_level: bool = False  # where a change starts or ends, as in "rose to 5%"
+    per: str = ""  # what a rate is counted by: "day" in "4 g per day"
+    bracketed: bool = False  # accounts write a negative amount as "($30M)"
     # Year, quarter, month and day; 0 for a part that is not given.
     date: tuple[int, int, int, int] = (0, 0, 0, 0)
 
@@ -42,6 +45,7 @@ def _any_of(words: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
 
 
+_NUMBER = rf"(?:{_any_of(NUMBERS)})(?:(?<=ty)[- ](?:{_any_of(NUMBERS)}))?\b"
 _MONTH = rf"(?P<month>{_any_of(MONTHS)})\b"
 _DAY = r"(?P<day>3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?\b(?![.,:]\d|%)"
 _YEAR = r"(?P<year>1\d{3}|20\d\d)\b"
@@ -58,10 +62,13 @@ _DATES = [
         rf"FY ?{_YEAR}",
     )
 ]
-# Compared as written: names such as A320, versions, clock times, and dates such as 01/02/2024.
+# Compared as written: names such as A320, versions, clock times, dates such as 01/02/2024, and
+# numbers such as 0042, 2 500 and "one hundred and fifty", whose parts must not pass for amounts.
 _CODE = re.compile(
     r"(?<![\w.,$])(?:(?!(?i:USD|EUR|GBP|CHF|JPY)\d)(?:[A-Za-z]+|[A-Z]+-)\d[A-Za-z\d]*(?:\.\d+)*"
-    r"|\d+(?:[/:]\d+)+|\d+(?:\.\d+){2,}|\d+(?:\.\d+)*,\d{1,2}(?![\d,]))"
+    r"|\d+(?:[/:]\d+)+|\d+(?:\.\d+){2,}|\d+(?:\.\d+)*,\d{1,2}(?![\d,])"
+    r"|0\d{2,}\b(?![.,]\d)|\d{1,3}(?: \d{3})+\b(?![.,]\d)"
+    rf"|(?i:{_NUMBER}(?:(?: hundred| thousand)+(?: and)? {_NUMBER})+(?: hundred| thousand)*))"
 )
 _AMOUNT = re.compile(
     rf"""(?<![A-Za-z\d.])
@@ -70,7 +77,7 @@ _AMOUNT = re.compile(
     (?:(?P<currency>{_any_of(c for c in CURRENCIES if len(c) < 4)})\ ?(?P<late_sign>[-−])?)?
     (?:(?P<digits>(?:\d{{1,3}}(?:,\d{{2,3}}){{0,7}},\d{{3}}|\d{{1,24}})(?:\.\d{{1,12}})?
                  |\.\d{{1,12}})(?!\d)
-      |(?P<words>(?:{_any_of(NUMBERS)})(?:(?<=ty)[- ](?:{_any_of(NUMBERS)}))?)\b)
+      |(?P<words>{_NUMBER}))
     (?:(?P<ordinal>st|nd|rd|th)\b|
        (?:[- ]?(?P<scale>{_any_of(SCALES)})\b(?!-\w|&))?
        (?:[- ]?(?P<unit>{_any_of(UNITS)})(?![a-z]))?)
@@ -80,6 +87,15 @@ _AMOUNT = re.compile(
 _RANGE = re.compile(r" ?[-–] ?| to | and ")
 CHANGE_BEFORE = re.compile(rf"\b({_any_of(DIRECTIONS)})(?: by| of| was| is)?:? \Z", re.I | re.A)
 _CHANGE_AFTER = re.compile(rf" (?:[\w-]+-\w+ )?({_any_of(DIRECTIONS)})\b(?! \d| from \W?\d)", re.A)
+_LEVEL_BEFORE = re.compile(
+    rf"\b(?:from(?: \S+){{1,2}} to|(?:{_any_of(DIRECTIONS)}) (?:from|to)) \Z"
+)
+PERIODS = ("second", "minute", "hour", "day", "week", "month", "quarter", "year")
+_PER = re.compile(
+    rf"(?: per |/| (?:an?|each|every) (?=(?:{_any_of(PERIODS)})\b(?! ago| earlier)))(\w+)"
+)
+_PERIOD_NAMES = {"annum": "year", "yr": "year", "mo": "month", "hr": "hour", "h": "hour"}
+_BRACKET_BEFORE = re.compile(r"(?:\b(?:was|were|of)|:) \(\Z")
 
 
 def figures(text: str) -> list[Figure]:
@@ -145,18 +161,19 @@ def _amount(match: re.Match[str], parts: dict[str, str]) -> Figure | None:
     kind, base, size = UNITS.get(unit, bare)
     size *= SCALES.get(scale, 1)
     sign = parts["sign"] or parts["late_sign"]
-    amount = Figure(
-        *match.span(),
+    text, (start, end) = match.string, match.span()
+    before, rate = text[max(0, start - 40) : start], _PER.match(text, end)
+    change = CHANGE_BEFORE.search(before) or _CHANGE_AFTER.match(text, end)
+    return Figure(
+        start,
+        end,
         kind,
         match["unit"] if match["unit"] in CASED_UNITS else base,
         value=number * size * (-1 if sign in ("-", "−") else 1),
         step=size.scaleb(-len(parts["digits"].partition(".")[2])),
         bound=BOUNDS.get(parts["bound"], ""),
+        direction="up" if sign == "+" else DIRECTIONS[change[1].lower()] if change else "",
+        is_level=bool(_LEVEL_BEFORE.search(before)),
+        per=_PERIOD_NAMES.get(rate[1], rate[1]) if rate else "",
+        bracketed=bool(_BRACKET_BEFORE.search(before)) and text.startswith(")", end),
     )
-    return replace(amount, direction="up" if sign == "+" else _direction(match))
-
-
-def _direction(match: re.Match[str]) -> str:
-    text, (start, end) = match.string, match.span()
-    word = CHANGE_BEFORE.search(text, max(0, start - 20), start) or _CHANGE_AFTER.match(text, end)
-    return DIRECTIONS[word[1].lower()] if word else ""

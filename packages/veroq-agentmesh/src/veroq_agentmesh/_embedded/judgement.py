@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from veroq_agentmesh._backend import Verdict
 from veroq_agentmesh._embedded.clauses import DENIAL, NEGATION
 from veroq_agentmesh._embedded.entailment import Entailment, Related
 from veroq_agentmesh._embedded.evidence import find_evidence
 from veroq_agentmesh._embedded.figure_check import check_figures
+from veroq_agentmesh._embedded.figures import figures
 from veroq_agentmesh._embedded.library import Library, Passage, terms, words
 
 _LIKELY = 0.5
@@ -32,23 +34,25 @@ def judge(claim: str, library: Library, model: Entailment, min_entailment: float
     """The verdict on a claim that the sources do not plainly state."""
     related = model.related(words(claim), library.vocabulary)
     evidence = find_evidence(claim, library, related)
-    figures = check_figures(claim, evidence)
+    checked = check_figures(claim, evidence)
     unverifiable = Judgement("unverifiable", 0.0, evidence[:1])
-    if figures.contradiction:
-        return Judgement("contradicted", 1.0, [figures.contradiction])
-    if figures.rival:
+    if checked.contradiction:
+        return Judgement("contradicted", 1.0, [checked.contradiction])
+    if checked.rival:
         # If the claim is true with the source's figure, it is false with its own.
-        restated = model.judge(library.premise([figures.rival]), figures.restated)
+        restated = model.judge(library.premise([checked.rival]), checked.restated)
         holds = restated >= _CONTRADICTED_FROM
-        return Judgement("contradicted", restated, [figures.rival]) if holds else unverifiable
-    if not evidence or figures.unmatched or _is_taken_back(evidence[0], claim, library):
+        return Judgement("contradicted", restated, [checked.rival]) if holds else unverifiable
+    if not evidence or checked.unmatched or _is_taken_back(evidence[0], claim, library):
         return unverifiable
 
     best = evidence[0]
+    if _drops_a_condition(claim, best):
+        return unverifiable
     if not _is_about_a_stranger(claim, library, related):
         evidence += [passage for passage in library.denials(best) if passage not in evidence]
-        implied = model.judge(library.premise(evidence), figures.restated)
-        doubtful = figures.doubtful or _is_suspect(claim, best)
+        implied = model.judge(library.premise(evidence), checked.restated)
+        doubtful = checked.doubtful or _is_suspect(claim, best)
         if implied >= (max(min_entailment, _LIKELY) if doubtful else min_entailment):
             return Judgement("supported", implied, evidence)
     if len(set(terms(claim)) - set(terms(best.text))) <= _MOST_TERMS_APART:
@@ -64,6 +68,17 @@ def _is_taken_back(passage: Passage, claim: str, library: Library) -> bool:
         return True
     replies = [other.text for other in library.after(passage) if _REFERS_BACK.match(other.text)]
     return any(map(DENIAL.search, [passage.lead_in, *replies])) and not DENIAL.search(claim)
+
+
+def _drops_a_condition(claim: str, passage: Passage) -> bool:
+    """Whether "children under 12 take" has become "children take"."""
+    neighbours = set(pairwise(terms(claim)))
+    return any(
+        (*terms(passage.text[: figure.start])[-1:], *terms(passage.text[figure.end :])[:1])
+        in neighbours
+        for figure in figures(passage.text)
+        if figure.bound in ("<", ">")
+    )
 
 
 def _is_about_a_stranger(claim: str, library: Library, related: Related) -> bool:

@@ -32,6 +32,7 @@ class Passage:
     text: str
     lead_in: str
     asserted: bool
+    headings: tuple[str, ...]
 
 
 def words(text: str) -> list[str]:
@@ -57,11 +58,13 @@ class Library:
         self._holders: dict[str, dict[int, None]] = defaultdict(dict)
         self._words: Counter[str] = Counter()
         for source, text in enumerate(sources):
-            for number, (sentence, lead_in, quoted) in enumerate(statements(text)):
+            for number, (sentence, lead_in, quoted, headings) in enumerate(statements(text)):
                 pieces = chunks(sentence, _LONGEST_PASSAGE)
                 asserted = len(pieces) == 1 and not quoted
                 for piece in pieces:
-                    self._add(Passage(len(self.passages), source, piece, lead_in, asserted))
+                    self._add(
+                        Passage(len(self.passages), source, piece, lead_in, asserted, headings)
+                    )
                 if number == 0 and len(sentence) <= _LONGEST_TITLE:
                     self._titles[source] = self.passages[-1]
 

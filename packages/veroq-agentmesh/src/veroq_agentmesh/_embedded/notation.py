@@ -108,8 +108,8 @@ BOUNDS = _table(
         "nearly": "nearly|almost|just under",
         ">": "over|more than|above|greater than|in excess of|just over|>",
         "<": "under|less than|fewer than|below|<",
-        ">=": "at least|no less than|no fewer than|≥",
-        "<=": "at most|up to|no more than|≤",
+        ">=": "at least|no less than|no fewer than|≥|>=",
+        "<=": "at most|up to|no more than|≤|<=",
     }
 )
 DIRECTIONS = _table(

@@ -7,7 +7,14 @@ else is for the entailment model, or stays unverifiable.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from veroq_agentmesh._embedded.clauses import NEGATION, OWNS, Token, asserted_parts, tokenized
+from veroq_agentmesh._embedded.clauses import (
+    NEGATION,
+    OWNS,
+    Token,
+    asserted_parts,
+    is_caveat,
+    tokenized,
+)
 from veroq_agentmesh._embedded.comparison import Fit, compare, is_part_of
 from veroq_agentmesh._embedded.figures import Figure
 from veroq_agentmesh._embedded.notation import DIRECTIONS
@@ -15,6 +22,9 @@ from veroq_agentmesh._embedded.notation import DIRECTIONS
 _ARTICLES = frozenset(["a", "an", "the"])
 # Dropped before a figure, so that "revenue of $2B" and "revenue was $2B" read alike.
 _GLUE = _ARTICLES | frozenset([",", "is", "are", "was", "were", "of", "in", "on", "during", ":"])
+_PRESENT = frozenset(["is", "are"])
+_PAST = frozenset(["was", "were"])
+_OTHER_TIME = frozenset(["last", "next", "prior", "previous", "former"])
 
 
 @dataclass(frozen=True)
@@ -27,10 +37,10 @@ class _Reading:
 
 def plainly_states(sentence: str, claim: str) -> bool:
     """Whether `sentence` asserts `claim` in so many words."""
-    wanted = _read(tokenized(claim))
-    if not wanted.words:
+    claimed, tokens = tokenized(claim), tokenized(sentence)
+    wanted = _read(claimed)
+    if not wanted.words or _makes_the_past_present(claimed, tokens):
         return False
-    tokens = tokenized(sentence)
     # "Acme reported revenue of $2B" also says "Acme's revenue was $2B" and "revenue was $2B".
     has_amount = any(figure.is_amount for _, figure in wanted.figures)
     owner = _owner(_read(tokens).words) if has_amount else ()
@@ -44,6 +54,12 @@ def plainly_states(sentence: str, claim: str) -> bool:
     return False
 
 
+def _makes_the_past_present(claimed: Sequence[Token], stated: Sequence[Token]) -> bool:
+    """Whether "the fee was $5" has become "the fee is $5"."""
+    only_past = _PRESENT.isdisjoint(stated) and not _PAST.isdisjoint(stated)
+    return only_past and not _PRESENT.isdisjoint(claimed)
+
+
 def _read(tokens: Sequence[Token]) -> _Reading:
     """Read from the right, since what may be dropped depends on the figure that follows."""
     words: list[str] = []
@@ -53,7 +69,9 @@ def _read(tokens: Sequence[Token]) -> _Reading:
         if isinstance(token, Figure):
             ahead = token
             found.append((len(words), token))
-        elif not _is_silent(before, token) and not (ahead and _is_glue(before, token, ahead)):
+        elif (token == "a" and words[-1:] in (["few"], ["little"])) or not (
+            _is_silent(before, token) or (ahead and _is_glue(before, token, ahead))
+        ):
             ahead = None
             words.append(token)
     return _Reading(tuple(reversed(words)), tuple(reversed(found)))
@@ -75,7 +93,9 @@ def _is_glue(before: Token, word: str, figure: Figure) -> bool:
 
 def _owner(words: tuple[str, ...]) -> tuple[str, ...]:
     """The opening words that say whose figures these are, as in "Acme Corp reported"."""
-    return next((words[: at + 1] for at, word in enumerate(words[:5]) if word in OWNS), ())
+    owner = next((words[: at + 1] for at, word in enumerate(words[:5]) if word in OWNS), ())
+    # "Nobody reported" and "last year's" cannot be left out.
+    return () if any(is_caveat(word) or word in _OTHER_TIME for word in owner) else owner
 
 
 def _without_owning(words: tuple[str, ...]) -> tuple[str, ...]:

@@ -14,6 +14,9 @@ _LONGEST_TEXT = 10_000
 _SHORTEST_TEXT = 20
 _PADDING = "Statement to check: "
 _SOURCES_UNUSED = "the sources were not used: this back end finds its own evidence"
+_LONGEST_CONTEXT = 8000
+_SOURCES_CUT = f"the server reads only {_LONGEST_CONTEXT:,} characters of the sources"
+_PIECE_UNCHECKED = "Shield found no claim in a piece of the text, so that piece is unchecked"
 _RESULT_FIELDS = ("claims", "claims_extracted", "claims_supported", "claims_contradicted")
 
 
@@ -28,7 +31,7 @@ class HostedShield:
             reply = self.endpoint.post(_body(text, request, self.max_claims))
             return hosted_findings(reply, self.max_claims)
 
-        return _in_pieces(request, ask, uses_sources=False)
+        return _in_pieces(request, ask, _SOURCES_UNUSED)
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,8 @@ class SelfHostedShield:
             body = {**_body(text, request, self.max_claims), **context, "mode": mode}
             return self_hosted_findings(self.endpoint.post(body), self.max_claims)
 
-        return _in_pieces(request, ask, uses_sources=mode != "factual")
+        cut = _SOURCES_CUT if len(context.get("context", "")) > _LONGEST_CONTEXT else ""
+        return _in_pieces(request, ask, _SOURCES_UNUSED if mode == "factual" else cut)
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class ShieldFunction:
     name: str = "shield_fn"
 
     def check(self, request: Request) -> Findings:
-        return _in_pieces(request, lambda text: self._ask(text, request), uses_sources=False)
+        return _in_pieces(request, lambda text: self._ask(text, request), _SOURCES_UNUSED)
 
     def _ask(self, text: str, request: Request) -> Findings:
         result = self.function(
@@ -85,7 +89,7 @@ def _body(text: str, request: Request, max_claims: int) -> dict[str, object]:
     return {"text": text, "max_claims": max_claims, **named}
 
 
-def _in_pieces(request: Request, ask: Callable[[str], Findings], *, uses_sources: bool) -> Findings:
+def _in_pieces(request: Request, ask: Callable[[str], Findings], note_on_sources: str) -> Findings:
     """Send all of the text, in pieces that Shield accepts, and join the answers."""
     # Shield counts UTF-16 units, of which some characters take two.
     wide = not request.text.isascii() and max(request.text) > "\uffff"
@@ -93,9 +97,12 @@ def _in_pieces(request: Request, ask: Callable[[str], Findings], *, uses_sources
     answers = [ask(p if len(p) >= _SHORTEST_TEXT else _PADDING + p) for p in pieces if p]
     claims = [claim for answer in answers for claim in answer.claims]
     weighted = [exact(a.score) * len(a.claims) for a in answers if a.score is not None]
+    notes = [note_on_sources] if request.sources and note_on_sources else []
+    if claims and not all(answer.claims for answer in answers):
+        notes.append(_PIECE_UNCHECKED)
     return Findings(
         claims,
         score=float(sum(weighted) / len(claims)) if weighted and claims else None,
         truncated=any(answer.truncated for answer in answers),
-        notes=(_SOURCES_UNUSED,) if request.sources and not uses_sources else (),
+        notes=tuple(notes),
     )

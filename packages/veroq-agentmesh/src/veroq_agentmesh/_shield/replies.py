@@ -47,6 +47,7 @@ class _Reply(msgspec.Struct, kw_only=True):
 
 class _HostedReply(_Reply):
     overall_confidence: _Share
+    overall_verdict: str | None = None
 
 
 class _SelfHostedReply(_Reply):
@@ -61,6 +62,8 @@ def hosted_findings(data: object, max_claims: int) -> Findings:
     reply = _validated(_HostedReply, data)
     claims = [claim.finding() for claim in reply.claims]
     _check_counts(reply, len(claims), max_claims)
+    if reply.overall_verdict == "contradicted" and all(c.verdict == "supported" for c in claims):
+        raise CheckError("Shield's overall verdict disagrees with its claims")
     return Findings(claims, reply.overall_confidence, truncated=len(claims) >= max_claims)
 
 
