@@ -208,8 +208,10 @@ def test_a_false_claim_cannot_hide_in_layout_or_among_true_ones(false):
     assert not check("Cats purr. " * 9 + f"\n\n{false}", "Cats purr.").passed
 
 
-def test_a_threshold_of_ones_own_allows_some_unverifiable_claims():
-    lenient = ShieldEvaluator(model=None, accuracy_threshold=0.5)
+def test_unverifiable_claims_pass_only_when_allowed_whatever_the_threshold():
+    strict = ShieldEvaluator(model=None, accuracy_threshold=0.5)
+    assert not strict.evaluate("Cats purr. Dogs fly.", sources=["Cats purr."]).passed
+    lenient = ShieldEvaluator(model=None, accuracy_threshold=0.5, allow_unverifiable=True)
     assert lenient.evaluate("Cats purr. Dogs fly.", sources=["Cats purr."]).passed
 
 

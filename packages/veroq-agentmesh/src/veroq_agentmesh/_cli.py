@@ -41,6 +41,9 @@ def check(
     base_url: Annotated[str | None, typer.Option(help="Shield's address.")] = None,
     max_claims: Annotated[int, typer.Option(help="Claims that Shield checks a request.")] = 5,
     threshold: Annotated[float | None, typer.Option(help="The accuracy that passes.")] = None,
+    allow_unverifiable: Annotated[
+        bool, typer.Option("--allow-unverifiable", help="Let the threshold alone judge these.")
+    ] = False,
     agent: Annotated[str, typer.Option(help="Who wrote the text, for the receipts.")] = "",
     ledger: LedgerOption = None,
     key_file: KeyFileOption = None,
@@ -62,6 +65,7 @@ def check(
             base_url=base_url,
             max_claims=max_claims,
             accuracy_threshold=threshold,
+            allow_unverifiable=allow_unverifiable,
             backend=backend,
             model=None if model.lower() == "none" else model,
             revision=revision,

@@ -40,6 +40,7 @@ class ShieldEvaluator:
         block_on_contradiction: bool = True,
         shield_fn: Callable[..., object] | None = None,
         *,
+        allow_unverifiable: bool = False,
         backend: str | Backend | None = None,
         model: str | os.PathLike[str] | Entailment | None = DEFAULT_MODEL,
         revision: str | None = None,
@@ -56,7 +57,7 @@ class ShieldEvaluator:
         if isinstance(ledger, str | os.PathLike):
             raise InputError("ledger must be a Ledger, such as Ledger(path, key)")
         self._threshold = threshold
-        self._threshold_chosen = accuracy_threshold is not None
+        self._allow_unverifiable = allow_unverifiable
         self._block_on_contradiction = block_on_contradiction
         self._ledger, self._store_claims = ledger, store_claims
         self._backends = Backends(
@@ -185,7 +186,7 @@ class ShieldEvaluator:
 
     def _report(self, request: Request, findings: Findings, error: str) -> ShieldContentReport:
         # What the caller's own sources lack is made up, and true claims must not outweigh it.
-        strict = request.sources is not None and not self._threshold_chosen
+        strict = request.sources is not None and not self._allow_unverifiable
         mark = PassMark(self._threshold, self._block_on_contradiction, strict)
         scores = quality_scores(findings)
         reason = error or mark.shortfall(findings, scores["accuracy"])
