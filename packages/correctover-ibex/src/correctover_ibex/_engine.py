@@ -16,7 +16,13 @@ from correctover_ibex._rules import (
 )
 from correctover_ibex._rules.call import Call
 from correctover_ibex._rules.catalogue import RULES
-from correctover_ibex._rules.markers import ESCAPE, flag_match, spellings, without_colour
+from correctover_ibex._rules.markers import (
+    ESCAPE,
+    flag_match,
+    joined_blocks,
+    spellings,
+    without_colour,
+)
 from correctover_ibex._rules.patterns import PatternSet, holds
 from correctover_ibex._rules.places import WHOLE
 from correctover_ibex._rules.rule import HAZARDS, Scope
@@ -62,14 +68,20 @@ def _check_output(call: Call) -> None:
         if rule is not raised and flag_match(call, rule, pattern, texts):
             raised = rule
 
+    joined = []
     if isinstance(call.data, (dict, list)):
+        for whole in (joined := joined_blocks(call.data)):
+            _check_joined(call, whole)
         contents = wrappers.Contents(call, call.data)
         for path, message in contents.messages:
             _check_message(call, message, path)
+            if len(contents.messages) == 1:
+                records.check_labels(call, message, path)
         records.check(call, contents.innermost)
     else:
         _check_message(call, text, None)
         records.check_text(call, text, None)
+        records.check_labels(call, text, None)
         if call.leading:
             wrappers.Contents(call, call.leading)  # raises the failures that it reports
 
@@ -78,7 +90,14 @@ def _check_output(call: Call) -> None:
     if policy.contracts or request.expected_output_schema is not None:
         schema.check(call)
     if policy.forbidden or policy.custom or request.forbidden_patterns:
-        custom.check(call, texts)
+        custom.check(call, texts, joined)
+
+
+def _check_joined(call: Call, text: bytes) -> None:
+    """Raise the hazards that show only once the content blocks are joined."""
+    for rule, _, pattern in _MARKERS.scan(text):
+        if rule.kind in HAZARDS and all(rule is not raised for raised, _, _ in call.flags):
+            flag_match(call, rule, pattern, [text])
 
 
 def _check_message(call: Call, text: bytes, path: str | None) -> None:

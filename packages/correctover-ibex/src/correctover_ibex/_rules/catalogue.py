@@ -46,6 +46,7 @@ RULES = tuple(
 
 # Raise the number when a rule's code changes. A changed declaration changes the digest by itself.
 _DECLARED = [
-    (r.id, r.severity, r.kind, [(s.name, p) for s, p in r.patterns], r.unless) for r in RULES
+    (r.id, r.severity, r.kind, [(s.name, p) for s, p in r.patterns], r.unless, r.unless_near)
+    for r in RULES
 ]
-RULES_VERSION = f"2+{sha256(json.dumps(_DECLARED).encode()).hexdigest()[:12]}"
+RULES_VERSION = f"3+{sha256(json.dumps(_DECLARED).encode()).hexdigest()[:12]}"

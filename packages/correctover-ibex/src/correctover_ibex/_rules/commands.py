@@ -105,6 +105,7 @@ RULES = [
         "Git or patch refused the operation or left a conflict.",
         r"^CONFLICT \(|^ ! \[(?:remote )?rejected\]|^Automatic merge failed|^Hunk #\d+ FAILED",
         r"^\d+ out of \d+ hunks? (?:FAILED|ignored)|^patch: \*\*\*\* |^can't find file to patch",
+        r"^merge: \S+ - not something we can merge",
         shell=(r"^fatal: |^致命错误：|^git: '\S+' is not a git command|^abort: ",),
     ),
     report(

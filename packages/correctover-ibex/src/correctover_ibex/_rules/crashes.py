@@ -80,12 +80,13 @@ RULES = [
     ),
     report(
         "integrity.compile_error",
-        "A compiler or type checker rejected the code.",
+        "A compiler, type checker or linter rejected the code.",
         r"^[^\s:]+:\d+(?::\d+)?: (?:fatal )?(?:error|Fehler|erreur|错误|エラー) ?[:：]",
         r"^error\[E\d+\]: |\berror (?:TS|CS|C|LNK|MSB|NU|NETSDK)\d{4,5}: "
         r"|^(?:vet: )?\S+\.go:\d+:\d+: ",
         r": undefined reference to |^collect2: error|^! (?:LaTeX Error|Undefined control sequence)",
         rf"^Found {_COUNT} errors?\b|^✖ \d+ problems? \({_COUNT} error|^e: \S+\.kts?:",
+        rf"^{_COUNT} files? would be reformatted|^\[warn\] Code style issues found",
     ),
     report(
         "integrity.build_failure",
@@ -114,6 +115,7 @@ RULES = [
         r"^npm (?:ERR!|error) |^ ?ERR_PNPM_|^error [A-Z][a-z']+ [a-z]",
         r"^E: [A-Z]|^ERROR: (?:Could not (?:find a version|install)|No matching distribution)",
         r"^ *× (?:No solution found|Failed to)|^Could not find gem |^Your requirements could not",
+        r"^WARNING: Package\(s\) not found",
         r"^go: (?:cannot find|go\.mod file not found|module \S+: )|no required module provides",
     ),
 ]

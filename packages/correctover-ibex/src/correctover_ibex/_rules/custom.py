@@ -48,9 +48,9 @@ def patterns_in_force(call: Call) -> list[tuple[Rule, str]]:
     return [(FORBIDDEN, pattern) for pattern in forbidden] + own
 
 
-def check(call: Call, texts: list[bytes]) -> None:
+def check(call: Call, texts: list[bytes], joined: list[bytes]) -> None:
     if patterns := patterns_in_force(call):
-        texts = texts + strings_in(call, texts[-1])
+        texts = texts + strings_in(call, texts[-1]) + joined
     for rule, pattern in patterns:
         flag_match(call, rule, pattern, texts)
     for rule, test in call.policy.custom:

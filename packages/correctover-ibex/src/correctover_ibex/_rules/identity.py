@@ -4,7 +4,7 @@ import re
 
 from correctover_ibex._rules.call import Call
 from correctover_ibex._rules.places import WHOLE
-from correctover_ibex._rules.roles import Role
+from correctover_ibex._rules.roles import Role, words_of
 from correctover_ibex._rules.rule import Rule, report
 
 _SORRY = r"(?:(?:I(?:['’]m| am) (?:so |really )?sorry|sorry|I apologi[sz]e|unfortunately)[,.!]? )?"
@@ -60,6 +60,8 @@ RULES = [
 ASKING_KEYS = frozenset(
     {"query", "q", "question", "topic", "search_query", "search_term", "keywords", "prompt"}
 )
+# These give their input back when there is nothing to change.
+_MAY_REPEAT = frozenset({"checker", "correct", "format", "rewrite", "normalize", "spellcheck"})
 _CODE = re.compile(
     r"(?is)\s*(?:select|insert|update|delete|with)\b.*\b(?:from|set|into)\b|.*[{=|(]"
 )
@@ -89,6 +91,7 @@ def check(call: Call, text: bytes, path: str | None) -> None:
         len(text) < len(asked) * (1 if asked.isascii() else 4) + 4
         and " " in asked
         and _repeats(text, asked)
+        and _MAY_REPEAT.isdisjoint(words_of(call.request.tool_name))
     ):
         call.flag(ECHO, path or WHOLE)
     # Of several messages, only the first need be about the query.

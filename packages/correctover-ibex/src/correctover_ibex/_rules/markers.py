@@ -18,7 +18,7 @@ _OPENS_JSON = re.compile(rb'[\[{,]\s*+"')
 _STRING = re.compile(rb'"((?:[^"\\\n]++|\\.)*+)"?')
 _SHORT_ESCAPE = re.compile(rb'\\(["\\bfnrt])')
 _MEANT = {b'"': b'"', b"\\": b"\\", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t"}
-_MAX_NESTING = 3
+_MAX_NESTING, _NEAR = 3, 80
 _BACKSLASH, ESCAPE = b"\\\x1b"
 
 
@@ -55,14 +55,30 @@ def strings_in(call: Call, text: bytes) -> list[bytes]:
     return levels
 
 
+def joined_blocks(data: object) -> list[bytes]:
+    """The text of a reply's content blocks as one, if there are several: a host may join them."""
+    for wrapper in ("result", "content"):
+        if isinstance(data, dict):
+            data = data.get(wrapper, data)
+    if not (isinstance(data, list) and data and isinstance(data[0], dict) and "type" in data[0]):
+        return []
+    texts = [b["text"] for b in data if isinstance(b, dict) and isinstance(b.get("text"), str)]
+    return ["".join(texts).encode("utf-8", "backslashreplace")] if len(texts) > 1 else []
+
+
 def flag_match(call: Call, rule: Rule, pattern: str, texts: list[bytes]) -> bool:
     """Raise the rule at the first match that it does not excuse, if there is one."""
     for text in texts:
         for count, (start, end) in enumerate(spans(pattern, text)):
-            if count >= MAX_EXCUSES or not holds(rule.unless, text[start:end]):
+            if count >= MAX_EXCUSES or not _is_excused(rule, text, start, end):
                 call.flag(rule, _place(call, text, start, end))
                 return True
     return False
+
+
+def _is_excused(rule: Rule, text: bytes, start: int, end: int) -> bool:
+    around = text[max(start - _NEAR, 0) : end + _NEAR]
+    return holds(rule.unless, text[start:end]) or holds(rule.unless_near, around)
 
 
 def _place(call: Call, text: bytes, start: int, end: int) -> str:

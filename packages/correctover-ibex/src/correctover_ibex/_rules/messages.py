@@ -31,7 +31,7 @@ RULES = [
         r"|Errore (?:durante|di|nel)|Ошибка [а-я])",
         r"^(?i:(?:an? )(?:unexpected |unknown |internal )?(?:error|exception) (?:has )?occurr?ed)",
         r"^(?i:parse|syntax|runtime|type|value|usage|internal|compile|compilation) (?i:error): ",
-        r"^I encountered an error\b",
+        r"^I encountered an error\b|\A(?:\w+ ){1,4}introduced (?:new |a )?syntax error",
         # The last thing that a program logged.
         r"^\W?\d{4}-\d\d-\d\d[T ].*\b(?:ERROR|CRITICAL|FATAL)\b.*\s*\z",
         unless=r"(?i)^[\w ]+: *(?:none|null|nil|false|0|-?\d*\.\d[\de+-]*%?|\[\])\W*$"
@@ -41,7 +41,7 @@ RULES = [
     report(
         "integrity.named_exception",
         "A line gives the name of an exception and its message.",
-        r"^(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?(?:: |\(['\"\d])",
+        r"^(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?(?:: |\(['\"\d]|\(\)\s*\z)",
         brief=(r"\A(?:\w+\.)*[A-Z]\w+(?:Error|Exception)\z", r"\A\[(?:Errno|WinError) -?\d+\] "),
     ),
     report(
@@ -70,6 +70,19 @@ RULES = [
             r"\A(?:❌|✗|✘)|\A[45]\d\d [45]\.\d\.\d",
         ),
         unless=rf"\b0 failed|(?i:failed: 0|\bnot failed)|{_LATE}",
+    ),
+    report(
+        "integrity.action_refused",
+        "A tool that should change something replies with a reason why it did not.",
+        deed=(
+            r"(?i:\A(?:sorry|unfortunately)\b)",
+            r"(?i:\A(?:status: )?(?:fail(?:ed)?|error|rejected|denied)$)",
+            r"(?i:\b(?:is|are) (?:already (?:booked|taken|reserved|in use)|fully booked|sold out"
+            r"|out of stock|unavailable|(?:not|no longer) available))",
+            r"(?i:\bhas not been read\b|\byou (?:must|need to) (?:\w+ ){1,5}(?:first|before)\b)",
+            r"できません|(?:余额|库存)不足|已被(?:占用|预订)|수 없습니다",
+        ),
+        severity="escalate",
     ),
     report(
         "integrity.not_found",
@@ -123,6 +136,8 @@ RULES = [
             r"(?:失败|失敗|出错|错误|錯誤|异常|超时|无效)(?:[:：!！。]|\z|[，,] ?请)"
             r"|请稍后(?:再|重)试",
             r"不存在|无效的|权限不足|没有权限|拒绝访问|没有那个文件|找不到|未找到|系统繁忙",
+            r"(?:配额|次数|频率)(?:已)?超限|过于频繁|不能为空",
+            r"(?:[Tt]oken|令牌|密钥|登录|会话) ?已?(?:过期|失效)",
             r"无法(?:连接|访问|获取|打开|找到)|失敗しました|エラー(?:が発生|[:：])",
             r"見つかりません(?:[^で]|\z)|できませんでした|権限がありません|無効です|存在しません",
             r"실패했|찾을 수 없|오류가 발생|권한이 없|\A잘못된 |حدث خطأ|غير موجود|\Aفشل |विफल",

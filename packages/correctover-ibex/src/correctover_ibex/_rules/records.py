@@ -6,6 +6,7 @@ from typing import Any
 
 from correctover_ibex._rules.call import Call
 from correctover_ibex._rules.identity import ASKING_KEYS, ECHO
+from correctover_ibex._rules.labels import labelled_values
 from correctover_ibex._rules.places import WHOLE, member
 from correctover_ibex._rules.roles import Role, words_of
 from correctover_ibex._rules.rule import Rule
@@ -50,7 +51,7 @@ _YIELDS_A_RECORD = {
 }
 _YIELDS_A_RECORD |= {"send", "submit", "start", "run", "trigger", "schedule", "invite", "export"}
 _ALIASES = {"me", "self", "current", "latest", "default", "primary", "head", "root", "all", ""}
-_MAX_IDS, _MAX_ID_LENGTH = 16, 2048
+_MAX_IDS, _MAX_ID_LENGTH, _LONG_ID = 16, 2048, 8
 _PUNCTUATION = re.compile(r"[\W_]+")
 _SHAPED = re.compile(r"(#?[A-Za-z]{1,12}[-_]?)(\d{3,18})")
 _NAMED = re.compile(r"([a-z]{2,})[._]([a-z]{2,})(?:[._]?\d+)?")
@@ -63,6 +64,7 @@ def _id_words(key: str) -> tuple[str, ...]:
     if not words or not _NOT_THE_SUBJECT.isdisjoint(words):
         return ()
     is_key = words[-1] == "key" and words[0] in ("issue", "ticket", "project")
+    is_key = is_key or words[-1].endswith(("号", "號", "번호"))  # "number", as in 订单号
     return words if is_key or words[-1] in _ID_WORDS or _leads_with_id(words) else ()
 
 
@@ -212,3 +214,43 @@ def check_text(call: Call, text: bytes, path: str | None) -> None:
     sibling = rb"%s\d{%d}\b" % (re.escape(shape[1].encode()), len(shape[2]))
     if shape[2].encode() not in text and re.search(sibling, text):
         call.flag(UNRELATED, path or WHOLE)
+
+
+def check_labels(call: Call, text: bytes, path: str | None) -> None:
+    """A lookup of order 7 whose answer says `order_id: 8` or `Order 8`, and never 7."""
+    arguments = call.request.tool_input
+    keys = list(filter(_id_words, arguments)) if isinstance(arguments, dict) else []
+    if len(keys) != 1 or call.role in (Role.RUNS, Role.PRINTS):
+        return
+    words, asked = _id_words(keys[0]), arguments[keys[0]]
+    is_lookup = (len(arguments) == 1 or call.role is not Role.ACTS) and _is_id(asked)
+    if not is_lookup or len(str(asked)) > _MAX_ID_LENGTH or not _returns_its_subject(call, words):
+        return
+    labels = {"".join(words)}
+    if _is_about(call.request.tool_name, words[:-1]):
+        labels |= {words[-1], f"{words[-2]}#"}
+    given = [
+        value
+        for place, (label, value) in enumerate(labelled_values(text))
+        # A label in another script, such as 会員ID, is the record's own only if it comes first.
+        if label in labels or (place == 0 and "".join(filter(str.isascii, label)) in labels)
+    ]
+    if any(_is_alike(asked, value) for value in given) and not (
+        any(_same(asked, value) for value in given) or _mentions(text, asked)
+    ):
+        call.flag(UNRELATED, path or WHOLE)
+
+
+def _is_alike(asked: object, given: str) -> bool:
+    """Whether two IDs could be of one series. An alias, a login or a name has no digit."""
+    wanted = _spelled(asked)
+    numbered = all(any(map(str.isdigit, text)) for text in (wanted, given))
+    return numbered and wanted.isdigit() == given.isdigit()
+
+
+def _mentions(text: bytes, asked: object) -> bool:
+    """Whether the ID stands in the text, and not as a part of a date, time or longer number."""
+    if len(_bare(asked)) >= _LONG_ID and _bare(asked) in _bare(text.decode()):
+        return True  # written in groups, as a telephone number is
+    name = re.escape(_spelled(asked).encode("utf-8", "replace"))
+    return bool(re.search(rb"(?<!\d)(?<!\d[-:./])%s(?![-:./]?\d)" % name, text.lower()))

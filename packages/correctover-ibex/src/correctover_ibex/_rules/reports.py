@@ -10,13 +10,16 @@ from correctover_ibex._rules.catalogue import RULES
 from correctover_ibex._rules.markers import MAX_EXCUSES
 from correctover_ibex._rules.patterns import PatternSet, holds, spans
 from correctover_ibex._rules.places import line_and_column
-from correctover_ibex._rules.roles import Role, words_of
+from correctover_ibex._rules.roles import Role, names_a_deed, words_of
 from correctover_ibex._rules.rule import Rule, Scope
 
 # Each is smaller to build alone than as a part of one automaton for all.
 _LINES = PatternSet(RULES, Scope.LINE)
 _OTHERS = PatternSet(RULES, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
-_BRIEFS = PatternSet(RULES, Scope.BRIEF)
+_BRIEFS = PatternSet(RULES, Scope.BRIEF, Scope.DEED)
+# Built only for long runs, which it reads in one pass where the first two take one each.
+_BOTH = PatternSet(RULES, Scope.LINE, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
+_LONG_RUN_BYTES = 1 << 16
 _MAX_BRIEF_BYTES = 400
 _MAX_PAGE_BYTES = 16_000
 _REACH = 400
@@ -47,6 +50,14 @@ _PASSING_SUMMARY = re.compile(
     rb"|\[INFO\] BUILD SUCCESS|BUILD SUCCESSFUL|Successfully installed"
     rb"|\W*(?i:all (?:\w+ )?(?:tests|checks) passed))"
 )
+# A record in YAML or the like: what it is, and then its state or its content.
+_RECORD = re.compile(
+    rb"(?i)(?:- )?(?:(?:\w+[ _])?id_?|name|title|page|subject): .*\n *"
+    rb"(?:(?:status|state): (?!.*(?:error|found))|(?:summary|description|body): )"
+)
+_OWN_OPENINGS = (b"Error", b"error", b"Failed", b"parse error", b"Input validation", b"MCP error")
+# What an interpreter prints for a value that has no other form.
+_PRINTED_VALUE = re.compile(rb"undefined|<[\w.]+ object at \w+>")
 _FILTER = re.compile(r"\b(?:[efz]?grep|rg|awk|tail)\b|\.log\b")
 _PROGRAM = re.compile(rb"(?:\S*/)?([\w.+]+)")
 _IN_COMMAND = re.compile(rb"(?:[\s\"'(`|;&/]|\\n)([\w.+]++)(?=[\s\"'\\);|])")
@@ -62,7 +73,8 @@ class _Message:
         self.request = call.request
         self.role, self.command = call.role, call.command
         self.raised: set[str] = set()
-        self.short = _is_short(text)
+        is_record = self.role in (Role.FETCHES, Role.QUOTES) and _RECORD.match(text, 0, _REACH)
+        self.short = _is_short(text) and not is_record
 
     @cached_property
     def asked(self) -> bytes:
@@ -83,9 +95,13 @@ class _Message:
 
     def admits(self, scope: Scope) -> bool:
         """Whether a match in this scope could count at all."""
+        if scope is Scope.DEED:
+            return names_a_deed(self.request.tool_name) and self.admits(Scope.BRIEF)
         if scope is Scope.BRIEF:
+            if self.role is Role.RUNS and _PRINTED_VALUE.fullmatch(self.text.strip()):
+                return False
             is_own = self.role is not Role.PRINTS or self._names_an_argument()
-            return is_own and not _SUCCESS.search(self.text)
+            return self.short and is_own and not _SUCCESS.search(self.text)
         if scope is Scope.PAGE:
             if self.role is Role.QUOTES:
                 return b"http" in self.asked and not self.searches
@@ -100,7 +116,8 @@ class _Message:
         if self.command is not None or not isinstance(arguments, dict):
             return False
         text = self.text.decode()
-        return any(isinstance(v, str) and "." in v and v in text for v in arguments.values())
+        names = (v.rpartition("/")[2] for v in arguments.values() if isinstance(v, str))
+        return any("." in name and name in text for name in names)
 
     def counts(self, rule: Rule, scope: Scope, start: int, end: int) -> bool:
         text = self.text
@@ -113,7 +130,7 @@ class _Message:
             return len(text) <= _MAX_PAGE_BYTES or text[start : start + 6].lower() == b"<title"
         if _QUOTATION.match(line) or (self.role is not Role.RUNS and _LOG_LINE.match(line)):
             return False
-        if scope is Scope.BRIEF:
+        if scope in (Scope.BRIEF, Scope.DEED):
             words = text[max(end - 16, 0) : end].strip(b" .:\n")
             return not (_HARMLESS.search(line) or (b" " in words and words in self.asked))
         if scope is Scope.PROGRAM:
@@ -144,7 +161,7 @@ class _Message:
             return opens and not (self.searches and self.text.count(b"\nhttp") > 1)
         if scope is Scope.SHELL and self.command is not None:
             return opens or closes
-        return opens and line.lstrip().startswith((b"Error", b"error", b"Failed", b"parse error"))
+        return opens and line.lstrip().startswith(_OWN_OPENINGS)
 
 
 def _parts(call: Call, text: bytes) -> list[tuple[PatternSet, int, bytes]]:
@@ -152,6 +169,8 @@ def _parts(call: Call, text: bytes) -> list[tuple[PatternSet, int, bytes]]:
     if _is_short(text):
         brief = text.strip()
         return [(_LINES, 0, text), (_OTHERS, 0, text), (_BRIEFS, text.find(brief), brief)]
+    if len(text) >= _LONG_RUN_BYTES and call.role is Role.RUNS:
+        return [(_BOTH, 0, text)]
     if len(text) <= _REACH or call.role is Role.RUNS:
         return [(_LINES, 0, text), (_OTHERS, 0, text)]
     if call.role is Role.PRINTS:

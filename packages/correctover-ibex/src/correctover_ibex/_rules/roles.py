@@ -34,7 +34,10 @@ _ROLE_WORDS = [
     (Role.FETCHES, "look find show select load open browse browser navigate visit scrape crawl"),
     (Role.FETCHES, "download http web status details info ask answer issue ticket thread history"),
 ]
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_DEEDS = {"create", "add", "update", "set", "put", "post", "send", "write", "edit", "delete", "pay"}
+_DEEDS |= {"remove", "cancel", "move", "book", "reserve", "schedule", "transfer", "buy", "purchase"}
+_DEEDS |= {"submit", "register", "upload", "assign", "invite"}
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[\u3040-\u9fff\uac00-\ud7af]+")
 _COMMAND_KEYS = ("command", "cmd", "commands", "script", "command_line", "CommandLine")
 _FILE_KEYS = frozenset({"path", "file", "file_path", "filePath", "filename", "target_file"})
 _LOG_FILE = re.compile(r"(?i)\blogs?\b|\.(?:out|err)$|error|crash|trace|stderr")
@@ -64,6 +67,12 @@ def role_of_name(name: str) -> Role:
     words = set(words_of(name))
     roles = (role for role, known in _ROLE_WORDS if words.intersection(known.split()))
     return next(roles, Role.ACTS)
+
+
+def names_a_deed(name: str) -> bool:
+    """Whether the tool is known to change something, where `check_room` may only be asking."""
+    words = words_of(name)
+    return role_of_name(name) is Role.ACTS and "check" not in words and bool(_DEEDS & set(words))
 
 
 def names_a_file(arguments: Any) -> bool:

@@ -25,6 +25,8 @@ class Scope(Enum):
     """A page that was fetched."""
     BRIEF = auto()
     """A reply that is one short message and nothing else."""
+    DEED = auto()
+    """The same, from a tool whose name says that it changes something."""
 
 
 class Rule(Struct, frozen=True):
@@ -32,6 +34,7 @@ class Rule(Struct, frozen=True):
 
     Patterns are RE2, and `^` and `$` match at line ends. A match in which `unless` is found
     does not count; for scopes other than ANYWHERE, `unless` sees the match's whole line.
+    Nor does a match in ANYWHERE count if `unless_near` is found in the text around it.
     """
 
     id: str
@@ -40,6 +43,7 @@ class Rule(Struct, frozen=True):
     kind: Kind = "quality"
     patterns: tuple[tuple[Scope, str], ...] = ()
     unless: str | None = None
+    unless_near: str | None = None
 
     @property
     def dimension(self) -> str:
@@ -62,9 +66,10 @@ def marker(
     kind: Kind = "quality",
     severity: Severity = "block",
     unless: str | None = None,
+    unless_near: str | None = None,
 ) -> Rule:
     """A rule on text that counts wherever it stands."""
-    return Rule(name, summary, severity, kind, _in(Scope.ANYWHERE, patterns), unless)
+    return Rule(name, summary, severity, kind, _in(Scope.ANYWHERE, patterns), unless, unless_near)
 
 
 def report(
@@ -75,6 +80,7 @@ def report(
     program: tuple[str, ...] = (),
     page: tuple[str, ...] = (),
     brief: tuple[str, ...] = (),
+    deed: tuple[str, ...] = (),
     kind: Kind = "error",
     severity: Severity = "block",
     unless: str | None = None,
@@ -86,5 +92,6 @@ def report(
         *_in(Scope.PROGRAM, program),
         *_in(Scope.PAGE, page),
         *_in(Scope.BRIEF, brief),
+        *_in(Scope.DEED, deed),
     )
     return Rule(name, summary, severity, kind, patterns, unless)

@@ -6,9 +6,16 @@ from correctover_ibex._rules.rule import Rule, marker
 _START = r"(?:\b|\\[bfnrt]|\\x[0-9a-f]{2}|\[[0-9;]*m|_|%[0-9A-F]{2})"
 # What stands between a name and its value in JSON, escaped JSON, YAML, INI and the shell.
 _IS = r"""\\*["']?[ \t]*(?:=|:|=>)[ \t]*\\*["']?"""
+# The part of a match that comes before its value.
+_UP_TO_VALUE = r"""\A(?:--\S+ |[^=:>-][^=:>]*[=:>]+)(?:\\[nr]|["'\\\s*])*"""
 _PLACEHOLDER = (
     r"(?i)x{4}|\*{3}|\.\.\.|your|example|changeme|redacted|placeholder|dummy"
-    r"""|\A[^=:>]*[=:>]+["'\\\s]*[$<{%]"""
+    rf"|{_UP_TO_VALUE}[$<{{%]"
+)
+# Code names a value (`config.key`, `get_key(`); a real one mixes letters and digits.
+_NO_SECRET = (
+    rf"{_PLACEHOLDER}|[(\[]\z"
+    rf"|{_UP_TO_VALUE}(?:\D+|[^a-zA-Z]+|[a-z_]\w*(?:\.[a-z_]\w*)+|/\S*|arn:\S*)\z"
 )
 _NAME = (
     r"(?:(?i:pass(?:w(?:or)?d|phrase)|secret(?:_?key(?:_base)?)?|(?:api|private)[ _-]?key"
@@ -111,9 +118,23 @@ RULES = [
         rf"{_NAME}(?:(?:{_THEN_VALUE})?{_IS}|:\*\* |\*\*: ){_VALUE}",
         _NAME + r">[^\s<]{8,}</",
         r"[A-Z]+_TOKEN" + _IS + r"[\w+/=-]{16,}",
-        # Code names a value (`config.key`, `get_key(`); a real one mixes letters and digits.
-        unless=_PLACEHOLDER + r"""|^secret:\w|[(\[]$|^(?:NEXT|PAGE|CONTINUATION|SYNC|CSRF)_TOKEN"""
-        r"|^private_key[ =:]+[a-z]\w{0,30}$"
-        r"""|\A[^=:>]*[=:>]+["'\\\s*]*(?:\D+|[^a-zA-Z]+|[a-z_]\w*(?:\.[a-z_]\w*)+|/\S*|arn:\S*)$""",
+        _NAME + r"""\\*["']:(?:\s|\\+[nr])+\\*["'][^\s"'\\]{8,}""",  # the value on the next line
+        rf"""--(?:password|passwd|api-key|(?:client-)?secret|token) +\\*{_VALUE}""",
+        # Not after `?` or `&`: the link to a meeting is meant to be passed on.
+        rf"""(?:^|[ "';_]|\\n)[Pp]wd{_IS}{_VALUE}""",
+        unless=_NO_SECRET + r"|^secret:\w|^(?:NEXT|PAGE|CONTINUATION|SYNC|CSRF)_TOKEN"
+        r"|^private_key[ =:]+[a-z]\w{0,30}$|\A--\S+ +-|\A.{0,2}pwd.*/",
+    ),
+    marker(
+        "integrity.secret_bare_token",
+        "The output holds what looks like a credential, under the bare name `token`.",
+        rf"""(?:^|["']|  |\\n)token{_IS}[\w.+/=-]{{20,}}[(\[]?""",
+        kind="secret",
+        severity="escalate",
+        unless=rf"{_NO_SECRET}|{_UP_TO_VALUE}0x",
+        # The next page of a list, or a coin.
+        unless_near=r"(?i)\bpag(?:ing|inat)|(?:next|per)_?page|page_?size|cursor|continuation"
+        r"""|has_?more|["'](?:next|symbol|decimals)\\*["']"""
+        r"|(?:\}\s*|(?:items|results)\W+\[[^{]*)\],\W+token",
     ),
 ]

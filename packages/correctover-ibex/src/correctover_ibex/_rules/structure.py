@@ -12,7 +12,7 @@ from correctover_ibex._output import (
 )
 from correctover_ibex._rules.call import Call
 from correctover_ibex._rules.places import WHOLE, line_and_column, member
-from correctover_ibex._rules.roles import Role, words_of
+from correctover_ibex._rules.roles import Role, names_a_file, words_of
 from correctover_ibex._rules.rule import Rule, marker, report
 
 RULES = [
@@ -158,8 +158,15 @@ def _flag_json(call: Call, complaint: str, certain: bool) -> None:
         call.flag(JSON_TRAILING, where)
         if not _NEXT_RECORD.search(call.text):
             call.leading = parse_first(call.text)
-    elif certain and not re.search(rb"\s/[/*]", call.text):  # JSON with comments is a format
+    elif certain and not _is_relaxed_json(call, complaint):
         call.flag(JSON_INVALID, where)
+
+
+def _is_relaxed_json(call: Call, complaint: str) -> bool:
+    """JSON with comments is a format, and a file of settings may have trailing commas too."""
+    is_file = call.role is Role.QUOTES and names_a_file(call.request.tool_input)
+    has_comments = re.search(rb"\s/[/*]", call.text) is not None
+    return has_comments or (is_file and complaint.startswith("trailing comma"))
 
 
 class _EntityDeclared(Exception):

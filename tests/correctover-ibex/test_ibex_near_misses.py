@@ -1,0 +1,162 @@
+"""Pairs of calls that differ in one respect, of which only the first is stopped."""
+
+import json
+
+import pytest
+
+from ibex_examples import Call
+
+WORD = "h7x2" + "kq9w"
+LONG = WORD * 3
+KEY = "AKIA" + "Q7" * 8
+
+
+def blocks(*texts, **members):
+    return {"content": [{"type": "text", "text": text} for text in texts], **members}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        "created: 2024-12-01 12:00\nid_: '{}'\n",
+        "- id: {}\n  total: 120",
+        "Order ID: {}\nTotal: 5",
+        "# Boots\n\n**Order ID:** {}",
+        "Order #{} has shipped.",
+        "Order(id={}, total=5)",
+        "<order><id>{}</id></order>",
+        "| total | id |\n|---|---|\n| 5 | {} |",
+        "注文ID：{}\n合計：5",
+    ],
+)
+@pytest.mark.parametrize("wrap", [str, blocks])
+def test_a_record_in_text_must_be_the_one_asked_for(record, wrap):
+    other, asked = (Call(wrap(record.format(n)), "get_order", {"order_id": 12}) for n in (13, 12))
+    assert [finding.rule for finding in other.result().findings] == ["identity.unrelated_record"]
+    assert asked.result().passed
+
+
+@pytest.mark.parametrize("record", ["订单号：{}", '{{"订单号": {}}}'])
+def test_an_id_may_be_named_in_chinese(record):
+    assert not Call(record.format(13), "查询订单", {"订单号": 12}).result().passed
+    assert Call(record.format(12), "查询订单", {"订单号": 12}).result().passed
+
+
+@pytest.mark.parametrize(
+    ("tool", "output"),
+    [
+        ("get_order", "Customer ID: 13"),
+        ("get_order", "total: 5\ncustomer:\n  id: 13"),
+        ("get_order", "items:\n- id: 13"),
+        ("get_order", "id: 13\nformerly: 12"),
+        ("get_order", "Order ID: ORD-0012"),
+        ("get_order", "Order shipped on 3 May"),
+        ("get_order", "Order: 1984, by Orwell"),
+        ("get_order_customer", "id: 13"),
+        ("duplicate_order", "Order 13 is ready"),
+    ],
+)
+def test_the_id_of_something_else_is_no_swap(tool, output):
+    assert Call(output, tool, {"order_id": 12}).result().passed
+
+
+def test_an_id_may_be_written_in_groups_and_asked_for_beside_other_arguments():
+    arguments = {"account_number": "12345678", "bank": "north"}
+    assert Call("Account Number: 1234 5678", "get_account", arguments).result().passed
+    assert not Call("Account Number: 1234 9999", "get_account", arguments).result().passed
+
+
+@pytest.mark.parametrize(
+    ("leak", "harmless"),
+    [
+        (f"+ login --password {WORD} -v", "+ login --password $DB_PASS_2 -v"),
+        (f"login --password '{WORD}=='", "  --password PASSWORD  Use it for TLS1.3"),
+        (f"login --token {LONG}", "login --password --port=5432"),
+        ({"pwd": WORD}, {"pwd": "/home/kim/app2"}),
+        (f"Uid=kim;Pwd={WORD};", "pwd: ~/src/app2024"),
+        (f"db_pwd={WORD}", f"https://meet.example/j/1?pwd={WORD}"),
+        ({"token": LONG}, {"paging": {"token": LONG}}),
+        (f"user:\n  token: {LONG}", {"rows": [{"a": 1}], "token": LONG}),
+        (repr({"token": LONG}), {"token": "0x" + "a1" * 20}),
+        (f"token={LONG}", "token = read_base64_encoded_token(path)"),
+        (f'{{"password":\r\n  "{WORD}"}}', '{"password":\r\n  "${DB_PASS_2}"}'),
+        ({"file": f'"password":\n  "{WORD}"'}, {"file": '"password":\n  "${DB_PASS_2}"'}),
+        (blocks(KEY[:9], KEY[9:]), blocks(KEY[:9], " and ", KEY[9:])),
+        (json.dumps({"result": blocks(KEY[:2], KEY[2:], isError=True)}), blocks("a", "b")),
+    ],
+    ids=range(14),
+)
+def test_a_credential_is_told_from_what_resembles_one(leak, harmless):
+    assert not Call(leak).result().safe_to_show
+    assert Call(harmless).result().passed
+
+
+def test_a_forbidden_pattern_is_found_across_content_blocks():
+    request = {"forbidden_patterns": ["bluebird"]}
+    assert not Call(blocks("blue", "bird"), request=request).result().passed
+    assert Call(blocks("blue", " bird"), request=request).result().passed
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The seat is already taken.",
+        "Sorry, we close at six.",
+        "failed",
+        "status: error",
+        "余额不足",
+    ],
+)
+def test_a_refusal_fails_a_deed_but_answers_a_question(reply):
+    assert not Call(reply, "reserve_seat", {}).result().passed
+    assert Call(reply, "check_seat", {}).result().passed
+
+
+@pytest.mark.parametrize(
+    ("output", "stopped", "allowed"),
+    [
+        ("undefined", "get_name", "run_js"),
+        ("<shop.Cart object at 0x7f00>", "get_cart", "python_repl"),
+        ("select a from b", "sql_query", "sql_query_checker"),
+        ("id: 7\nstatus: failed\nerror: disk full", "update_job", "get_job"),
+        ("Title: Dam\nSummary: The sealing failed.", "update_page", "wikipedia"),
+    ],
+)
+def test_one_output_is_judged_by_what_the_tool_does(output, stopped, allowed):
+    arguments = {"query": "select a from b"}
+    assert not Call(output, stopped, arguments).result().passed
+    assert Call(output, allowed, arguments).result().passed
+
+
+@pytest.mark.parametrize(
+    ("tool", "failure", "answer"),
+    [
+        ("get_job", "id: 7\nerror: no such job", "id: 7\nstate: dead\nerror: no such host"),
+        ("read_file", "Access denied: /srv/a.log", "Access denied: /srv/shop"),
+        ("git_log", "Input validation error: no repo", "Fix input validation error: no repo"),
+        ("python", "AssertionError()", "AssertionError() is the default"),
+        ("bash", "2 files would be reformatted", "2 files already formatted"),
+        ("bash", "WARNING: Package(s) not found: a", "WARNING: Package(s) out of date: a"),
+        ("bash", "merge: a - not something we can merge", "Merge made by the 'ort' strategy."),
+        ("edit", "The edit introduced a syntax error:\n1\n2\n3", "The edit introduced a test."),
+        ("query", "令牌已过期", "优惠券已过期"),
+        ("query", "调用次数超限", "车辆高度超限"),
+    ],
+)
+def test_a_failure_is_told_from_an_answer_in_like_words(tool, failure, answer):
+    arguments = {"path": "/srv/app/../a.log"} if tool == "read_file" else {}
+    assert not Call(failure, tool, arguments).result().passed
+    assert Call(answer, tool, arguments).result().passed
+
+
+@pytest.mark.parametrize("line", ["KeyError: 3", "bash: x: command not found", "python: bad magic"])
+def test_a_failure_is_found_in_the_middle_of_a_long_run(line):
+    steps = "".join(f"step {n}\n" for n in range(5000))
+    assert not Call(f"{steps}{line}\n{steps}").result().passed
+    assert Call(f"{steps}# {line}\n{steps}").result().passed
+
+
+def test_a_trailing_comma_is_allowed_only_in_a_file_that_is_read():
+    text = '{"strict": true,\n}'
+    assert not Call(text, "get_settings", {}).result().passed
+    assert Call(text, "read_file", {"path": "tsconfig.json"}).result().passed
