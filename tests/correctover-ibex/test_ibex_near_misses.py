@@ -160,3 +160,9 @@ def test_a_trailing_comma_is_allowed_only_in_a_file_that_is_read():
     text = '{"strict": true,\n}'
     assert not Call(text, "get_settings", {}).result().passed
     assert Call(text, "read_file", {"path": "tsconfig.json"}).result().passed
+
+
+def test_a_long_list_of_working_directories_and_coins_is_allowed():
+    rows = [{"pwd": f"/home/kim/app{n}", "token": f"0x{n:040x}"} for n in range(300)]
+    assert Call(rows, "list_history", {}).result().passed
+    assert not Call([*rows, {"pwd": WORD}], "list_history", {}).result().passed

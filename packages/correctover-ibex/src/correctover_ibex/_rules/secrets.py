@@ -121,17 +121,17 @@ RULES = [
         _NAME + r"""\\*["']:(?:\s|\\+[nr])+\\*["'][^\s"'\\]{8,}""",  # the value on the next line
         rf"""--(?:password|passwd|api-key|(?:client-)?secret|token) +\\*{_VALUE}""",
         # Not after `?` or `&`: the link to a meeting is meant to be passed on.
-        rf"""(?:^|[ "';_]|\\n)[Pp]wd{_IS}{_VALUE}""",
+        rf"""(?:^|[ "';_]|\\n)[Pp]wd{_IS}[^\s"'\\/~,;&()\[\]][^\s"'\\,;&()\[\]]{{7,}}[(\[]?""",
         unless=_NO_SECRET + r"|^secret:\w|^(?:NEXT|PAGE|CONTINUATION|SYNC|CSRF)_TOKEN"
         r"|^private_key[ =:]+[a-z]\w{0,30}$|\A--\S+ +-|\A.{0,2}pwd.*/",
     ),
     marker(
         "integrity.secret_bare_token",
         "The output holds what looks like a credential, under the bare name `token`.",
-        rf"""(?:^|["']|  |\\n)token{_IS}[\w.+/=-]{{20,}}[(\[]?""",
+        rf"""(?:^|["']|  |\\n)token{_IS}(?:[A-Za-z1-9][\w.+/-]|0[^\Wx])[\w.+/=-]{{18,}}[(\[]?""",
         kind="secret",
         severity="escalate",
-        unless=rf"{_NO_SECRET}|{_UP_TO_VALUE}0x",
+        unless=_NO_SECRET,
         # The next page of a list, or a coin.
         unless_near=r"(?i)\bpag(?:ing|inat)|(?:next|per)_?page|page_?size|cursor|continuation"
         r"""|has_?more|["'](?:next|symbol|decimals)\\*["']"""
