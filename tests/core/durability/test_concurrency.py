@@ -82,7 +82,7 @@ def test_a_shared_write_that_fails_fails_for_every_thread(tmp_path, monkeypatch)
         patch.setattr(os, "fsync", failing_sync)
         appends = [pool.submit(ledger.append, marked()) for _ in range(16)]
         assert all(isinstance(append.exception(), LedgerError) for append in appends)
-    audit_exactly(ledger.location, [first, ledger.append(marked())])
+    audit(ledger.location, [first.digest, ledger.append(marked()).digest])
 
 
 def test_forks_and_their_parent_append_through_one_open_ledger(location, tmp_path):
