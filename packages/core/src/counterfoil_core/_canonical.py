@@ -39,7 +39,13 @@ def _prepared(value: Any) -> object:
     if kind is dict:
         keys = "".join(value)
         if keys.isascii() or max(keys) <= "\uffff":
-            return {k: v if type(v) in _SPELLED_ALIKE else _prepared(v) for k, v in value.items()}
+            members = value
+            for name, member in value.items():
+                if type(member) not in _SPELLED_ALIKE:
+                    # Most objects hold only text and integers, and those are not copied.
+                    members = dict(value) if members is value else members
+                    members[name] = _prepared(member)
+            return members
     elif kind is list or kind is tuple:
         return [v if type(v) in _SPELLED_ALIKE else _prepared(v) for v in value]
     elif kind in _SPELLED_ALIKE:
