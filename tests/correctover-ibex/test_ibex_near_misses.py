@@ -25,6 +25,7 @@ def blocks(*texts, **members):
         "Order #{} has shipped.",
         "Order(id={}, total=5)",
         "<order><id>{}</id></order>",
+        '<order id="{}"><total>5</total></order>',
         "| total | id |\n|---|---|\n| 5 | {} |",
         "注文ID：{}\n合計：5",
     ],
@@ -46,6 +47,7 @@ def test_an_id_may_be_named_in_chinese(record):
     ("tool", "output"),
     [
         ("get_order", "Customer ID: 13"),
+        ("get_order", '<order><item id="13"/></order>'),
         ("get_order", "total: 5\ncustomer:\n  id: 13"),
         ("get_order", "items:\n- id: 13"),
         ("get_order", "id: 13\nformerly: 12"),
@@ -141,6 +143,11 @@ def test_one_output_is_judged_by_what_the_tool_does(output, stopped, allowed):
         ("edit", "The edit introduced a syntax error:\n1\n2\n3", "The edit introduced a test."),
         ("query", "令牌已过期", "优惠券已过期"),
         ("query", "调用次数超限", "车辆高度超限"),
+        ("write", "User declined tool execution.", "User declined the invitation."),
+        ("write", "The user doesn't want to proceed with this tool use.", "The user wants tea."),
+        ("bash", "Permission to use Bash was denied.", "Permission to use Bash was granted."),
+        ("list_pods", 'pods is forbidden: User "dev" cannot list', "Smoking is forbidden here."),
+        ("envoyer", {"succes": False}, {"succes": True}),
     ],
 )
 def test_a_failure_is_told_from_an_answer_in_like_words(tool, failure, answer):
@@ -166,3 +173,37 @@ def test_a_long_list_of_working_directories_and_coins_is_allowed():
     rows = [{"pwd": f"/home/kim/app{n}", "token": f"0x{n:040x}"} for n in range(300)]
     assert Call(rows, "list_history", {}).result().passed
     assert not Call([*rows, {"pwd": WORD}], "list_history", {}).result().passed
+
+
+def test_a_search_hit_may_have_an_error_for_its_title():
+    error = "Error: read ECONNRESET"
+    assert not Call(f"{error}\nURL: https://example.com/q", "web_search", {}).result().passed
+    assert Call(f"Title: {error}\nURL: https://example.com/q", "web_search", {}).result().passed
+
+
+@pytest.mark.parametrize(
+    ("tool", "argument", "field"),
+    [
+        ("get_merge_request", "merge_request_iid", "iid"),
+        ("get_pull_request", "pull_request_number", "number"),
+        ("get_task", "task_gid", "gid"),
+        ("fetch_call", "call_sid", "sid"),
+        ("query", "order_no", "orderNo"),
+        ("retrieve_page", "page_id", "id"),
+    ],
+)
+def test_an_id_is_known_by_the_names_that_services_give_it(tool, argument, field):
+    assert not Call({field: 13, "title": "Plan"}, tool, {argument: 12}).result().passed
+    assert Call({field: 12, "title": "Plan"}, tool, {argument: 12}).result().passed
+
+
+@pytest.mark.parametrize("argument", ["page_id", "page_no", "request_id"])
+def test_a_cursor_or_a_request_id_names_no_record(argument):
+    assert Call({argument: 13, "rows": [1]}, "list_orders", {argument: 12}).result().passed
+
+
+def test_a_page_may_be_asked_for_by_a_link_that_holds_its_uuid():
+    own, other = (f"{digit * 8}-2cf9-4fdf-8782-e53db20768a5" for digit in "12")
+    arguments = {"page_id": "https://example.com/Plan-" + own.replace("-", "")}
+    assert Call({"id": own}, "retrieve_page", arguments).result().passed
+    assert not Call({"id": other}, "retrieve_page", arguments).result().passed

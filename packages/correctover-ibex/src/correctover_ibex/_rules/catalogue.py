@@ -49,4 +49,4 @@ _DECLARED = [
     (r.id, r.severity, r.kind, [(s.name, p) for s, p in r.patterns], r.unless, r.unless_near)
     for r in RULES
 ]
-RULES_VERSION = f"3+{sha256(json.dumps(_DECLARED).encode()).hexdigest()[:12]}"
+RULES_VERSION = f"4+{sha256(json.dumps(_DECLARED).encode()).hexdigest()[:12]}"

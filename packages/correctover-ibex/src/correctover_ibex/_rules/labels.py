@@ -6,7 +6,7 @@ _REACH = 2000
 _VALUE = r"""["'`]?#?([A-Za-z0-9](?:[\w.-]*\w)?)"""
 # An indented line belongs to something inside the record.
 _FIELD = re.compile(
-    r"(?m)(?:\A- |^(?:- )?\*\*|^|\A\w+\(|\A(?:<\?xml.*?>\s*)?<\w+>\s*<)"
+    r"(?m)(?:\A- |^(?:- )?\*\*|^|\A\w+\(|\A(?:<\?xml.*?>\s*)?<\w+(?:>\s*<| ))"
     rf"(\w[\w ]{{0,30}}+)(?:\*\*)?[:：=>](?:\*\*)? ?{_VALUE}"
 )
 _SPACING = re.compile(r"[\s_*]+")

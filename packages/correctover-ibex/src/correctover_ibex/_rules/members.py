@@ -27,7 +27,8 @@ _NAMES: dict[Meaning, str] = {
     "error_type error_info error_text traceback stack_trace erro errore erreur fehler fout hata "
     "ошибка 错误 エラー",
     "errors": "errors error_messages user_errors errores erros erreurs",
-    "success": "success ok succeeded successful is_success sucesso exito",
+    "success": "success ok succeeded successful is_success sucesso exito éxito succes succès "
+    "successo erfolg успех 成功 성공",
     "status": "status state stat",
     "result": "result response outcome",
     "type": "type kind object name",

@@ -49,6 +49,12 @@ RULES = [
         "The reply is a short message that the work could not be done.",
         rf"(?i:{_OPENS}(?:failed to|unable to|could(?: not|n['’]t)) [a-z])",
         rf"(?i:{_OPENS}(?:[\w'`-]+ ){{0,2}}\w*{_WORK} failed(?::| with | for |\.))",
+        # The agent's host did not let the tool run.
+        shell=(
+            r"\A(?:The u|U)ser (?:declined|denied|rejected|cancell?ed) (?:the |this )?tool\b",
+            r"\AThe user doesn't want to proceed with this tool",
+            r"\APermission to (?:use|run) .{1,200} (?:has been|was) (?:auto-)?denied",
+        ),
         brief=(
             rf"(?i:\A\W*{_SORRY}(?:could(?: not|n['’]t)|can(?:not|['’]t)|unable to) [a-z])",
             r"(?i:\A(?:\S+ ){1,4}failed(?:\W*\z|:| due to| because| to ))",

@@ -30,8 +30,11 @@ RULES = [
 
 _ID_WORDS = {"id", "uuid", "guid", "number", "sku", "isbn", "doi", "email", "username", "login"}
 _ID_WORDS |= {"ticker", "symbol", "slug", "reference", "vin", "iban", "asin", "sha", "pmid"}
+_ID_WORDS |= {"iid", "gid", "sid"}
 _NOT_THE_SUBJECT = {"page", "request", "session", "trace", "correlation", "after", "before", "new"}
 _NOT_THE_SUBJECT |= {"since", "start", "max", "min", "next", "last", "line", "exclude"}
+_PAGE_ID = ("page", "id")
+_CHANGE_REQUESTS = (("pull", "request"), ("merge", "request"))
 _MAKES_ANOTHER = {"create", "add", "new", "copy", "clone", "fork", "duplicate", "reply", "retry"}
 _MAKES_ANOTHER |= {"next", "previous", "parent", "similar", "related", "rerun", "search"}
 _MAKES_ANOTHER |= {"recommend", "recommendations", "followers", "following", "friends", "children"}
@@ -51,7 +54,7 @@ _YIELDS_A_RECORD = {
 }
 _YIELDS_A_RECORD |= {"send", "submit", "start", "run", "trigger", "schedule", "invite", "export"}
 _ALIASES = {"me", "self", "current", "latest", "default", "primary", "head", "root", "all", ""}
-_MAX_IDS, _MAX_ID_LENGTH, _LONG_ID = 16, 2048, 8
+_MAX_IDS, _MAX_ID_LENGTH, _LONG_ID, _UUID_DIGITS = 16, 2048, 8, 32
 _PUNCTUATION = re.compile(r"[\W_]+")
 _SHAPED = re.compile(r"(#?[A-Za-z]{1,12}[-_]?)(\d{3,18})")
 _NAMED = re.compile(r"([a-z]{2,})[._]([a-z]{2,})(?:[._]?\d+)?")
@@ -61,10 +64,12 @@ _NAMED = re.compile(r"([a-z]{2,})[._]([a-z]{2,})(?:[._]?\d+)?")
 def _id_words(key: str) -> tuple[str, ...]:
     """The words of an argument's name, if it identifies the subject of the call."""
     words = words_of(key)
-    if not words or not _NOT_THE_SUBJECT.isdisjoint(words):
+    is_record = words == _PAGE_ID or words[:-1] in _CHANGE_REQUESTS
+    if not words or not (is_record or _NOT_THE_SUBJECT.isdisjoint(words)):
         return ()
     is_key = words[-1] == "key" and words[0] in ("issue", "ticket", "project")
     is_key = is_key or words[-1].endswith(("号", "號", "번호"))  # "number", as in 订单号
+    is_key = is_key or words[1:] == ("no",)
     return words if is_key or words[-1] in _ID_WORDS or _leads_with_id(words) else ()
 
 
@@ -90,6 +95,8 @@ def _same(asked: object, given: object) -> bool:
     short, long = sorted((_spelled(asked), _spelled(given)), key=len)
     if _bare(short) == _bare(long):
         return True
+    if len(short) >= _UUID_DIGITS and _bare(short) and _bare(short) in _bare(long):
+        return True  # a UUID within a link, which may drop its hyphens
     if long.startswith(short):
         is_hash = re.fullmatch(r"[0-9a-f]{7,}", short) and not short.isdigit()
         return bool(is_hash) or long[len(short)] in ".:"
@@ -121,6 +128,8 @@ def _returns_its_subject(call: Call, words: tuple[str, ...]) -> bool:
     tool = words_of(call.request.tool_name)
     if not _MAKES_ANOTHER.isdisjoint(tool):
         return False
+    if words == _PAGE_ID:  # to any other tool, it may be a cursor
+        return _is_about(call.request.tool_name, words[:1])
     if words != ("id",) or not tool:
         return True
     if tool[-1].endswith("s") and tool[-1] not in _ABOUT_ITSELF:

@@ -55,6 +55,7 @@ _RECORD = re.compile(
     rb"(?i)(?:- )?(?:(?:\w+[ _])?id_?|name|title|page|subject): .*\n *"
     rb"(?:(?:status|state): (?!.*(?:error|found))|(?:summary|description|body): )"
 )
+_SEARCH_HIT = re.compile(rb"(?i)title: .*\n(?:url|link|source): http")
 _OWN_OPENINGS = (b"Error", b"error", b"Failed", b"parse error", b"Input validation", b"MCP error")
 # What an interpreter prints for a value that has no other form.
 _PRINTED_VALUE = re.compile(rb"undefined|<[\w.]+ object at \w+>")
@@ -95,6 +96,8 @@ class _Message:
 
     def admits(self, scope: Scope) -> bool:
         """Whether a match in this scope could count at all."""
+        if self.searches and _SEARCH_HIT.match(self.text, self.opening, _REACH):
+            return False
         if scope is Scope.DEED:
             return names_a_deed(self.request.tool_name) and self.admits(Scope.BRIEF)
         if scope is Scope.BRIEF:

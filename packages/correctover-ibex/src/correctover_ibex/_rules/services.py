@@ -78,6 +78,7 @@ RULES = [
         r"rpc error: code = [A-Z]|^(?:\d+ )?(?:PERMISSION_DENIED|NOT_FOUND|INVALID_ARGUMENT"
         r"|UNAUTHENTICATED|UNAVAILABLE|FAILED_PRECONDITION|ALREADY_EXISTS|INTERNAL)(?::|$)",
         r"^fatal: \[\S+\]: (?:FAILED|UNREACHABLE)|^Job for \S+ failed|^GraphQL: [A-Z]",
+        r'^\S+ (?:"\S+" )?is forbidden: \S',
         shell=(r"^Error from server|^(?:docker: )?Error response from daemon|^error: You must be",),
     ),
     report(
