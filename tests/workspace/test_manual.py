@@ -15,14 +15,27 @@ PAGES = sorted(
     for pattern in ("*.md", "docs/*.md", "conformance/*.md", "packages/*/README.md")
     for page in ROOT.glob(pattern)
 )
+RELEASE = "95aaee8511384bb3b9b2f04bce1e5c1b58312423"
+RELEASED_PAGES = [
+    "README.md",
+    "docs/claim-checks.md",
+    "docs/durability.md",
+    "docs/evals.md",
+    "docs/integrations.md",
+    "docs/ledger.md",
+    "docs/tool-checks.md",
+    "packages/core/README.md",
+    "packages/correctover-ibex/README.md",
+    "packages/veroq-agentmesh/README.md",
+]
 
 
 def text_of(page):
     return (ROOT / page).read_text(encoding="utf-8")
 
 
-def snippets(page):
-    return re.findall(r"^```python\n(.*?)^```", text_of(page), re.MULTILINE | re.DOTALL)
+def snippets(text):
+    return re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 def python(*arguments, cwd):
@@ -31,9 +44,19 @@ def python(*arguments, cwd):
     return done.stdout
 
 
-@pytest.mark.parametrize("page", list(filter(snippets, PAGES)))
+@pytest.mark.parametrize("page", [page for page in PAGES if snippets(text_of(page))])
 def test_the_snippets_of_a_page_run_as_one_script(page, tmp_path):
-    (tmp_path / "page.py").write_text("\n".join(snippets(page)), encoding="utf-8")
+    (tmp_path / "page.py").write_text("\n".join(snippets(text_of(page))), encoding="utf-8")
+    python("page.py", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("page", RELEASED_PAGES)
+def test_the_snippets_of_the_released_manual_still_run(page, tmp_path, require):
+    shown = subprocess.run(["git", "show", f"{RELEASE}:{page}"], cwd=ROOT, capture_output=True)
+    require(shown.returncode == 0, "this checkout lacks the released commit")
+    script = "\n".join(snippets(shown.stdout.decode()))
+    assert script
+    (tmp_path / "page.py").write_text(script, encoding="utf-8")
     python("page.py", cwd=tmp_path)
 
 
