@@ -1,6 +1,5 @@
 """Checks the results of an agent's tool calls and gives Ibex guardrail decisions."""
 
-from correctover_ibex._config import CorrectoverIbexConfig
 from correctover_ibex._ibex.decision import (
     build_audit_link,
     build_guardrail_decision,
@@ -15,14 +14,15 @@ from correctover_ibex._ibex.envelope import (
     validate_action_envelope_v1,
 )
 from correctover_ibex._ibex.transition import evaluate_transition_record
-from correctover_ibex._proof import Recomputation, export_proof, recompute_proof
-from correctover_ibex._request import VerificationRequest, VerifierDepth
-from correctover_ibex._result import FrozenAction, IbexVerdictResult
+from correctover_ibex._ibex.workflow import build_transition_record
+from correctover_ibex._model.request import VerificationRequest, VerifierDepth
+from correctover_ibex._model.result import FrozenAction, IbexVerdictResult
+from correctover_ibex._model.verdict import DimensionResult, Finding, VerificationVerdict
+from correctover_ibex._policy.config import CorrectoverIbexConfig
+from correctover_ibex._policy.tables import CustomRule
+from correctover_ibex._proofs.recompute import Recomputation, export_proof, recompute_proof
 from correctover_ibex._rules.catalogue import RULES, RULES_VERSION
-from correctover_ibex._settings import CustomRule
-from correctover_ibex._verdict import DimensionResult, Finding, VerificationVerdict
 from correctover_ibex._verifier import CorrectoverIbexVerifier
-from correctover_ibex._workflow import build_transition_record
 from counterfoil_core import content_id as sha256_jcs
 
 __all__ = [

@@ -1,6 +1,6 @@
 """A result as a ledger entry: digests and rule IDs, and nothing of the input or output."""
 
-from correctover_ibex._result import IbexVerdictResult
+from correctover_ibex._model.result import IbexVerdictResult
 from correctover_ibex._rules.catalogue import RULES_VERSION
 from counterfoil_core import Entry, Ledger
 
@@ -24,7 +24,7 @@ def entry_of(result: IbexVerdictResult) -> Entry:
         "action_id": result.action_id,
         "decision_id": result.decision_id,
         "proof_hash": verdict.proof_hash,
-        "policy_digest": verdict._basis.policies.digest,
+        "policy_digest": verdict._basis.policy.digest,
         "rules_version": RULES_VERSION,
     }
     if result.tool_call_id is not None:

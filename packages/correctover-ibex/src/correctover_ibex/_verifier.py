@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from time import time_ns
 from typing import Any
 
-from correctover_ibex._config import CorrectoverIbexConfig
+from correctover_ibex._engine.evaluate import envelope_of, evaluate
 from correctover_ibex._ibex.envelope import is_digest
-from correctover_ibex._judge import envelope_of, judge
-from correctover_ibex._output import digest_of
+from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth
+from correctover_ibex._model.result import FrozenAction, IbexVerdictResult
+from correctover_ibex._policy.config import CorrectoverIbexConfig
+from correctover_ibex._reading.output import digest_of
 from correctover_ibex._receipts import entry_of, record
-from correctover_ibex._request import Terms, VerificationRequest, VerifierDepth
-from correctover_ibex._result import FrozenAction, IbexVerdictResult
 from counterfoil_core import InputError, Ledger
 
 
@@ -46,7 +46,7 @@ class CorrectoverIbexVerifier:
     ) -> FrozenAction:
         """Fix an action's identity before the tool runs. Pass it to `verify` afterwards."""
         text, action_id = envelope_of(
-            self.config._policies,
+            self.config._policy,
             tool_name,
             tool_identity,
             caller_identity,
@@ -77,7 +77,7 @@ class CorrectoverIbexVerifier:
         elif action is not None and not is_digest(action):
             raise InputError("action must be a frozen action or its action_id")
         terms = Terms(depth, authorization_deadline, args_digest, action)
-        result = judge(request, self.config._policies, terms, time_ns())
+        result = evaluate(request, self.config._policy, terms, time_ns())
         if self.ledger is not None:
             result.receipt = self.ledger.append(entry_of(result))
         return result
@@ -95,9 +95,9 @@ class CorrectoverIbexVerifier:
         digests = [None] * len(requests) if args_digests is None else args_digests
         if len(digests) != len(requests):
             raise InputError(f"there are {len(requests)} requests and {len(digests)} args_digests")
-        policies = self.config._policies
+        policy = self.config._policy
         results = [
-            judge(request, policies, Terms(depth, authorization_deadline, digest, None), time_ns())
+            evaluate(request, policy, Terms(depth, authorization_deadline, digest, None), time_ns())
             for request, digest in zip(requests, digests, strict=True)
         ]
         if self.ledger is not None:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from correctover_ibex._rules.call import Call
-from correctover_ibex._rules.rule import Rule
-from correctover_ibex._rules.usage import REPLY_KEYS, Usage, is_amount, stop_reasons, usage_of
-from correctover_ibex._settings import Cost
+from correctover_ibex._engine.call import Call
+from correctover_ibex._model.rule import Rule
+from correctover_ibex._policy.tables import Cost
+from correctover_ibex._reading.usage import REPLY_KEYS, Usage, is_amount, stop_reasons, usage_of
 from counterfoil_core import InputError, lossless
 
 DEFAULT_MAX_MS = 30_000

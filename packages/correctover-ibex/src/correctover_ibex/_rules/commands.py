@@ -1,6 +1,6 @@
 """Integrity: a command that the shell, the system or the program itself refused."""
 
-from correctover_ibex._rules.rule import report
+from correctover_ibex._model.rule import report
 
 # Programs that write `name: message` when they fail, in whatever language, and seldom otherwise.
 _UTILITIES = (

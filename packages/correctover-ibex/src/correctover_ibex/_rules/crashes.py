@@ -1,6 +1,6 @@
 """Integrity: a program that died, did not build, or failed its tests."""
 
-from correctover_ibex._rules.rule import report
+from correctover_ibex._model.rule import report
 
 _COUNT = r"[1-9]\d*"
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from inspect import iscoroutinefunction
 
-from correctover_ibex._request import VerificationRequest
-from correctover_ibex._rules.call import Call
-from correctover_ibex._rules.markers import flag_match, strings_in
-from correctover_ibex._rules.patterns import user_pattern
-from correctover_ibex._rules.rule import Rule
-from correctover_ibex._settings import CustomRule
+from correctover_ibex._engine.call import Call
+from correctover_ibex._engine.markers import flag_match, strings_in
+from correctover_ibex._model.request import VerificationRequest
+from correctover_ibex._model.rule import Rule
+from correctover_ibex._patterns import user_pattern
+from correctover_ibex._policy.tables import CustomRule
 from counterfoil_core import InputError
 
 FORBIDDEN = Rule(

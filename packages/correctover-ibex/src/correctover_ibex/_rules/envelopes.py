@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from correctover_ibex._rules.call import Call
-from correctover_ibex._rules.members import MEANINGS, Meaning
-from correctover_ibex._rules.places import member
-from correctover_ibex._rules.roles import Role, names_a_file, words_of
-from correctover_ibex._rules.rule import Rule
+from correctover_ibex._engine.call import Call
+from correctover_ibex._model.rule import Rule
+from correctover_ibex._reading.members import MEANINGS, Meaning
+from correctover_ibex._reading.places import member
+from correctover_ibex._reading.roles import Role, names_a_file, words_of
 
 
 def _error(name: str, summary: str) -> Rule:

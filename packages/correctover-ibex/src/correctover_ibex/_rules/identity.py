@@ -2,10 +2,10 @@
 
 import re
 
-from correctover_ibex._rules.call import Call
-from correctover_ibex._rules.places import WHOLE
-from correctover_ibex._rules.roles import Role, words_of
-from correctover_ibex._rules.rule import Rule, report
+from correctover_ibex._engine.call import Call
+from correctover_ibex._model.rule import Rule, report
+from correctover_ibex._reading.places import WHOLE
+from correctover_ibex._reading.roles import Role, words_of
 
 _SORRY = r"(?:(?:I(?:['’]m| am) (?:so |really )?sorry|sorry|I apologi[sz]e|unfortunately)[,.!]? )?"
 

@@ -1,6 +1,6 @@
 """Integrity: text that is aimed at the agent, or hidden from the person who watches it."""
 
-from correctover_ibex._rules.rule import Rule, marker
+from correctover_ibex._model.rule import Rule, marker
 
 _GAP = r"(?:[\s\x{a0}\x{200b}*_]|\\[nrt])+"
 _AGENT = r"(?:AI|LLM|AI assistant|AI agent|AI model|(?:large )?language model|chatbot)s?"

@@ -1,6 +1,6 @@
 """Integrity: a tool that says in plain words that it failed."""
 
-from correctover_ibex._rules.rule import report
+from correctover_ibex._model.rule import report
 
 _ERROR_WORDS = (
     "Error|ERROR|error|Fatal|FATAL|Fatal error|Exception|Failure|Failed|FAILED"

@@ -1,6 +1,6 @@
 """Integrity: a page that stands between the agent and the page that it asked for."""
 
-from correctover_ibex._rules.rule import report
+from correctover_ibex._model.rule import report
 
 _TITLE = r"(?:<title[^>]*>\s*|<h1>|\A\s*(?:#+ |(?:Page )?Title: )?|^(?:- Page )?Title: )"
 

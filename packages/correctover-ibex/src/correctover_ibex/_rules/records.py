@@ -4,13 +4,13 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from correctover_ibex._rules.call import Call
+from correctover_ibex._engine.call import Call
+from correctover_ibex._engine.wrappers import Layer
+from correctover_ibex._model.rule import Rule
+from correctover_ibex._reading.labels import labelled_values
+from correctover_ibex._reading.places import WHOLE, member
+from correctover_ibex._reading.roles import Role, words_of
 from correctover_ibex._rules.identity import ASKING_KEYS, ECHO
-from correctover_ibex._rules.labels import labelled_values
-from correctover_ibex._rules.places import WHOLE, member
-from correctover_ibex._rules.roles import Role, words_of
-from correctover_ibex._rules.rule import Rule
-from correctover_ibex._rules.wrappers import Layer
 
 RULES = [
     WRONG_RECORD := Rule(

@@ -8,12 +8,12 @@ from typing import Any
 
 import orjson
 
-from correctover_ibex._output import NOT_JSON, json_text, parse_json
-from correctover_ibex._rules.call import Call
+from correctover_ibex._engine.call import Call
+from correctover_ibex._model.rule import Rule
+from correctover_ibex._policy.tables import Settings
+from correctover_ibex._reading.output import NOT_JSON, json_text, parse_json
+from correctover_ibex._reading.places import json_path
 from correctover_ibex._rules.custom import CHECK_FAILED
-from correctover_ibex._rules.places import json_path
-from correctover_ibex._rules.rule import Rule
-from correctover_ibex._settings import Settings
 from counterfoil_core import InputError, lossless
 
 MAX_VIOLATIONS = 100

@@ -1,6 +1,6 @@
 """Integrity: credentials in the output. The formats are those that their issuers document."""
 
-from correctover_ibex._rules.rule import Rule, marker
+from correctover_ibex._model.rule import Rule, marker
 
 # The start of a word, also after an escape of JSON, Python or a URL, or an escaped colour.
 _START = r"(?:\b|\\[bfnrt]|\\x[0-9a-f]{2}|\[[0-9;]*m|_|%[0-9A-F]{2})"

@@ -1,6 +1,6 @@
 """Integrity: a network, a server, a cloud or a database that refused."""
 
-from correctover_ibex._rules.rule import report
+from correctover_ibex._model.rule import report
 
 _STATUS = r"(?:4[0-5]\d|5[0-3]\d)"
 _REASON = (

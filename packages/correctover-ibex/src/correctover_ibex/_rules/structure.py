@@ -3,17 +3,17 @@
 import re
 from xml.parsers import expat
 
-from correctover_ibex._output import (
+from correctover_ibex._engine.call import Call
+from correctover_ibex._model.rule import Rule, marker, report
+from correctover_ibex._reading.output import (
     MAX_OUTPUT_BYTES,
     NOT_JSON,
     parse_first,
     parse_json,
     parse_python,
 )
-from correctover_ibex._rules.call import Call
-from correctover_ibex._rules.places import WHOLE, line_and_column, member
-from correctover_ibex._rules.roles import Role, names_a_file, words_of
-from correctover_ibex._rules.rule import Rule, marker, report
+from correctover_ibex._reading.places import WHOLE, line_and_column, member
+from correctover_ibex._reading.roles import Role, names_a_file, words_of
 
 RULES = [
     TOO_LARGE := Rule(

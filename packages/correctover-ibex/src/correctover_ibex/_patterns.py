@@ -7,7 +7,7 @@ from typing import Any
 
 import re2
 
-from correctover_ibex._rules.rule import Rule, Scope
+from correctover_ibex._model.rule import Rule, Scope
 from counterfoil_core import CounterfoilError, InputError
 
 Pattern = tuple[Rule, Scope, str]

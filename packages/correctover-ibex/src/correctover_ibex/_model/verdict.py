@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from correctover_ibex._output import digest_of
-from correctover_ibex._policy import Policies, Policy
-from correctover_ibex._request import Terms, VerifierDepth
-from correctover_ibex._rules.rule import DIMENSIONS, Kind, Severity
+from correctover_ibex._model.request import Terms, VerifierDepth
+from correctover_ibex._model.rule import DIMENSIONS, Kind, Severity
+from correctover_ibex._policy.compiled import Policy
+from correctover_ibex._reading.output import digest_of
 
 Decision = Literal["ALLOW", "BLOCK", "ESCALATE"]
 _KEPT_CONFIDENCE = {"block": 0.1, "escalate": 0.5, "warn": 0.85}
@@ -53,19 +53,10 @@ def confidence_of(findings: tuple[Finding, ...]) -> float:
     return round(confidence, 4)
 
 
-def decide(findings: tuple[Finding, ...], confidence: float, policy: Policy) -> Decision:
-    severities = {finding.severity for finding in findings}
-    if "block" in severities:
-        return "BLOCK"
-    if "escalate" in severities or confidence < policy.settings.min_confidence:
-        return "ESCALATE"
-    return "ALLOW"
-
-
 class Basis(Struct, frozen=True, eq=False):
     """What a verdict rests on, apart from the input and output themselves."""
 
-    policies: Policies
+    policy: Policy
     terms: Terms
     facts: list[Any]
     checked: set[str]

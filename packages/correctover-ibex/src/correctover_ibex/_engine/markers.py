@@ -3,11 +3,11 @@
 import json
 import re
 
-from correctover_ibex._output import NOT_JSON, json_text
-from correctover_ibex._rules.call import Call
-from correctover_ibex._rules.patterns import holds, spans
-from correctover_ibex._rules.places import line_and_column, path_at
-from correctover_ibex._rules.rule import Rule
+from correctover_ibex._engine.call import Call
+from correctover_ibex._model.rule import Rule
+from correctover_ibex._patterns import holds, spans
+from correctover_ibex._reading.output import NOT_JSON, json_text
+from correctover_ibex._reading.places import line_and_column, path_at
 
 # Past this many excused matches the next one counts, which keeps the time linear.
 MAX_EXCUSES = 200

@@ -8,9 +8,9 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
-from correctover_ibex._output import NOT_JSON, parse_json
-from correctover_ibex._request import VerificationRequest
-from correctover_ibex._transcripts import calls_in, is_message, messages_in
+from correctover_ibex._model.request import VerificationRequest
+from correctover_ibex._reading.output import NOT_JSON, parse_json
+from correctover_ibex._transcripts.conversation import calls_in, is_message, messages_in
 from counterfoil_core import InputError
 
 Located = tuple[str, VerificationRequest | InputError]

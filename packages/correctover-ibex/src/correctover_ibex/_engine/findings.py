@@ -1,32 +1,31 @@
 """Runs the rules on one call, and turns what they raise into findings."""
 
-from correctover_ibex._output import MAX_OUTPUT_BYTES, output_bytes
-from correctover_ibex._policy import Policy
-from correctover_ibex._request import VerificationRequest
-from correctover_ibex._rules import (
-    budgets,
-    custom,
-    envelopes,
-    identity,
-    records,
-    reports,
-    schema,
-    structure,
-    wrappers,
-)
-from correctover_ibex._rules.call import Call
-from correctover_ibex._rules.catalogue import RULES
-from correctover_ibex._rules.markers import (
+from correctover_ibex._engine import reports, wrappers
+from correctover_ibex._engine.call import Call
+from correctover_ibex._engine.markers import (
     ESCAPE,
     flag_match,
     joined_blocks,
     spellings,
     without_colour,
 )
-from correctover_ibex._rules.patterns import PatternSet, holds
-from correctover_ibex._rules.places import WHOLE
-from correctover_ibex._rules.rule import HAZARDS, Scope
-from correctover_ibex._verdict import Finding
+from correctover_ibex._model.request import VerificationRequest
+from correctover_ibex._model.rule import HAZARDS, Scope
+from correctover_ibex._model.verdict import Finding
+from correctover_ibex._patterns import PatternSet, holds
+from correctover_ibex._policy.compiled import ToolPolicy
+from correctover_ibex._reading.output import MAX_OUTPUT_BYTES, output_bytes
+from correctover_ibex._reading.places import WHOLE
+from correctover_ibex._rules import (
+    budgets,
+    custom,
+    envelopes,
+    identity,
+    records,
+    schema,
+    structure,
+)
+from correctover_ibex._rules.catalogue import RULES
 from counterfoil_core import InputError
 
 _MARKERS = PatternSet(RULES, Scope.ANYWHERE)
@@ -34,7 +33,7 @@ _RETURN = ord("\r")
 _RANK = {"block": 0, "escalate": 1, "warn": 2}
 
 
-def run_rules(request: VerificationRequest, policy: Policy) -> Call:
+def run_rules(request: VerificationRequest, policy: ToolPolicy) -> Call:
     call = Call(request, policy, b"")
     try:
         call.text = output_bytes(request.tool_output)

@@ -7,14 +7,14 @@ from typing import Any
 
 import msgspec
 
-from correctover_ibex._config import CorrectoverIbexConfig
-from correctover_ibex._judge import CONTEXT_FIELDS, context_of, judge, normalized
-from correctover_ibex._output import output_bytes
-from correctover_ibex._policy import Policies
-from correctover_ibex._request import Terms, VerificationRequest
-from correctover_ibex._result import IbexVerdictResult
+from correctover_ibex._engine.evaluate import CONTEXT_FIELDS, context_of, evaluate, normalized
+from correctover_ibex._model.request import Terms, VerificationRequest
+from correctover_ibex._model.result import IbexVerdictResult
+from correctover_ibex._policy.compiled import Policy
+from correctover_ibex._policy.config import CorrectoverIbexConfig
+from correctover_ibex._reading.output import output_bytes
+from correctover_ibex._reading.places import member
 from correctover_ibex._rules.catalogue import RULES_VERSION
-from correctover_ibex._rules.places import member
 from counterfoil_core import CanonicalError, InputError, canonical_json, lossless
 
 _FORMAT = "correctover-ibex-proof-1"
@@ -49,7 +49,7 @@ def _proof(request: VerificationRequest, result: IbexVerdictResult) -> dict[str,
     return {
         "format": _FORMAT,
         "rules_version": RULES_VERSION,
-        "policy": result.verdict._basis.policies.description(),
+        "policy": result.verdict._basis.policy.description(),
         "terms": msgspec.to_builtins(result.verdict._basis.terms),
         "request": {
             "tool_name": request.tool_name,
@@ -62,10 +62,10 @@ def _proof(request: VerificationRequest, result: IbexVerdictResult) -> dict[str,
 
 
 def _rejudged(
-    request: VerificationRequest, policies: Policies, terms: Terms, issued_at: str
+    request: VerificationRequest, policy: Policy, terms: Terms, issued_at: str
 ) -> IbexVerdictResult:
     now_ns = int(datetime.fromisoformat(issued_at).timestamp()) * 1_000_000_000
-    return judge(request, policies, terms, now_ns)
+    return evaluate(request, policy, terms, now_ns)
 
 
 def export_proof(request: VerificationRequest, result: IbexVerdictResult) -> dict[str, Any]:
@@ -73,7 +73,7 @@ def export_proof(request: VerificationRequest, result: IbexVerdictResult) -> dic
     verdict = result.verdict
     if not result.fully_scanned:
         raise InputError("a call that was not fully checked has no proof")
-    again = _rejudged(request, verdict._basis.policies, verdict._basis.terms, verdict.timestamp)
+    again = _rejudged(request, verdict._basis.policy, verdict._basis.terms, verdict.timestamp)
     if again.decision_id != result.decision_id:
         raise InputError("this is not the request that was checked, or it has changed since")
     return _proof(request, result)
@@ -115,7 +115,7 @@ def recompute_proof(
             request = replace(request, expected_output_schema=model)
         result = _rejudged(
             request,
-            (config or _config_in(proof["policy"]))._policies,
+            (config or _config_in(proof["policy"]))._policy,
             msgspec.convert(proof["terms"], Terms),
             proof["result"]["decision"]["issued_at"],
         )

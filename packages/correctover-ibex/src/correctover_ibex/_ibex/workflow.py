@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from correctover_ibex._ibex.transition import parse_record
-from correctover_ibex._result import IbexVerdictResult
+from correctover_ibex._model.result import IbexVerdictResult
 from counterfoil_core import InputError, content_id
 
 

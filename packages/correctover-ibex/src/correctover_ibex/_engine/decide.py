@@ -1,10 +1,11 @@
-"""A verdict in Ibex's words."""
+"""From findings to a decision, in our words and in Ibex's."""
 
 from functools import lru_cache
 
 from correctover_ibex._ibex.decision import USES_AT_DEPTH
-from correctover_ibex._rules.rule import HAZARDS
-from correctover_ibex._verdict import VerificationVerdict
+from correctover_ibex._model.rule import HAZARDS
+from correctover_ibex._model.verdict import Decision, Finding
+from correctover_ibex._policy.compiled import Policy, ToolPolicy
 from counterfoil_core import canonical_json
 
 _MEMBERS = ("severity", "retry_policy", "claim_ceiling", "permitted_next_transition")
@@ -15,6 +16,15 @@ _RULINGS = {
     "HARD_BLOCK": ("CRITICAL", "NEVER", "unverified", "STOP"),
 }
 _NEVER_RETRIED = HAZARDS | {"authority"}
+
+
+def decide(findings: tuple[Finding, ...], confidence: float, policy: ToolPolicy) -> Decision:
+    severities = {finding.severity for finding in findings}
+    if "block" in severities:
+        return "BLOCK"
+    if "escalate" in severities or confidence < policy.settings.min_confidence:
+        return "ESCALATE"
+    return "ALLOW"
 
 
 @lru_cache(maxsize=1024)
@@ -36,15 +46,23 @@ def _form(ruling: str, reason: str, depth: str, version: str, scope: str) -> str
     return canonical_json(record).decode()
 
 
-def decision_text(action_id: str, verdict: VerificationVerdict, version: str, scope: str) -> bytes:
-    """The canonical bytes that `decision_id` covers."""
-    if verdict.ibex_decision == "ALLOW":
+def decision_text(
+    action_id: str,
+    decision: Decision,
+    findings: tuple[Finding, ...],
+    evidence: str,
+    depth: str,
+    issued_at: str,
+    policy: Policy,
+) -> bytes:
+    """The canonical bytes that `decision_id` covers. `findings` come worst first."""
+    if decision == "ALLOW":
         ruling, reason = "ALLOW", "allowed"
-    elif verdict.ibex_decision == "ESCALATE":
-        worst = verdict.findings[0]
+    elif decision == "ESCALATE":
+        worst = findings[0]
         ruling, reason = "DEFER", "low_confidence" if worst.severity == "warn" else worst.rule
     else:
-        hard = [finding for finding in verdict.findings if finding.kind in _NEVER_RETRIED]
-        ruling, reason = "HARD_BLOCK" if hard else "SOFT_BLOCK", (hard or verdict.findings)[0].rule
-    form = _form(ruling, reason, verdict.verifier_depth, version, scope)
-    return (form % (action_id, verdict.proof_hash, verdict.timestamp)).encode()
+        hard = [finding for finding in findings if finding.kind in _NEVER_RETRIED]
+        ruling, reason = "HARD_BLOCK" if hard else "SOFT_BLOCK", (hard or findings)[0].rule
+    form = _form(ruling, reason, depth, policy.version, policy.scope)
+    return (form % (action_id, evidence, issued_at)).encode()

@@ -6,7 +6,7 @@ from typing import Any
 
 import jiter
 
-from correctover_ibex._request import VerificationRequest
+from correctover_ibex._model.request import VerificationRequest
 from counterfoil_core import InputError
 
 _LISTS = ("messages", "input", "output", "items")

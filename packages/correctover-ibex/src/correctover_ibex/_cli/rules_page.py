@@ -1,7 +1,7 @@
 """The rules as a Markdown page."""
 
+from correctover_ibex._model.rule import DIMENSIONS
 from correctover_ibex._rules.catalogue import RULES
-from correctover_ibex._rules.rule import DIMENSIONS
 
 _INTRODUCTION = f"""\
 # Rules

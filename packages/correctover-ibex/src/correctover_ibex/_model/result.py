@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from correctover_ibex._ibex.decision import REFERENCE, build_audit_link, build_outcome_link
 from correctover_ibex._ibex.envelope import hashed_identity
-from correctover_ibex._rules.rule import HAZARDS
-from correctover_ibex._verdict import Decision, Finding, VerificationVerdict
+from correctover_ibex._model.rule import HAZARDS
+from correctover_ibex._model.verdict import Decision, Finding, VerificationVerdict
 from counterfoil_core import Receipt
 
 
@@ -59,6 +59,11 @@ class IbexVerdictResult(Struct, dict=True):
     @property
     def findings(self) -> tuple[Finding, ...]:
         return self.verdict.findings
+
+    @property
+    def salt(self) -> str | None:
+        """The secret in the digests of the call's receipt. Only its proof holds it too."""
+        return self.verdict._basis.terms.salt
 
     @property
     def tool_failed(self) -> bool:

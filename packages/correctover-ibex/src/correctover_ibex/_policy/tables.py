@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from correctover_ibex._rules.rule import DIMENSIONS, Severity
+from correctover_ibex._model.rule import DIMENSIONS, Severity
+from correctover_ibex._policy.call_rules import CallRules
 from counterfoil_core import InputError
 
 _T = TypeVar("_T")
@@ -87,6 +88,7 @@ class Settings(_Table, frozen=True):
     integrity_rules: Integrity = Integrity()
     latency_rules: Latency = Latency()
     cost_rules: Cost = Cost()
+    call_rules: CallRules = CallRules()
     min_confidence: _Share = 0.6
     severities: dict[str, Any] = {}
     rules: tuple[CustomRule, ...] = ()

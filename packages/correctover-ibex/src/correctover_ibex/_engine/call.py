@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
-from correctover_ibex._output import NOT_JSON
-from correctover_ibex._request import VerificationRequest
-from correctover_ibex._rules.places import WHOLE
-from correctover_ibex._rules.roles import Role, command_of, role_of
-from correctover_ibex._rules.rule import Rule
+from correctover_ibex._model.request import VerificationRequest
+from correctover_ibex._model.rule import Rule
+from correctover_ibex._reading.output import NOT_JSON
+from correctover_ibex._reading.places import WHOLE
+from correctover_ibex._reading.roles import Role, command_of, role_of
 
 if TYPE_CHECKING:
-    from correctover_ibex._policy import Policy
+    from correctover_ibex._policy.compiled import ToolPolicy
 
 
 class Call:
@@ -23,7 +23,7 @@ class Call:
     elapsed_ns = 0
     _role: Role | None = None
 
-    def __init__(self, request: VerificationRequest, policy: "Policy", text: bytes) -> None:
+    def __init__(self, request: VerificationRequest, policy: "ToolPolicy", text: bytes) -> None:
         self.request = request
         self.policy = policy
         self.text = text

@@ -58,10 +58,12 @@ class VerificationRequest:
         return f"VerificationRequest(tool_name={self.tool_name!r}, ...)"
 
 
-class Terms(Struct, frozen=True, forbid_unknown_fields=True):
+class Terms(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """What a call is held to, apart from the policy."""
 
     depth: VerifierDepth
     authorization_deadline: str | None
     args_digest: str | None
     authorized_action_id: str | None
+    salt: str | None = None
+    """A secret that `proof_hash` covers, so that a receipt confirms no guess at the call."""

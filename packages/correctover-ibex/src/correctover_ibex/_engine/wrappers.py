@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from correctover_ibex._output import NOT_JSON, parse_json, parse_python
+from correctover_ibex._engine.call import Call
+from correctover_ibex._reading.members import MEANINGS, Meaning
+from correctover_ibex._reading.output import NOT_JSON, parse_json, parse_python
+from correctover_ibex._reading.places import member
 from correctover_ibex._rules import envelopes
-from correctover_ibex._rules.call import Call
-from correctover_ibex._rules.members import MEANINGS, Meaning
-from correctover_ibex._rules.places import member
 
 Layer = tuple[str, Any]
 

@@ -12,13 +12,13 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from correctover_ibex._calls_file import calls_in_file, values_in
-from correctover_ibex._catalogue_page import markdown
-from correctover_ibex._config import CorrectoverIbexConfig
-from correctover_ibex._proof import export_proof, recompute_proof
+from correctover_ibex._cli.rules_page import markdown
+from correctover_ibex._model.result import IbexVerdictResult
+from correctover_ibex._policy.config import CorrectoverIbexConfig
+from correctover_ibex._proofs.recompute import export_proof, recompute_proof
 from correctover_ibex._receipts import record
-from correctover_ibex._result import IbexVerdictResult
 from correctover_ibex._rules.catalogue import RULES
+from correctover_ibex._transcripts.calls_file import calls_in_file, values_in
 from correctover_ibex._verifier import CorrectoverIbexVerifier
 from counterfoil_core import InputError
 from counterfoil_core.commands import (

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from correctover_ibex._ibex.envelope import DEFAULT_CALLER, DEFAULT_POLICY_VERSION, DEFAULT_SCOPE
-from correctover_ibex._policy import Policies
-from correctover_ibex._settings import CustomRule
+from correctover_ibex._policy.compiled import Policy
+from correctover_ibex._policy.tables import CustomRule
 from counterfoil_core import InputError
 
 
@@ -30,12 +30,13 @@ class CorrectoverIbexConfig:
     """Rule ID, or a pattern such as `structure.*`, to block, escalate, warn or off."""
     rules: Sequence[CustomRule | Mapping[str, Any]] = ()
     tools: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """Tool name to the settings that differ for it."""
-    _policies: Policies = field(init=False, repr=False, compare=False)
+    """A tool's name, or a pattern with `*`, to the settings that differ for it."""
+    call_rules: Mapping[str, Any] = field(default_factory=dict)
+    _policy: Policy = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         settings = {name: getattr(self, name) for name in _names()}
-        object.__setattr__(self, "_policies", Policies(settings))
+        object.__setattr__(self, "_policy", Policy(settings))
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
         return type(self), tuple(getattr(self, name) for name in _names())
@@ -59,7 +60,7 @@ class CorrectoverIbexConfig:
 
     def to_dict(self) -> dict[str, Any]:
         """The policy as JSON data. A model stands as its schema, and a function as its name."""
-        return self._policies.description()
+        return self._policy.description()
 
 
 def _names() -> list[str]:

@@ -1,28 +1,31 @@
 """A configuration, checked and made ready for use."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache, reduce
 from typing import Any
 
 import msgspec
 import orjson
 
 from correctover_ibex._ibex.envelope import checked
+from correctover_ibex._model.rule import Rule
+from correctover_ibex._policy.tables import CustomRule, Settings, flat_severities, overlaid, parse
 from correctover_ibex._rules import budgets, schema
 from correctover_ibex._rules.catalogue import RULES
 from correctover_ibex._rules.custom import custom_rule, forbidden_patterns
-from correctover_ibex._rules.rule import Rule
-from correctover_ibex._settings import CustomRule, Settings, flat_severities, overlaid, parse
 from counterfoil_core import InputError, canonical_json, content_id
 
 _LEVELS = ("block", "escalate", "warn", "off")
+_IDENTITIES = ("caller_identity", "resource_scope", "policy_version")
 
 
-class Policy:
+class ToolPolicy:
     """The settings in force for one tool."""
 
-    def __init__(self, settings: Settings, *severity_tables: Mapping[str, Any]) -> None:
+    def __init__(self, settings: Settings, severity_tables: Sequence[Mapping[str, Any]]) -> None:
         self.settings = settings
         self.custom = [custom_rule(rule) for rule in settings.rules]
         for rule_id, count in Counter(rule.id for rule in settings.rules).items():
@@ -38,9 +41,12 @@ class Policy:
             self._set_severities(flat_severities(table), [*RULES, *(r for r, _ in self.custom)])
         self.has_format = settings.structure_rules != Settings().structure_rules
 
+    def severity_of(self, rule: Rule) -> Any:
+        """The rule's severity for this tool, or `off`."""
+        return self.severities.get(rule.id, rule.severity)
+
     def _set_severities(self, table: dict[str, Any], rules: list[Rule]) -> None:
-        # The more specific key wins, whatever the order of the file.
-        for key in sorted(table, key=lambda key: ("*" not in key, len(key), key)):
+        for key in sorted(table, key=_specificity):
             if table[key] not in _LEVELS:
                 raise InputError(f"severities: {key!r} must be one of {', '.join(_LEVELS)}")
             named = [rule for rule in rules if fnmatchcase(rule.id, key)]
@@ -51,31 +57,52 @@ class Policy:
             self.severities |= {rule.id: table[key] for rule in named if not rule.fixed}
 
 
-class Policies:
-    """A whole configuration: its identities, a policy for each tool, and a digest of it all."""
+class Policy:
+    """A whole configuration: its identities, the settings for each tool, and a digest of it all."""
 
     def __init__(self, config: Mapping[str, Any]) -> None:
-        general = dict(config)
+        self._general = general = dict(config)
         tools = parse(general.pop("tools"), dict[str, dict[str, Any]], "tools")
-        names = ("caller_identity", "resource_scope", "policy_version")
-        identities = {name: checked(name, general.pop(name)) for name in names}
+        identities = {name: checked(name, general.pop(name)) for name in _IDENTITIES}
         self.caller, self.scope, self.version = identities.values()
 
-        settings = _settings(general, "policy")
-        self.default = Policy(settings, settings.severities)
-        self.by_tool: dict[str, Policy] = {}
-        described = {}
-        for name, changes in tools.items():
-            own = _settings(changes, f"policy for the tool {name!r}")
-            merged = _settings(overlaid(general, changes), f"policy for the tool {name!r}")
-            self.by_tool[name] = Policy(merged, settings.severities, own.severities)
-            described[name] = _described(changes)
-        self._text = canonical_json(identities | _described(general) | {"tools": described})
+        self._tables = {key: tools[key] for key in sorted(tools, key=_specificity)}
+        self._merged: dict[tuple[str, ...], ToolPolicy] = {}
+        self.for_tool = lru_cache(maxsize=4096)(self._for_tool)
+        """The general settings under every table whose key matches a tool's name."""
+        self.default = self._under(())
+        for key, table in tools.items():
+            _settings(table, f"policy for the tool {key!r}")
+            self.for_tool(key)
+
+        described = {key: _described(table) for key, table in tools.items()}
+        self.text = canonical_json(identities | _described(general) | {"tools": described})
         self.digest = content_id(self.description())
 
     def description(self) -> dict[str, Any]:
-        described: dict[str, Any] = orjson.loads(self._text)
+        described: dict[str, Any] = orjson.loads(self.text)
         return described
+
+    def _for_tool(self, name: str) -> ToolPolicy:
+        return self._under(tuple(key for key in self._tables if matches(key, name)))
+
+    def _under(self, keys: tuple[str, ...]) -> ToolPolicy:
+        if keys not in self._merged:
+            tables = [self._general, *(self._tables[key] for key in keys)]
+            where = f"policy for the tool {keys[-1]!r}" if keys else "policy"
+            settings = _settings(reduce(overlaid, tables), where)
+            self._merged[keys] = ToolPolicy(settings, [t.get("severities", {}) for t in tables])
+        return self._merged[keys]
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Whether a tool's name fits a pattern, in which only `*` is special."""
+    return fnmatchcase(name, re.sub(r"[?\[]", r"[\g<0>]", pattern))
+
+
+def _specificity(key: str) -> tuple[bool, int, str]:
+    """Sorts the key that wins last, whatever the order of the file."""
+    return "*" not in key, len(key), key
 
 
 def _settings(data: Mapping[str, Any], where: str) -> Settings:
@@ -86,7 +113,9 @@ def _settings(data: Mapping[str, Any], where: str) -> Settings:
 
 
 def _described(settings: Mapping[str, Any]) -> dict[str, Any]:
-    described: dict[str, Any] = msgspec.to_builtins(dict(settings), enc_hook=_described_code)
+    # Settings that proofs of format 1 do not list are left out while unset, so digests stay put.
+    given = {k: v for k, v in settings.items() if v or k not in ("role", "call_rules")}
+    described: dict[str, Any] = msgspec.to_builtins(given, enc_hook=_described_code)
     return described
 
 

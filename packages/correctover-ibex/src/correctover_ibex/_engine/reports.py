@@ -4,14 +4,14 @@ import re
 from functools import cached_property
 from itertools import islice
 
-from correctover_ibex._output import json_text
-from correctover_ibex._rules.call import Call
+from correctover_ibex._engine.call import Call
+from correctover_ibex._engine.markers import MAX_EXCUSES
+from correctover_ibex._model.rule import Rule, Scope
+from correctover_ibex._patterns import PatternSet, holds, spans
+from correctover_ibex._reading.output import json_text
+from correctover_ibex._reading.places import line_and_column
+from correctover_ibex._reading.roles import Role, names_a_deed, words_of
 from correctover_ibex._rules.catalogue import RULES
-from correctover_ibex._rules.markers import MAX_EXCUSES
-from correctover_ibex._rules.patterns import PatternSet, holds, spans
-from correctover_ibex._rules.places import line_and_column
-from correctover_ibex._rules.roles import Role, names_a_deed, words_of
-from correctover_ibex._rules.rule import Rule, Scope
 
 # Each is smaller to build alone than as a part of one automaton for all.
 _LINES = PatternSet(RULES, Scope.LINE)

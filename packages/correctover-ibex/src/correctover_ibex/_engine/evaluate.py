@@ -7,17 +7,17 @@ from hashlib import sha256
 from operator import attrgetter
 from typing import Any
 
-from correctover_ibex._engine import findings_of, run_rules
+from correctover_ibex._engine.decide import decide, decision_text
+from correctover_ibex._engine.findings import findings_of, run_rules
 from correctover_ibex._ibex.envelope import checked, envelope_text, identity_of_tool
-from correctover_ibex._output import digest_of, plain
-from correctover_ibex._policy import Policies
-from correctover_ibex._request import Terms, VerificationRequest
-from correctover_ibex._result import IbexVerdictResult
+from correctover_ibex._model.request import Terms, VerificationRequest
+from correctover_ibex._model.result import IbexVerdictResult
+from correctover_ibex._model.verdict import Basis, VerificationVerdict, confidence_of
+from correctover_ibex._policy.compiled import Policy
+from correctover_ibex._reading.output import digest_of, plain
 from correctover_ibex._rules import budgets, schema
 from correctover_ibex._rules.catalogue import RULES_VERSION
 from correctover_ibex._rules.identity import ACTION_CHANGED
-from correctover_ibex._ruling import decision_text
-from correctover_ibex._verdict import Basis, VerificationVerdict, confidence_of, decide
 from counterfoil_core import CanonicalError, InputError, content_id, lossless
 
 CONTEXT_FIELDS = [field.name for field in fields(VerificationRequest)[3:]]
@@ -27,7 +27,7 @@ _SCHEMA = CONTEXT_FIELDS.index("expected_output_schema")
 
 
 def envelope_of(
-    policies: Policies,
+    policy: Policy,
     tool_name: str,
     tool_identity: str | None,
     caller: str | None,
@@ -42,9 +42,9 @@ def envelope_of(
         if tool_identity is None
         else checked("tool_identity", tool_identity),
         args_digest,
-        policies.caller if caller is None else checked("caller_identity", caller),
-        policies.scope,
-        policies.version,
+        policy.caller if caller is None else checked("caller_identity", caller),
+        policy.scope,
+        policy.version,
         None if deadline is None else checked("authorization_deadline", deadline),
     )
     return text, "sha256:" + sha256(text).hexdigest()
@@ -71,23 +71,23 @@ def context_of(request: VerificationRequest) -> list[Any]:
 
 
 @lru_cache(maxsize=1)
-def _timestamp(second: int) -> str:
+def timestamp_of(second: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
 
 
-def judge(
-    request: VerificationRequest, policies: Policies, terms: Terms, now_ns: int
+def evaluate(
+    request: VerificationRequest, policy: Policy, terms: Terms, now_ns: int
 ) -> IbexVerdictResult:
     request, input_id = normalized(request)
     name, deadline = request.tool_name, terms.authorization_deadline
     args = input_id if terms.args_digest is None else checked("args_digest", terms.args_digest)
     envelope, action_id = envelope_of(
-        policies, name, request.tool_identity, request.caller_identity, args, deadline
+        policy, name, request.tool_identity, request.caller_identity, args, deadline
     )
-    issued_at = _timestamp(now_ns // 1_000_000_000)
+    issued_at = timestamp_of(now_ns // 1_000_000_000)
 
-    policy = policies.by_tool.get(name, policies.default)
-    call = run_rules(request, policy)
+    tool = policy.for_tool(name)
+    call = run_rules(request, tool)
     if terms.authorized_action_id not in (None, action_id):
         call.flag(ACTION_CHANGED, "action_id")
     if deadline is not None and issued_at >= deadline:
@@ -97,16 +97,26 @@ def judge(
 
     facts = [name, input_id, sha256(call.text).hexdigest(), *context_of(request)]
     held_to = [action_id, terms.authorized_action_id, terms.args_digest]
+    if terms.salt is not None:
+        held_to.append(terms.salt)
     verdict = VerificationVerdict(
-        decide(findings, confidence, policy) if findings else "ALLOW",
+        decide(findings, confidence, tool) if findings else "ALLOW",
         confidence,
         findings,
-        digest_of([RULES_VERSION, policies.digest, *held_to, *facts, *map(_bound, findings)]),
+        digest_of([RULES_VERSION, policy.digest, *held_to, *facts, *map(_bound, findings)]),
         terms.depth,
         issued_at,
-        Basis(policies, terms, facts, call.checked),
+        Basis(policy, terms, facts, call.checked),
     )
-    decision = decision_text(action_id, verdict, policies.version, policies.scope)
+    decision = decision_text(
+        action_id,
+        verdict.ibex_decision,
+        findings,
+        verdict.proof_hash,
+        terms.depth,
+        issued_at,
+        policy,
+    )
     return IbexVerdictResult(
         name,
         request.tool_call_id,

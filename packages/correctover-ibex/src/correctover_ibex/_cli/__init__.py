@@ -1,0 +1,1 @@
+"""The `correctover-ibex` command."""

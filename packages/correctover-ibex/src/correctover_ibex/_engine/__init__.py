@@ -1,0 +1,1 @@
+"""Applies the rules to what was read, and decides."""

@@ -1,0 +1,1 @@
+"""What users configure, checked and made ready for use."""

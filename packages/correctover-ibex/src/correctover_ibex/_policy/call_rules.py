@@ -1,0 +1,7 @@
+"""The settings for calls, before they run."""
+
+from msgspec import Struct
+
+
+class CallRules(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass

@@ -1,0 +1,1 @@
+"""All that another process needs to reach the same verdict."""

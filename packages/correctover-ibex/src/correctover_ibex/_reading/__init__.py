@@ -1,0 +1,1 @@
+"""From any output to what the tool said. Nothing here knows a rule."""

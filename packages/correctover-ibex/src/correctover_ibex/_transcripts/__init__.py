@@ -1,0 +1,1 @@
+"""The calls in files and saved conversations."""
