@@ -119,3 +119,9 @@ def test_scores_that_could_never_match_are_said_once_and_never_audit_as_clean(co
     assert capsys.readouterr().err.count("could ever count as a failure") == 1
     result = audit("logs", LEDGER, PUBLIC, partial=True)
     assert (result.ok, causes(result.uncompared)) == (False, ["no_rule", "no_rule"])
+
+
+@pytest.mark.parametrize("option", [{"partial": "false"}, {"failures": {"f1": 0}}, {"on_log": 1}])
+def test_an_option_of_the_wrong_type_is_refused_by_name(option):
+    with pytest.raises(InputError, match=f"^{next(iter(option))}: "):
+        audit("logs", LEDGER, PUBLIC, **option)

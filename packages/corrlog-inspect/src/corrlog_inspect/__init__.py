@@ -4,20 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ._audit import audit, backfill
-    from ._results import Audit, Backfill, Finding
+    from ._audit.audit import audit, backfill
+    from ._model.results import Audit, Backfill, Remark
     from .hooks import CorrlogReceiptHook
 
-__all__ = ["Audit", "Backfill", "CorrlogReceiptHook", "Finding", "audit", "backfill"]
+__all__ = ["Audit", "Backfill", "CorrlogReceiptHook", "Remark", "audit", "backfill"]
 
 # Names load on use: a dormant hook must not import the core, nor `--help` Inspect.
 _MODULES = {
-    "Audit": "._results",
-    "Backfill": "._results",
+    "Audit": "._model.results",
+    "Backfill": "._model.results",
     "CorrlogReceiptHook": ".hooks",
-    "Finding": "._results",
-    "audit": "._audit",
-    "backfill": "._audit",
+    "Remark": "._model.results",
+    "audit": "._audit.audit",
+    "backfill": "._audit.audit",
 }
 
 

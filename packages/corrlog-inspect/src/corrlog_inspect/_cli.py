@@ -19,7 +19,8 @@ from counterfoil_core.commands import (
 )
 from counterfoil_core.wording import counted
 
-from ._environment import (
+from ._model.results import Audit, Remark
+from ._record.environment import (
     CORE_KEY_ENV,
     FAILURES_ENV,
     KEY_ENV,
@@ -28,8 +29,7 @@ from ._environment import (
     has_key,
     read_settings,
 )
-from ._keys import signing_key
-from ._results import Audit, Finding
+from ._record.keys import signing_key
 
 MAX_PRINTED = 100
 
@@ -64,7 +64,7 @@ def audit(
 ) -> None:
     """Check that every failure has a receipt, and every receipt its unchanged sample."""
     location, rules = _settings(receipts, failures)
-    from . import _audit
+    from ._audit import audit as _audit
 
     result = _audit.audit(
         logs,
@@ -78,9 +78,9 @@ def audit(
     if as_json:
         print_json({"ok": result.ok, **asdict(result)})
     else:
-        _print_findings("FAULT", result.faults)
-        _print_findings("NOT COMPARED", result.uncompared)
-        _print_findings("note", result.notes)
+        _print_remarks("FAULT", result.faults)
+        _print_remarks("NOT COMPARED", result.uncompared)
+        _print_remarks("note", result.notes)
         print(printable(_verdict(result)))
     raise typer.Exit(0 if result.ok else 1 if result.faults or result.samples else 2)
 
@@ -107,7 +107,7 @@ def backfill(
     """Sign the missing receipts, marked as made from the log. Refuses logs that were changed."""
     location, rules = _settings(receipts, failures)
     key = _signing_key(key_file)
-    from . import _audit
+    from ._audit import audit as _audit
 
     result = _audit.backfill(
         logs,
@@ -121,7 +121,7 @@ def backfill(
     if as_json:
         print_json(asdict(result))
     else:
-        _print_findings("NOT COMPARED", result.uncompared)
+        _print_remarks("NOT COMPARED", result.uncompared)
         print(printable(f"{counted(result.written, 'receipt')} written to {result.location}"))
 
 
@@ -158,11 +158,11 @@ def _show_progress(log: str) -> None:
         print("reading", printable(log), file=sys.stderr)
 
 
-def _print_findings(label: str, findings: list[Finding]) -> None:
-    for finding in findings[:MAX_PRINTED]:
-        print(f"{label}: {printable(str(finding))}")
-    if len(findings) > MAX_PRINTED:
-        print(f"{label}: {len(findings) - MAX_PRINTED:,} more, which --json lists")
+def _print_remarks(label: str, remarks: list[Remark]) -> None:
+    for remark in remarks[:MAX_PRINTED]:
+        print(f"{label}: {printable(str(remark))}")
+    if len(remarks) > MAX_PRINTED:
+        print(f"{label}: {len(remarks) - MAX_PRINTED:,} more, which --json lists")
 
 
 def _verdict(result: Audit) -> str:

@@ -15,7 +15,7 @@ from inspect_ai.hooks import (
     hooks,
 )
 
-from ._environment import (
+from ._record.environment import (
     KEY_ENV,
     PATH_ENV,
     has_key,
@@ -25,7 +25,7 @@ from ._environment import (
 )
 
 if TYPE_CHECKING:
-    from ._run import Run
+    from ._record.run import Run
 
 __all__ = ["KEY_ENV", "PATH_ENV", "CorrlogReceiptHook"]
 
@@ -56,7 +56,7 @@ class CorrlogReceiptHook(Hooks):
         self._eval_set_folders = {data.eval_set_id: os.getcwd()}
 
     async def on_run_start(self, data: RunStart) -> None:
-        from ._run import Run
+        from ._record.run import Run
 
         withhold_secrets()
         self._run = Run(read_settings(), self._eval_set_folders.get(data.eval_set_id, os.getcwd()))

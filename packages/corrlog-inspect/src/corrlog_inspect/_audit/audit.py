@@ -15,11 +15,11 @@ from counterfoil_core import (
 )
 from counterfoil_core.wording import counted
 
-from ._logs import Location, read_logs
-from ._receipts import Signed, failure_entry, planned_receipt
-from ._reconcile import Reconciliation
-from ._results import Audit, Backfill, Finding
-from ._rules import Rules
+from .._model.options import Options
+from .._model.receipts import Signed, failure_entry, planned_receipt
+from .._model.results import Audit, Backfill, Remark
+from .logs import Location, read_logs
+from .reconcile import Reconciliation
 
 Keys = PublicKey | str | Iterable[PublicKey | str]
 Checkpoints = Iterable[Checkpoint | Location]
@@ -45,24 +45,24 @@ def audit(
 
     A disagreement gives a result that is not `ok`. Input that cannot be read raises.
     """
-    rules = _rules(failures)
+    rules = Options.checked(failures=failures, partial=partial, on_log=on_log).rules
     signed, verification = _verified(receipts, keys, checkpoints)
     if not verification.ok:
-        faults = [Finding("ledger", f"ledger: {fault}") for fault in verification.faults]
+        faults = [Remark("ledger", f"ledger: {fault}") for fault in verification.faults]
         return Audit(faults=faults, partial=partial)
     result = Reconciliation(read_logs(logs, on_log), signed, rules).audit()
     result.partial = partial
-    result.notes += [Finding("ledger", f"ledger: {note}") for note in verification.notes]
+    result.notes += [Remark("ledger", f"ledger: {note}") for note in verification.notes]
     if verification.covered is None:
-        result.uncompared.append(Finding("no_checkpoint", _UNSEALED))
+        result.uncompared.append(Remark("no_checkpoint", _UNSEALED))
     elif unsealed := verification.records - verification.covered:
         message = f"no checkpoint covers the last {counted(unsealed, 'record')} of the ledger"
         if signed.extent > verification.covered:
             # Every task ends with a checkpoint, so this one may be an older one put back.
             message += ", so receipts may have been cut from its end"
-            result.uncompared.append(Finding("no_checkpoint", message))
+            result.uncompared.append(Remark("no_checkpoint", message))
         else:
-            result.notes.append(Finding("no_checkpoint", message))
+            result.notes.append(Remark("no_checkpoint", message))
     return result
 
 
@@ -81,7 +81,7 @@ def backfill(
     `keys` are other public keys that have signed in this ledger. Raises `EvidenceError`, and signs
     no receipt, if the ledger does not verify or an audit would still find a fault afterwards.
     """
-    rules = _rules(failures)
+    rules = Options.checked(failures=failures, on_log=on_log).rules
     with Ledger(receipts, key) as ledger:
         trusted = [key.public_key, *([keys] if isinstance(keys, PublicKey | str) else keys)]
         read = read_logs(logs, on_log)
@@ -102,12 +102,8 @@ def backfill(
             for log, outcome, in_force in unsigned
         )
         ledger.checkpoint()
-        unchecked = [finding for finding in afterwards.uncompared if finding.log]
+        unchecked = [remark for remark in afterwards.uncompared if remark.log]
         return Backfill(len(unsigned), ledger.location, unchecked)
-
-
-def _rules(failures: str | Iterable[str]) -> Rules:
-    return Rules.parse([failures] if isinstance(failures, str) else failures)
 
 
 def _verified(

@@ -13,12 +13,12 @@ from inspect_ai.log import EvalSample, EvalSampleSummary, EvalSpec, read_eval_lo
 from counterfoil_core import CounterfoilError, Entry, InputError, Ledger, SigningKey
 from counterfoil_core.wording import counted, printable
 
-from ._environment import CORE_KEY_ENV, FAILURES_ENV, PATH_ENV, Settings, withhold_core_key
-from ._keys import signing_key
-from ._outcomes import Attempt, Outcome, rules_in_metadata, score_values, without_media
-from ._receipts import Origin, failure_entry, rules_entry
-from ._rules import Rules
-from ._writer import Writer
+from .._model.outcomes import Attempt, Outcome, rules_in_metadata, score_values, without_media
+from .._model.receipts import Origin, failure_entry, rules_entry
+from .._model.rules import Rules
+from .environment import CORE_KEY_ENV, FAILURES_ENV, PATH_ENV, Settings, withhold_core_key
+from .keys import signing_key
+from .writer import Writer
 
 MAX_THREADS = 8
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from ._digests import as_logged
-from ._outcomes import Attempt, Outcome
-from ._receipts import SampleReceipt
+from .._model.digests import as_logged
+from .._model.outcomes import Attempt, Outcome
+from .._model.receipts import SampleReceipt
 
 
 @dataclass

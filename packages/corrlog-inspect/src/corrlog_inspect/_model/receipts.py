@@ -7,9 +7,9 @@ from pydantic import BaseModel, ValidationError
 
 from counterfoil_core import Entry
 
-from ._digests import VERSION, Digests, as_logged
-from ._outcomes import Attempt, Outcome
-from ._rules import Rules
+from .digests import VERSION, Digests, as_logged
+from .outcomes import Attempt, Outcome
+from .rules import Rules
 
 SOURCE = "inspect_ai"
 SAMPLE_TYPE = "eval.sample"

@@ -6,7 +6,7 @@ from inspect_ai.log import EvalSample, EvalSpec, condense_sample, resolve_sample
 
 from counterfoil_core import InputError, content_id
 
-from ._digests import Digests, as_logged, digest_sample, escaped
+from .digests import Digests, as_logged, digest_sample, escaped
 
 RULES_METADATA = "corrlog_failures"
 MAX_ID_LENGTH = 256

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Finding:
+class Remark:
     """One thing that an audit saw. `cause` is a stable code; `str()` is a sentence."""
 
     cause: str
@@ -39,9 +39,9 @@ class Audit:
     matched: int = 0
     matched_from_log: int = 0
     rules: list[str] = field(default_factory=list)
-    faults: list[Finding] = field(default_factory=list)
-    uncompared: list[Finding] = field(default_factory=list)
-    notes: list[Finding] = field(default_factory=list)
+    faults: list[Remark] = field(default_factory=list)
+    uncompared: list[Remark] = field(default_factory=list)
+    notes: list[Remark] = field(default_factory=list)
     partial: bool = False
 
     @property
@@ -59,4 +59,4 @@ class Backfill:
 
     written: int
     location: str
-    uncompared: list[Finding]
+    uncompared: list[Remark]

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from counterfoil_core.wording import counted
 
-from ._differences import Differences, differences
-from ._logs import Log
-from ._outcomes import Outcome
-from ._receipts import SampleReceipt, Signed, Statement
-from ._results import Audit, Finding
-from ._rules import Rules
+from .._model.outcomes import Outcome
+from .._model.receipts import SampleReceipt, Signed, Statement
+from .._model.results import Audit, Remark
+from .._model.rules import Rules
+from .differences import Differences, differences
+from .logs import Log
 
 
 class Reconciliation:
@@ -51,14 +51,14 @@ class Reconciliation:
             self._check_samples(log, result)
             if not self._statements(log):
                 message = "the ledger has no record of this task, so nothing vouches for this log"
-                result.notes.append(Finding("no_record", message, log.name))
+                result.notes.append(Remark("no_record", message, log.name))
         self._check_presence(result)
         for log, outcome, rules in self.unsigned_failures():
             failed = ", ".join(rules.failures(outcome.scores))
             result.faults.append(_at(log, outcome, "no_receipt", f"failed {failed}, no receipt"))
         self._count_matches(result)
         result.uncompared += [
-            Finding("unreadable_receipt", "a receipt has a form that is not known", line=line)
+            Remark("unreadable_receipt", "a receipt has a form that is not known", line=line)
             for line in self._signed.unreadable_lines
         ]
         return result
@@ -91,11 +91,11 @@ class Reconciliation:
                 result.faults += _edits_of_unsigned(log, outcome, rules)
         if unscored := sum(not outcome.scores for outcome in log.outcomes):
             message = f"{counted(unscored, 'sample')} without a score"
-            result.notes.append(Finding("unscored", message, log.name))
+            result.notes.append(Remark("unscored", message, log.name))
         if blind := sorted(scorers - covered):
             message = f"no failure rule applies to the scores of {', '.join(blind)}"
             listed = result.notes if covered else result.uncompared
-            listed.append(Finding("no_rule", message, log.name))
+            listed.append(Remark("no_rule", message, log.name))
 
     def _check_samples(self, log: Log, result: Audit) -> None:
         """Compare each sample that has a receipt."""
@@ -121,7 +121,7 @@ class Reconciliation:
             message = (
                 f"the score of {scorer} is newer than {counted(times, 'receipt')}, and unsigned"
             )
-            result.notes.append(Finding("score_added", message, log.name))
+            result.notes.append(Remark("score_added", message, log.name))
 
     def _check_presence(self, result: Audit) -> None:
         """Every log must hold the failures of its own attempt and of those before it."""
@@ -130,7 +130,7 @@ class Reconciliation:
         for log in self._logs:
             if not log.finished and self._was_resumed(log):
                 message = "the eval was interrupted, and a later log takes its place"
-                result.notes.append(Finding("unfinished", message, log.name))
+                result.notes.append(Remark("unfinished", message, log.name))
                 continue
             receipts = [s for s in self._statements(log) if isinstance(s, SampleReceipt)]
             related.update((id(receipt), (log, receipt)) for receipt in receipts)
@@ -150,7 +150,7 @@ class Reconciliation:
             message = (
                 f"no log was given for {counted(times, 'receipt')} of {task} {lineage}, {model}"
             )
-            result.uncompared.append(Finding("no_log", message))
+            result.uncompared.append(Remark("no_log", message))
 
     def _was_resumed(self, log: Log) -> bool:
         return any(
@@ -168,8 +168,8 @@ class Reconciliation:
             if receipt.digests is None:
                 log, outcome = self._copies[receipt.sample_id][0]
                 message = "the score agrees, but the receipt has no digests that this version knows"
-                finding = _at(log, outcome, "no_digests", message)
-                result.uncompared.append(replace(finding, line=receipt.line))
+                remark = _at(log, outcome, "no_digests", message)
+                result.uncompared.append(replace(remark, line=receipt.line))
             else:
                 result.matched += 1
                 result.matched_from_log += receipt.made_from == "log"
@@ -192,10 +192,10 @@ def _follows(log: Log, receipt: SampleReceipt) -> bool:
 def _check_log_holds(log: Log, receipts: list[SampleReceipt], result: Audit) -> None:
     if not log.keeps_samples:
         message = "the log keeps no samples (--no-log-samples)"
-        result.uncompared.append(Finding("no_samples", message, log.name))
+        result.uncompared.append(Remark("no_samples", message, log.name))
         return
     if not log.finished:
-        result.uncompared.append(Finding("unfinished", "the eval has not finished", log.name))
+        result.uncompared.append(Remark("unfinished", "the eval has not finished", log.name))
     uuids = {outcome.uuid for outcome in log.outcomes}
     slots = set(map(_slot, log.outcomes))
     faults_before = len(result.faults)
@@ -216,28 +216,28 @@ def _check_log_holds(log: Log, receipts: list[SampleReceipt], result: Audit) -> 
             f"samples were removed: the results count {log.completed:,}, "
             f"and the log holds {len(log.outcomes):,}"
         )
-        result.faults.append(Finding("sample_removed", message, log.name))
+        result.faults.append(Remark("sample_removed", message, log.name))
 
 
 def _edits(
     log: Log, outcome: Outcome, receipt: SampleReceipt, found: Differences
-) -> Iterator[Finding]:
-    def finding(cause: str, message: str, fields: list[str]) -> Finding:
+) -> Iterator[Remark]:
+    def remark(cause: str, message: str, fields: list[str]) -> Remark:
         return replace(_at(log, outcome, cause, message), fields=tuple(fields), line=receipt.line)
 
     if found.fields:
-        yield finding("sample_edited", f"{', '.join(found.fields)} changed", found.fields)
+        yield remark("sample_edited", f"{', '.join(found.fields)} changed", found.fields)
     for scorer, parts in found.changed_scores.items():
         message = f"the score of {scorer} changed ({', '.join(parts)})"
         if "value" in parts and scorer in receipt.failing_scorers:
             now = repr(outcome.scores[scorer])[:80]
             message += f": signed as {receipt.failing_scorers[scorer]!r}, now {now}"
-        yield finding("score_changed", message, [f"scores.{scorer}.{part}" for part in parts])
+        yield remark("score_changed", message, [f"scores.{scorer}.{part}" for part in parts])
     for scorer in found.removed_scores:
-        yield finding("score_changed", f"the score of {scorer} was removed", [f"scores.{scorer}"])
+        yield remark("score_changed", f"the score of {scorer} was removed", [f"scores.{scorer}"])
 
 
-def _edits_of_unsigned(log: Log, outcome: Outcome, rules: Rules) -> Iterator[Finding]:
+def _edits_of_unsigned(log: Log, outcome: Outcome, rules: Rules) -> Iterator[Remark]:
     """Scores that `edit_score` turned into failures or out of them, by the log's own history."""
     failing = rules.failures(outcome.scores)
     for scorer in dict.fromkeys(
@@ -246,14 +246,14 @@ def _edits_of_unsigned(log: Log, outcome: Outcome, rules: Rules) -> Iterator[Fin
         if bool(rules.failures({scorer: former})) != (scorer in failing)
     ):
         message = f"the log's own history shows that the score of {scorer} was edited"
-        finding = _at(log, outcome, "score_changed", message)
-        yield replace(finding, fields=(f"scores.{scorer}.value",))
+        remark = _at(log, outcome, "score_changed", message)
+        yield replace(remark, fields=(f"scores.{scorer}.value",))
 
 
-def _at(log: Log, outcome: Outcome, cause: str, message: str) -> Finding:
-    return Finding(cause, message, log.name, outcome.id, outcome.epoch)
+def _at(log: Log, outcome: Outcome, cause: str, message: str) -> Remark:
+    return Remark(cause, message, log.name, outcome.id, outcome.epoch)
 
 
-def _of_receipt(log: Log, receipt: SampleReceipt, cause: str, message: str) -> Finding:
+def _of_receipt(log: Log, receipt: SampleReceipt, cause: str, message: str) -> Remark:
     sample = receipt.sample_id if receipt.dataset_sample_id is None else receipt.dataset_sample_id
-    return Finding(cause, message, log.name, sample, receipt.epoch, line=receipt.line)
+    return Remark(cause, message, log.name, sample, receipt.epoch, line=receipt.line)

@@ -1,4 +1,4 @@
-"""Finding and reading eval logs, wherever Inspect can."""
+"""Remark and reading eval logs, wherever Inspect can."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -8,7 +8,7 @@ from inspect_ai.log import list_eval_logs, read_eval_log
 
 from counterfoil_core import InputError
 
-from ._outcomes import Attempt, Outcome, rules_in_metadata
+from .._model.outcomes import Attempt, Outcome, rules_in_metadata
 
 Location = str | os.PathLike[str]
 

@@ -4,7 +4,7 @@ import os
 
 from counterfoil_core import InputError, SigningKey
 
-from ._environment import KEY_ENV, KEY_FILE_ENV, Settings
+from .environment import KEY_ENV, KEY_FILE_ENV, Settings
 
 
 def signing_key(settings: Settings, folder: str) -> SigningKey:

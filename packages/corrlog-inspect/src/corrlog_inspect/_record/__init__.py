@@ -1,0 +1,1 @@
+"""Signing an eval while it runs."""
