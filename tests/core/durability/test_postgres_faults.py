@@ -77,7 +77,7 @@ def test_writers_come_through_random_cuts(url, proxied, proxy):
 
 
 def test_a_commit_that_stays_in_doubt_says_so(url, proxied, proxy, monkeypatch):
-    monkeypatch.setattr("counterfoil_core._postgres_sessions.RETRY_SECONDS", 0.1)
+    monkeypatch.setattr("counterfoil_core._stores.postgres.sessions.RETRY_SECONDS", 0.1)
     with Ledger(proxied, KEY) as ledger:
         first = ledger.append(marked())
         proxy.cut("unanswered", at=COMMIT, times=1000)
@@ -116,7 +116,9 @@ def test_an_outage_fails_the_append_then_fails_fast_then_ends(cluster, url, monk
         cluster.stop()
         try:
             for patience in 0.1, 3600:
-                monkeypatch.setattr("counterfoil_core._postgres_sessions.RETRY_SECONDS", patience)
+                monkeypatch.setattr(
+                    "counterfoil_core._stores.postgres.sessions.RETRY_SECONDS", patience
+                )
                 with pytest.raises(LedgerError, match="Connection refused"):
                     ledger.append(marked())
         finally:

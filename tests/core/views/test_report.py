@@ -136,7 +136,7 @@ def test_a_long_ranking_says_how_much_it_leaves_out(tmp_path):
 
 
 def test_past_the_limit_the_list_is_shortened_and_the_figures_are_not(tmp_path, monkeypatch):
-    monkeypatch.setattr("counterfoil_core._report.listing.MOST_RECEIPTS", 1000)
+    monkeypatch.setattr("counterfoil_core._views.listing.MOST_RECEIPTS", 1000)
     fill(tmp_path / "l", 1200)
     said = report(tmp_path / "l")
     assert "count all 1,200 receipts. This list holds the last 700" in said

@@ -1,16 +1,54 @@
 """Canonical IDs, signing keys and a signed, chained ledger of receipts."""
 
-from ._canonical import canonical_json, content_id
-from ._checkpoint import Checkpoint
-from ._entries import Entry, Receipt
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from ._errors import CanonicalError, CounterfoilError, EvidenceError, InputError, LedgerError
-from ._keys import PublicKey, SigningKey
-from ._ledger import Ledger
-from ._lossless import lossless
-from ._proof import ProvenReceipt, prove, verify_proof
-from ._signatures import superseded_action
-from ._verification import Finding, Verification
-from ._verify import verify_ledger
+from ._format.canonical import canonical_json, content_id
+from ._format.lossless import lossless, lossless_id
+
+# A process that starts for one check should not pay for signing, stores and verification.
+_LOADED_ON_USE = {
+    "Checkpoint": "._format.checkpoint",
+    "Entry": "._format.entries",
+    "Remark": "._verify.result",
+    "Ledger": "._write.ledger",
+    "ProvenReceipt": "._verify.proof",
+    "PublicKey": "._keys.public",
+    "Receipt": "._format.entries",
+    "Signer": "._keys.signer",
+    "SigningKey": "._keys.secret",
+    "Verification": "._verify.result",
+    "load_signer": "._keys.sources",
+    "prove": "._verify.proof",
+    "superseded_action": "._format.signatures",
+    "verify_ledger": "._verify.ledger",
+    "verify_proof": "._verify.proof",
+}
+
+if TYPE_CHECKING:
+    from ._format.checkpoint import Checkpoint
+    from ._format.entries import Entry, Receipt
+    from ._format.signatures import superseded_action
+    from ._keys.public import PublicKey
+    from ._keys.secret import SigningKey
+    from ._keys.signer import Signer
+    from ._keys.sources import load_signer
+    from ._verify.ledger import verify_ledger
+    from ._verify.proof import ProvenReceipt, prove, verify_proof
+    from ._verify.result import Remark, Verification
+    from ._write.ledger import Ledger
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LOADED_ON_USE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = value = getattr(import_module(_LOADED_ON_USE[name], __name__), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "CanonicalError",
@@ -18,18 +56,21 @@ __all__ = [
     "CounterfoilError",
     "Entry",
     "EvidenceError",
-    "Finding",
     "InputError",
     "Ledger",
     "LedgerError",
     "ProvenReceipt",
     "PublicKey",
     "Receipt",
+    "Remark",
+    "Signer",
     "SigningKey",
     "Verification",
     "canonical_json",
     "content_id",
+    "load_signer",
     "lossless",
+    "lossless_id",
     "prove",
     "superseded_action",
     "verify_ledger",

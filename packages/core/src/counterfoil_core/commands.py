@@ -15,9 +15,9 @@ import typer
 from typer.core import TyperGroup
 
 from ._errors import CounterfoilError, EvidenceError, InputError
-from ._keys import SigningKey
-from ._ledger import Ledger
+from ._keys.sources import KEY_VARIABLE, load_signer
 from ._text import decode_text, read_limited
+from ._write.ledger import Ledger
 from .wording import printable
 
 __all__ = [
@@ -35,7 +35,6 @@ __all__ = [
     "run",
 ]
 
-_KEY_VARIABLE = "COUNTERFOIL_SIGNING_KEY"
 _MAX_TEXT_BYTES = 256 * 1024 * 1024
 # A ledger's URL that was typed in the wrong place would otherwise be quoted back in the error.
 _URL_WITH_PASSWORD = re.compile(r"postgres(ql)?:\S*?(:\S*@|password=)\S*", re.IGNORECASE)
@@ -54,7 +53,7 @@ CheckpointsOption = Annotated[
 KeyFileOption = Annotated[
     Path | None,
     typer.Option(
-        "--key-file", metavar="FILE", help=f"The signing key; without it, {_KEY_VARIABLE}."
+        "--key-file", metavar="FILE", help=f"The signing key; without it, {KEY_VARIABLE}."
     ),
 ]
 LedgerOption = Annotated[
@@ -132,11 +131,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
 
 def open_ledger(location: str, key_file: str | os.PathLike[str] | None) -> Ledger:
     """A ledger that signs with the key in `key_file`, or else with COUNTERFOIL_SIGNING_KEY."""
-    if key_file is not None:
-        return Ledger(location, SigningKey.load(key_file))
-    if not (seed := os.environ.get(_KEY_VARIABLE)):
-        raise InputError(f"signing needs a key: pass --key-file FILE or set {_KEY_VARIABLE}")
-    return Ledger(location, SigningKey.parse(seed))
+    return Ledger(location, load_signer(key_file))
 
 
 def cores() -> int:

@@ -1,10 +1,12 @@
 """The table of subcommands."""
 
 from ..commands import new_app, run
+from .checkpoint import checkpoint
 from .export import export
+from .keygen import keygen
+from .prove import prove
 from .report import report
 from .show import show
-from .signing import checkpoint, keygen, prove
 from .verify import verify
 
 app = new_app("counterfoil-core", "Verify, read and seal ledgers of signed receipts.")

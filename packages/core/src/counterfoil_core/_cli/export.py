@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from .._errors import InputError
-from .._store import open_store
+from .._stores.locations import open_store
+from .._stores.protocol import snapshot
 from ..commands import CheckpointsOption
 from .arguments import LedgerArgument
 from .output import STDOUT, Output
@@ -43,7 +44,7 @@ def export(
 def _write_csv(
     ledger: str, keys: list[str] | None, checkpoints: list[Path] | None, output: Output
 ) -> Reading:
-    from .._report.spreadsheet import Spreadsheet
+    from .._views.spreadsheet import Spreadsheet
 
     with output.draft() as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         sheet = Spreadsheet(file)
@@ -73,11 +74,11 @@ def _write_jsonl(
 def _copy(ledger: str, copy: Path) -> bool:
     """Copy every line, damaged ones too, and the checkpoint. Says whether there is one."""
     with closing(open_store(ledger)) as store, copy.open("wb") as file:
-        # Read before the lines: a live writer then cannot make the copy look shorter than it.
-        if (note := store.checkpoint()) is not None:
+        note, lines = snapshot(store)
+        if note is not None:
             Path(f"{copy}.checkpoint").write_bytes(note)
         ended = True
-        for _, line in store.lines():
+        for _, line in lines:
             # A store cuts a line that is over the limit, and it must not run into the next.
             if not ended:
                 file.write(b"\n")

@@ -8,11 +8,11 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from .._errors import InputError
-from .._file_store import beside
-from .._files import sync_file, sync_folder
-from .._keys import SigningKey
-from .._store import open_store
-from ..commands import printable
+from .._keys.secret import SigningKey
+from .._stores.disk import sync_file, sync_folder
+from .._stores.file import beside
+from .._stores.locations import open_store
+from ..wording import printable
 
 STDOUT = Path("-")
 

@@ -9,12 +9,11 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from .._errors import EvidenceError, InputError
-from .._lines import parse_line, trimmed
-from .._shape import shape_of
-from .._store import open_store
-from .._verification import Verification
-from ..commands import printable
+from .._errors import InputError
+from .._format.records import Damaged, Record, examine, members
+from .._stores.locations import open_store
+from .._verify.result import Verification
+from ..wording import printable
 from .verify import describe, verify_with_progress
 
 OnRecord = Callable[[int, dict[str, Any]], object]
@@ -56,17 +55,13 @@ def _read_unverified(ledger: str, on_record: OnRecord | None) -> Verification:
     result = Verification()
     with closing(open_store(ledger)) as store:
         for number, (_, raw) in enumerate(store.lines(), 1):
-            if not (line := trimmed(raw)):
-                continue
-            try:
-                record, canonical = parse_line(line)
-                shape_of(record, canonical)
-            except EvidenceError as error:
-                result.add_fault(number, error.cause, str(error))
-                continue
-            result.records += 1
-            if on_record:
-                on_record(number, record)
+            match examine(raw, None):
+                case Damaged(cause=cause, message=message):
+                    result.add_fault(number, cause, message)
+                case Record():
+                    result.records += 1
+                    if on_record:
+                        on_record(number, members(raw))
     if result.faults and not result.records:
         raise InputError(f"{store.location} holds no record ({result.faults[0]})")
     return result

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from .._keys import pin
-from ..commands import CheckpointsOption, KeysOption, printable
+from .._keys.public import pin
+from ..commands import CheckpointsOption, KeysOption
+from ..wording import printable
 from .arguments import LedgerArgument
 from .output import Output
 from .reading import read
@@ -22,7 +23,7 @@ def report(
     ] = Path("report.html"),
 ) -> None:
     """Verify a ledger and write one self-contained HTML page about it, even if it is broken."""
-    from .._report.page import Page
+    from .._views.page import Page
 
     output = Output(path, ledger, [*keys, *(checkpoints or ())])
     trusted = list(pin(keys))

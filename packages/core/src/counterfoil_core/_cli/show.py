@@ -11,8 +11,8 @@ from typing import Annotated, Any
 import typer
 
 from .._errors import InputError
-from .._report.summary import Summary, summarize
-from .._report.table import Table
+from .._views.summary import Summary, summarize
+from .._views.table import Table
 from ..commands import CheckpointsOption, JsonOption, print_json
 from .arguments import LedgerArgument
 from .reading import OptionalKeysOption, read

@@ -12,13 +12,13 @@ from typing import Annotated, Any
 import typer
 
 from .._errors import EvidenceError, InputError
-from .._proof import HEADER, MAX_PROOF_BYTES, verify_proof
-from .._shape import kind_of
+from .._format.shape import kind_of
 from .._text import read_limited
-from .._verification import Finding, Verification
-from .._verify import verify_ledger
-from ..commands import CheckpointsOption, JsonOption, KeysOption, cores, print_json, printable
-from ..wording import counted
+from .._verify.ledger import verify_ledger
+from .._verify.proof import HEADER, MAX_PROOF_BYTES, verify_proof
+from .._verify.result import Remark, Verification
+from ..commands import CheckpointsOption, JsonOption, KeysOption, cores, print_json
+from ..wording import counted, printable
 
 _SHOWN = 20
 
@@ -75,22 +75,7 @@ def describe(result: Verification) -> list[str]:
     if result.fault_count > _SHOWN:
         lines.append(f"  and {result.fault_count - _SHOWN:,} more; see `verify --json`")
     lines += [f"  note: {note}" for note in result.notes[:_SHOWN]]
-    return [*lines, *_reach(result)] if result.ok else lines
-
-
-def _reach(result: Verification) -> list[str]:
-    records, lines = counted(result.records, "record"), []
-    if result.unchained > (result.covered or 0):
-        lines.append("The records are unchained: each is signed, but a deletion would not show.")
-    if result.covered is None:
-        lines.append("No checkpoint covers any record: a cut at the end would not show.")
-    elif result.covered < result.records:
-        lines.append(
-            f"A checkpoint covers {result.covered:,} of {records}: a cut after them would not show."
-        )
-    else:
-        lines.append(f"A checkpoint covers {result.covered:,} of {records}.")
-    return lines
+    return [*lines, *result.coverage()] if result.ok else lines
 
 
 def _is_proof(location: str) -> bool:
@@ -105,7 +90,7 @@ def _check_proof(path: str, keys: list[str]) -> tuple[dict[str, Any], list[str]]
     try:
         proven = verify_proof(read_limited(path, MAX_PROOF_BYTES, f"the proof {path}"), keys)
     except EvidenceError as error:
-        fault = Finding(None, error.cause, str(error))
+        fault = Remark(None, error.cause, str(error))
         return {"ok": False, "faults": [asdict(fault)]}, [f"FAILED: {fault} [{fault.cause}]"]
     record, checkpoint = proven.record, proven.checkpoint
     result: dict[str, Any] = {

@@ -1,0 +1,1 @@
+"""Public keys, and the signers that hold secret ones."""

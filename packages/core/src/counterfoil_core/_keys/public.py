@@ -1,0 +1,99 @@
+"""Ed25519 public keys, and the set of them that a verifier trusts."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Self
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from .. import _base64
+from .._errors import InputError
+from .._text import decode_text, read_limited
+
+SEED = re.compile(r"(?:ed25519:|priv_|sk_)?(?:([0-9a-fA-F]{64})|([A-Za-z0-9_-]{43})=?)")
+_PUBLIC = re.compile(r"[A-Za-z0-9_-]{43}=?")
+_PUBLIC_FORM = "a public key is the 43 base64url characters that `counterfoil keygen` printed"
+_KEY_FILE_LIMIT = 4096
+_PRIME = 2**255 - 19
+_ORDER_EIGHT = 0x7A03AC9277FDC74EC6CC392CFA53202A0F67100D760B3CBA4FD84D3D706A17C7
+# Under a key of small order anyone can forge a signature. These are the y of all such points.
+_SMALL_ORDER = frozenset({0, 1, _PRIME - 1, _ORDER_EIGHT, _PRIME - _ORDER_EIGHT})
+
+
+class PublicKey:
+    """A key to verify with. `str(key)` is its unpadded base64url form."""
+
+    def __init__(self, raw: bytes) -> None:
+        if int.from_bytes(raw, "little") % 2**255 % _PRIME in _SMALL_ORDER:
+            raise InputError("this public key is a weak one, under which anyone can sign")
+        self.raw = raw
+        self._key = Ed25519PublicKey.from_public_bytes(raw)
+        self._text = _base64.encode_url(raw)
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        try:
+            raw = _base64.decode_url(text.strip().removesuffix("="))
+        except ValueError:
+            raw = b""
+        if len(raw) != 32:
+            raise InputError(f"not a public key: {_PUBLIC_FORM}")
+        return cls(raw)
+
+    @classmethod
+    def load(cls, value_or_file: str | os.PathLike[str]) -> Self:
+        """A key given as its text, or as a file that holds it."""
+        value = os.fspath(value_or_file)
+        # Text that spells a key is that key, so a planted file of the same name cannot replace it.
+        if _PUBLIC.fullmatch(value.strip()):
+            return cls.parse(value)
+        if not os.path.exists(os.path.expanduser(value)):
+            raise InputError(f"not a public key or a file that holds one: {_PUBLIC_FORM}")
+        text = read_key_file(value, f"the public key file {value}")
+        if SEED.fullmatch(text) and not _PUBLIC.fullmatch(text):
+            raise InputError(f"{value} holds a secret key; give the public key instead")
+        return cls.parse(text)
+
+    def verifies(self, signature: bytes, message: bytes) -> bool:
+        try:
+            self._key.verify(signature, message)
+        except InvalidSignature:
+            return False
+        return True
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return f"PublicKey({self._text})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PublicKey) and self.raw == other.raw
+
+    def __hash__(self) -> int:
+        return hash(self.raw)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[bytes]]:
+        return type(self), (self.raw,)
+
+
+_Key = PublicKey | str | os.PathLike[str]
+Keys = _Key | Iterable[_Key]
+Pinned = dict[str, PublicKey]
+
+
+def pin(keys: Keys) -> Pinned:
+    """The keys that a caller trusts, by their text. There must be at least one."""
+    given = list(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]
+    if any(hasattr(key, "sign") for key in given):
+        raise InputError("verifying takes a public key; pass the signing key's `public_key`")
+    if not given:
+        raise InputError("verifying needs at least one public key that you trust")
+    loaded = (key if isinstance(key, PublicKey) else PublicKey.load(key) for key in given)
+    return {str(key): key for key in loaded}
+
+
+def read_key_file(path: str | os.PathLike[str], what: str) -> str:
+    return decode_text(read_limited(path, _KEY_FILE_LIMIT, what), what).strip()

@@ -1,0 +1,65 @@
+"""A secret key in this process. No message, `repr` or pickle holds it."""
+
+import os
+from typing import NoReturn, Self
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from .. import _base64
+from .._errors import InputError
+from .public import SEED, PublicKey, read_key_file
+
+
+class SigningKey:
+    """A secret key. Make one with `generate`, `parse` or `load`."""
+
+    def __init__(self, seed: bytes) -> None:
+        self._key = Ed25519PrivateKey.from_private_bytes(seed)
+        self.public_key = PublicKey(self._key.public_key().public_bytes_raw())
+
+    @classmethod
+    def generate(cls) -> Self:
+        return cls(os.urandom(32))
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """A 32-byte seed in hex or base64url, with or without `ed25519:`, `priv_` or `sk_`."""
+        found = SEED.fullmatch(text.strip())
+        if found and found[1]:
+            return cls(bytes.fromhex(found[1]))
+        try:
+            return cls(_base64.decode_url(found[2] if found else ""))
+        except ValueError:
+            raise InputError(
+                "not a signing key: it must be a 32-byte Ed25519 seed, as 64 hex or 43 base64url "
+                "characters; `counterfoil keygen FILE` makes one"
+            ) from None
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        # People paste the secret where its file's name belongs; it must not be echoed then.
+        name = "(the name looks like a key)" if SEED.fullmatch(os.fspath(path).strip()) else path
+        return cls.parse(read_key_file(path, f"the signing key file {name}"))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the secret to a new file that only its owner can read. Never overwrites."""
+        try:
+            descriptor = os.open(
+                os.path.expanduser(path), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600
+            )
+        except FileExistsError:
+            raise InputError(f"{path} already exists, and a key is never overwritten") from None
+        with open(descriptor, "w", encoding="ascii") as file:
+            # Hex, so that a secret can never be mistaken for a public key.
+            file.write(self._key.private_bytes_raw().hex() + "\n")
+            file.flush()
+            os.fsync(descriptor)
+
+    def sign(self, message: bytes) -> bytes:
+        return self._key.sign(message)
+
+    def __repr__(self) -> str:
+        return f"SigningKey(public={self.public_key})"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a SigningKey is not pickled; load it in each process that needs it")

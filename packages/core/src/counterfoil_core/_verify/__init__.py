@@ -1,0 +1,1 @@
+"""Verifying a ledger, or the proof of one receipt."""

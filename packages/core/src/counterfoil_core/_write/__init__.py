@@ -1,0 +1,1 @@
+"""Appending to a ledger and sealing it."""
