@@ -14,7 +14,7 @@ import time
 
 from harness import ROOT
 from veroq_agentmesh import ShieldEvaluator
-from veroq_agentmesh._embedded.entailment import DEFAULT_MODEL, load_model
+from veroq_agentmesh._backends.embedded.entailment import DEFAULT_MODEL, load_model
 
 CLAIMS = ROOT.parent / "shared" / "data" / "claims" / "claims.jsonl"
 WINDOW = 512

@@ -1,6 +1,7 @@
 """Signed receipts for claims."""
 
-import hashlib
+import hmac
+import re
 
 import pytest
 
@@ -37,7 +38,9 @@ def test_each_claim_is_a_record_of_its_kind_tied_to_the_text_and_back_end(path, 
     records = verified(path)
     assert [record["kind"] for record in records] == ["action", "correction", "unknown"]
     assert [r["correctionId"] for r in records] == report.to_policy_context()["receipt_ids"]
-    digest = "sha256:" + hashlib.sha256(MIXED.encode()).hexdigest()
+    keyed = hmac.new(report.to_dict()["salt"].encode(), MIXED.encode(), "sha256")
+    digest = f"hmac-sha256:{keyed.hexdigest()}"
+    assert records[0]["action"]["target"] == report.digest("Revenue was about $2B.")
     for record in records:
         assert record["agent"]["id"] == "did:mesh:a"
         assert record["metadata"]["text_digest"] == digest
@@ -82,3 +85,25 @@ def test_there_is_no_decision_without_its_receipt(tmp_path):
 def test_without_a_ledger_every_entry_still_has_an_id_of_its_own():
     report = ShieldEvaluator(model=None).evaluate("Cats purr. Cats purr.", sources=SOURCES)
     assert len({entry.receipt_id for entry in report.audit_entries} - {""}) == 2
+
+
+def test_a_right_guess_at_the_text_shares_no_digest_with_its_receipts(path, ledger):
+    evaluator = ShieldEvaluator(model=None, ledger=ledger)
+    salts = [evaluator.evaluate("Ana earns $91,000.", sources=SOURCES).salt for _ in range(2)]
+    told = [str([record["subject"], record["metadata"]]) for record in verified(path)]
+    first, guess = (set(re.findall("[0-9a-f]{64}", record)) for record in told)
+    assert len(first) == 2
+    assert not first & guess
+    assert not any(salt in path.read_text() for salt in salts)
+
+
+def test_receipts_name_their_run_and_say_what_went_wrong(path, ledger):
+    guard = ShieldActionGuard(shield_evaluator=ShieldEvaluator(model=None, ledger=ledger))
+    guard.check_with_verification("a", 900, "publish", MIXED, sources=SOURCES, run_id="run-42")
+    told = [record["metadata"] for record in verified(path)]
+    assert {(m["run_id"], m["step"]) for m in told} == {("run-42", "claim")}
+    assert [m.get("summary") for m in told] == [
+        None,
+        "The evidence contradicts a claim.",
+        "A claim could not be verified.",
+    ]

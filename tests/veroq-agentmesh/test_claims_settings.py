@@ -56,6 +56,14 @@ def test_a_back_end_of_ones_own_gets_the_same_report():
         ("mode", "both"),
         ("timeout", None),
         ("retries", -1),
+        ("retries", True),
+        ("allow_unverifiable", "false"),
+        ("block_on_contradiction", None),
+        ("store_claims", "no"),
+        ("accuracy_threshold", False),
+        ("model", False),
+        ("backend", 3),
+        ("shield_fn", "veroq.shield"),
     ],
 )
 def test_a_bad_setting_is_refused_by_name(name, value):

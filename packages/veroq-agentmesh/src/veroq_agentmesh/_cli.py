@@ -17,11 +17,10 @@ from counterfoil_core.commands import (
     read_text,
     run,
 )
-
-from ._backend import CheckError
-from ._embedded.entailment import DEFAULT_MODEL
-from ._report import ShieldContentReport
-from .evaluator import ShieldEvaluator
+from veroq_agentmesh._backends.embedded.entailment import DEFAULT_MODEL
+from veroq_agentmesh._backends.protocol import CheckError
+from veroq_agentmesh._reports.report import ShieldContentReport
+from veroq_agentmesh.evaluator import ShieldEvaluator
 
 app = new_app("veroq-agentmesh", "Check the claims in a text.")
 
@@ -45,6 +44,7 @@ def check(
         bool, typer.Option("--allow-unverifiable", help="Let the threshold alone judge these.")
     ] = False,
     agent: Annotated[str, typer.Option(help="Who wrote the text, for the receipts.")] = "",
+    run_id: Annotated[str | None, typer.Option(help="The run, for the receipts.")] = None,
     ledger: LedgerOption = None,
     key_file: KeyFileOption = None,
     store_claims: Annotated[
@@ -72,7 +72,9 @@ def check(
             ledger=opened.enter_context(open_ledger(ledger, key_file)) if ledger else None,
             store_claims=store_claims,
         )
-        report = opened.enter_context(evaluator).evaluate(read_text(file), agent, sources=documents)
+        report = opened.enter_context(evaluator).evaluate(
+            read_text(file), agent, sources=documents, run_id=run_id
+        )
     if as_json:
         print_json(report.to_dict())
     elif report.audit_entries:

@@ -7,12 +7,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from counterfoil_core import InputError
-
-from ._scoring import scaled
-from ._threads import in_thread
-from .evaluator import ShieldEvaluator
-
-_TOP_SCORE = 1000
+from veroq_agentmesh._reports.scoring import scaled
+from veroq_agentmesh._settings import TOP_TRUST, GuardSettings, validated
+from veroq_agentmesh._threads import in_thread
+from veroq_agentmesh.evaluator import ShieldEvaluator
 
 
 class GuardResult(dict[str, Any]):
@@ -43,16 +41,18 @@ class ShieldActionGuard:
         *,
         max_log_entries: int = 1000,
     ) -> None:
-        if isinstance(blocked_actions, str):
-            raise InputError("blocked_actions must be a list of names, not one string")
-        if not (isinstance(max_log_entries, int) and max_log_entries >= 0):
-            raise InputError("max_log_entries must be a whole number, 0 or more")
-        self.min_trust_score = min_trust_score
-        self.sensitive_actions = dict(sensitive_actions or {})
-        self.blocked_actions = list(blocked_actions or ())
-        for name, score in [("min_trust_score", min_trust_score), *self.sensitive_actions.items()]:
-            if not _is_score(score):
-                raise InputError(f"the threshold {name!r} must be from 0 to {_TOP_SCORE}")
+        settings = validated(
+            GuardSettings,
+            min_trust_score=min_trust_score,
+            sensitive_actions={} if sensitive_actions is None else sensitive_actions,
+            blocked_actions=_listed(blocked_actions),
+            max_log_entries=max_log_entries,
+        )
+        if not isinstance(shield_evaluator, ShieldEvaluator | None):
+            raise InputError("shield_evaluator must be a ShieldEvaluator")
+        self.min_trust_score = settings.min_trust_score
+        self.sensitive_actions = settings.sensitive_actions
+        self.blocked_actions = settings.blocked_actions
         self._evaluator = shield_evaluator or ShieldEvaluator()
         self._log: deque[GuardResult] = deque(maxlen=max_log_entries)
 
@@ -70,6 +70,7 @@ class ShieldActionGuard:
         source: str | None = None,
         *,
         sources: Iterable[str] | None = None,
+        run_id: str | None = None,
     ) -> GuardResult:
         """Allow only if `output_text` passes, and trust times its score reaches the threshold.
 
@@ -80,7 +81,7 @@ class ShieldActionGuard:
             return self._decide(*request, objection, 0)
         try:
             report = self._evaluator.evaluate(
-                output_text, agent_did, action, source, sources=sources
+                output_text, agent_did, action, source, sources=sources, run_id=run_id
             )
         except InputError as error:
             return self._decide(*request, f"the output could not be verified: {error}", 0)
@@ -101,23 +102,26 @@ class ShieldActionGuard:
         source: str | None = None,
         *,
         sources: Iterable[str] | None = None,
+        run_id: str | None = None,
     ) -> GuardResult:
         """`check_with_verification`, without blocking the event loop."""
         request = (agent_did, agent_trust_score, action, output_text, source)
-        return await in_thread(self.check_with_verification, *request, sources=sources)
+        return await in_thread(
+            self.check_with_verification, *request, sources=sources, run_id=run_id
+        )
 
     def get_log(self) -> list[GuardResult]:
         """Copies of the last `max_log_entries` decisions, oldest first."""
         return copy.deepcopy(list(self._log))
 
-    def _needed(self, action: str) -> int:
+    def _needed(self, action: str) -> float:
         return self.sensitive_actions.get(action, self.min_trust_score)
 
     def _objection(self, score: int, action: str) -> str:
         if action in self.blocked_actions:
             return f"action {action!r} is blocked by policy"
         if not _is_score(score):
-            return f"the trust score is not a number from 0 to {_TOP_SCORE}"
+            return f"the trust score is not a number from 0 to {TOP_TRUST}"
         if score < (threshold := self._needed(action)):
             return f"trust score {score} is below threshold {threshold}"
         return ""
@@ -146,5 +150,12 @@ class ShieldActionGuard:
         return result
 
 
+def _listed(names: Iterable[str] | None) -> object:
+    """Any collection as a list. One string stays as it is, to be refused."""
+    if names is None:
+        return []
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else names
+
+
 def _is_score(value: object) -> bool:
-    return isinstance(value, int | float) and 0 <= value <= _TOP_SCORE
+    return isinstance(value, int | float) and 0 <= value <= TOP_TRUST

@@ -8,14 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Self, get_args
 
 from counterfoil_core import InputError, Ledger
-
-from ._backend import Backend, CheckError, Findings, Request, Verdict
-from ._embedded.entailment import DEFAULT_MODEL, Entailment
-from ._receipts import digest, name_receipts, sign_receipts
-from ._report import ShieldAuditEntry, ShieldContentReport
-from ._scoring import DEFAULT_THRESHOLD, PassMark, quality_scores
-from ._selection import Backends
-from ._threads import in_thread
+from veroq_agentmesh._backends.embedded.entailment import DEFAULT_MODEL, Entailment
+from veroq_agentmesh._backends.protocol import Backend, CheckError, Findings, Request, Verdict
+from veroq_agentmesh._backends.selection import Backends
+from veroq_agentmesh._reports.receipts import name_receipts, sign_receipts
+from veroq_agentmesh._reports.report import ShieldAuditEntry, ShieldContentReport
+from veroq_agentmesh._reports.scoring import DEFAULT_THRESHOLD, PassMark, quality_scores
+from veroq_agentmesh._settings import EvaluatorSettings, validated
+from veroq_agentmesh._threads import in_thread
 
 __all__ = ["ShieldEvaluator"]
 
@@ -51,28 +51,26 @@ class ShieldEvaluator:
         ledger: Ledger | None = None,
         store_claims: bool = False,
     ) -> None:
-        threshold = DEFAULT_THRESHOLD if accuracy_threshold is None else accuracy_threshold
-        if not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
-            raise InputError("accuracy_threshold must be a number from 0 to 1")
-        if isinstance(ledger, str | os.PathLike):
-            raise InputError("ledger must be a Ledger, such as Ledger(path, key)")
-        self._threshold = threshold
-        self._allow_unverifiable = allow_unverifiable
-        self._block_on_contradiction = block_on_contradiction
-        self._ledger, self._store_claims = ledger, store_claims
-        self._backends = Backends(
-            chosen=backend,
+        self._settings = validated(
+            EvaluatorSettings,
             api_key=api_key,
             base_url=base_url,
-            shield_fn=shield_fn,
             max_claims=max_claims,
-            mode=mode,
-            timeout=timeout,
-            retries=retries,
+            accuracy_threshold=accuracy_threshold,
+            block_on_contradiction=block_on_contradiction,
+            shield_fn=shield_fn,
+            allow_unverifiable=allow_unverifiable,
+            backend=backend,
             model=model,
             revision=revision,
             min_entailment=min_entailment,
+            mode=mode,
+            timeout=timeout,
+            retries=retries,
+            ledger=ledger,
+            store_claims=store_claims,
         )
+        self._backends = Backends(self._settings)
 
     def evaluate(
         self,
@@ -82,36 +80,47 @@ class ShieldEvaluator:
         source: str | None = None,
         *,
         sources: Iterable[str] | None = None,
+        run_id: str | None = None,
     ) -> ShieldContentReport:
         """Check `text`, against the documents in `sources` if there are any.
 
-        `source` is the name of the model that wrote the text.
+        `source` is the name of the model that wrote the text. Receipts name the run `run_id`.
         """
         if not isinstance(text, str):
             raise InputError(f"text must be a string, not {type(text).__name__}")
         if not isinstance(source, str | None):
             # One letter from `sources`: the documents would go to Shield as a model's name.
             raise InputError("source is the name of a model; give documents as sources=[...]")
+        if not (run_id is None or (isinstance(run_id, str) and run_id)):
+            raise InputError("run_id must be a string that is not empty")
         started = time.perf_counter()
         request = Request(text, _documents(sources), source)
         backend = self._backends.select(has_sources=sources is not None)
         findings, error = self._check(backend, request)
         report = self._report(request, findings, error)
         report.agent_id, report.content_id = str(agent_id or ""), str(content_id or "")
-        report.backend = backend.name
+        report.backend, report.run_id = backend.name, run_id or ""
+        report.text_digest = report.digest(text)
         report.processing_time_ms = round((time.perf_counter() - started) * 1000)
-        if self._ledger is None:
+        if self._settings.ledger is None:
             name_receipts(report)
         else:
             used = request.sources or ()
-            sign_receipts(report, self._ledger, used, store_claims=self._store_claims)
+            sign_receipts(
+                report, self._settings.ledger, used, store_claims=self._settings.store_claims
+            )
         return report
 
     def evaluate_to_quality_scores(
-        self, text: str, source: str | None = None, *, sources: Iterable[str] | None = None
+        self,
+        text: str,
+        source: str | None = None,
+        *,
+        sources: Iterable[str] | None = None,
+        run_id: str | None = None,
     ) -> dict[str, float]:
         """The scores of `text` by `ContentDimension` value. All are 0 if the check cannot run."""
-        return self.evaluate(text, source=source, sources=sources).scores
+        return self.evaluate(text, source=source, sources=sources, run_id=run_id).scores
 
     def evaluate_many(
         self,
@@ -120,6 +129,7 @@ class ShieldEvaluator:
         source: str | None = None,
         *,
         sources: Iterable[str] | None = None,
+        run_id: str | None = None,
         concurrency: int = 8,
     ) -> list[ShieldContentReport]:
         """A report for each text, in order, with at most `concurrency` checks under way."""
@@ -130,7 +140,7 @@ class ShieldEvaluator:
         documents = _documents(sources)
 
         def evaluate(text: str) -> ShieldContentReport:
-            return self.evaluate(text, agent_id, source=source, sources=documents)
+            return self.evaluate(text, agent_id, source=source, sources=documents, run_id=run_id)
 
         with ThreadPoolExecutor(concurrency) as pool:
             return list(pool.map(evaluate, texts))
@@ -143,9 +153,12 @@ class ShieldEvaluator:
         source: str | None = None,
         *,
         sources: Iterable[str] | None = None,
+        run_id: str | None = None,
     ) -> ShieldContentReport:
         """`evaluate`, without blocking the event loop."""
-        return await in_thread(self.evaluate, text, agent_id, content_id, source, sources=sources)
+        return await in_thread(
+            self.evaluate, text, agent_id, content_id, source, sources=sources, run_id=run_id
+        )
 
     async def aevaluate_many(
         self,
@@ -154,11 +167,18 @@ class ShieldEvaluator:
         source: str | None = None,
         *,
         sources: Iterable[str] | None = None,
+        run_id: str | None = None,
         concurrency: int = 8,
     ) -> list[ShieldContentReport]:
         """`evaluate_many`, without blocking the event loop."""
         return await in_thread(
-            self.evaluate_many, texts, agent_id, source, sources=sources, concurrency=concurrency
+            self.evaluate_many,
+            texts,
+            agent_id,
+            source,
+            sources=sources,
+            run_id=run_id,
+            concurrency=concurrency,
         )
 
     def close(self) -> None:
@@ -186,8 +206,10 @@ class ShieldEvaluator:
 
     def _report(self, request: Request, findings: Findings, error: str) -> ShieldContentReport:
         # What the caller's own sources lack is made up, and true claims must not outweigh it.
-        strict = request.sources is not None and not self._allow_unverifiable
-        mark = PassMark(self._threshold, self._block_on_contradiction, strict)
+        strict = request.sources is not None and not self._settings.allow_unverifiable
+        threshold = self._settings.accuracy_threshold
+        threshold = DEFAULT_THRESHOLD if threshold is None else threshold
+        mark = PassMark(threshold, self._settings.block_on_contradiction, strict)
         scores = quality_scores(findings)
         reason = error or mark.shortfall(findings, scores["accuracy"])
         count = Counter(claim.verdict for claim in findings.claims)
@@ -211,7 +233,6 @@ class ShieldEvaluator:
             claims_contradicted=count["contradicted"],
             claims_unverifiable=count["unverifiable"],
             claims_truncated=findings.truncated,
-            text_digest=digest(request.text),
             reason=reason,
             error=error,
             notes=(*findings.notes, _TRUNCATED) if findings.truncated else findings.notes,

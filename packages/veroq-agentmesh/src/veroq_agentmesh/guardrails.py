@@ -6,9 +6,8 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from counterfoil_core import InputError
-
-from ._report import ShieldContentReport
-from .evaluator import ShieldEvaluator
+from veroq_agentmesh._reports.report import ShieldContentReport
+from veroq_agentmesh.evaluator import ShieldEvaluator
 
 if TYPE_CHECKING:
     from agents import OutputGuardrail
@@ -28,12 +27,14 @@ def create_veroq_guardrail(
     max_claims: int = 5,
     name: str = "veroq_shield",
     sources: _Documents | Callable[[Any], _Documents | Awaitable[_Documents]] | None = None,
+    run_id: str | Callable[[Any], str | None] | None = None,
     evaluator: ShieldEvaluator | None = None,
     **settings: Any,
 ) -> "OutputGuardrail[Any]":
     """A guardrail that trips unless the output passes. Its `output_info` is the report's dict.
 
     `sources` are documents, or a function that takes the run's context and returns them.
+    `run_id`, for the receipts, is likewise an ID or a function of the context.
     Give an `evaluator`, or the `settings` of one, such as `model` and `ledger`.
     """
     try:
@@ -57,7 +58,10 @@ def create_veroq_guardrail(
         agent_id = getattr(agent, "name", "")
         try:
             documents = await _fetched(sources, context) if callable(sources) else sources
-            report = await checker.aevaluate(_as_text(output), agent_id, sources=documents)
+            run = run_id(context) if callable(run_id) else run_id
+            report = await checker.aevaluate(
+                _as_text(output), agent_id, sources=documents, run_id=run
+            )
         except InputError as error:
             report = ShieldContentReport(agent_id, reason=str(error), error=str(error))
         return GuardrailFunctionOutput(report.to_dict(), tripwire_triggered=not report.passed)

@@ -1,11 +1,13 @@
 """The report on a text, which is the same for every back end."""
 
+import hmac
+import secrets
 import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from ._backend import Evidence
-from ._scoring import scaled
+from veroq_agentmesh._backends.protocol import Evidence
+from veroq_agentmesh._reports.scoring import scaled
 
 _DIMENSIONS = ("accuracy", "completeness", "consistency")
 
@@ -63,6 +65,13 @@ class ShieldContentReport:
     reason: str = ""
     error: str = ""
     notes: tuple[str, ...] = ()
+    run_id: str = ""
+    salt: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
+
+    def digest(self, text: str) -> str:
+        """`text` as this report's receipts name it. Without the salt, nobody can test a guess."""
+        keyed = hmac.digest(self.salt.encode(), text.encode(errors="surrogatepass"), "sha256")
+        return f"hmac-sha256:{keyed.hex()}"
 
     @property
     def overall_score(self) -> float:
@@ -100,6 +109,7 @@ class ShieldContentReport:
             "error": self.error,
             "notes": list(self.notes),
             "text_digest": self.text_digest,
+            "salt": self.salt,
             "audit_entries": [entry.to_dict() for entry in self.audit_entries],
             "processing_time_ms": self.processing_time_ms,
             "timestamp": self.timestamp,
@@ -109,6 +119,7 @@ class ShieldContentReport:
         return {
             "agent_id": self.agent_id,
             "content_id": self.content_id,
+            "run_id": self.run_id,
             "backend": self.backend,
             "claims_extracted": self.claims_extracted,
             "claims_supported": self.claims_supported,

@@ -2,7 +2,7 @@
 
 import re
 
-from veroq_agentmesh._embedded.layout import statements
+from veroq_agentmesh._text.layout import statements
 
 _TITLE = (
     r"(?:(?:a|the|your|key|main|short|brief|quick|executive) )*"

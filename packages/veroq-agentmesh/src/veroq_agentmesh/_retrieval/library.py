@@ -6,9 +6,9 @@ from collections.abc import KeysView, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from veroq_agentmesh._embedded.clauses import DENIAL
-from veroq_agentmesh._embedded.layout import statements
-from veroq_agentmesh._sentences import chunks
+from veroq_agentmesh._text.clauses import DENIAL
+from veroq_agentmesh._text.layout import statements
+from veroq_agentmesh._text.sentences import chunks
 
 _TERM = re.compile(r"\d+(?:[.,]\d+)*|[\u3040-\u9fff]|[^\W\d_]+")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|ly|s|e|y)\Z")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from veroq_agentmesh._embedded.clauses import DENIAL, NEGATION
-from veroq_agentmesh._sentences import sentences
+from veroq_agentmesh._text.clauses import DENIAL, NEGATION
+from veroq_agentmesh._text.sentences import sentences
 
 _ITEM = re.compile(r"(?:[-*+•‣◦]|\d{1,2}[.)])\s+")
 _HEADING = re.compile(r"#{1,6}\s+")

@@ -7,7 +7,10 @@ else is for the entailment model, or stays unverifiable.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from veroq_agentmesh._embedded.clauses import (
+from veroq_agentmesh._figures.comparison import Fit, compare, is_part_of
+from veroq_agentmesh._figures.notation import DIRECTIONS
+from veroq_agentmesh._figures.reading import Figure
+from veroq_agentmesh._text.clauses import (
     NEGATION,
     OWNS,
     Token,
@@ -15,9 +18,6 @@ from veroq_agentmesh._embedded.clauses import (
     is_caveat,
     tokenized,
 )
-from veroq_agentmesh._embedded.comparison import Fit, compare, is_part_of
-from veroq_agentmesh._embedded.figures import Figure
-from veroq_agentmesh._embedded.notation import DIRECTIONS
 
 _ARTICLES = frozenset(["a", "an", "the"])
 # Dropped before a figure, so that "revenue of $2B" and "revenue was $2B" read alike.

@@ -11,7 +11,7 @@ import httpx
 import stamina
 
 from counterfoil_core import InputError
-from veroq_agentmesh._backend import CheckError
+from veroq_agentmesh._backends.protocol import CheckError
 
 _LARGEST_REQUEST = 1024 * 1024
 _LARGEST_REPLY = 2 * 1024 * 1024

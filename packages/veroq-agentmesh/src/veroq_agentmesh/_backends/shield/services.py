@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from veroq_agentmesh._backend import CheckError, Findings, Request
-from veroq_agentmesh._scoring import exact
-from veroq_agentmesh._sentences import chunks
-from veroq_agentmesh._shield.replies import hosted_findings, self_hosted_findings
-from veroq_agentmesh._shield.transport import Endpoint
+from veroq_agentmesh._backends.endpoint import Endpoint
+from veroq_agentmesh._backends.protocol import CheckError, Findings, Request
+from veroq_agentmesh._backends.shield.replies import hosted_findings, self_hosted_findings
+from veroq_agentmesh._reports.scoring import exact
+from veroq_agentmesh._text.sentences import chunks
 
 _LONGEST_TEXT = 10_000
 # Shield refuses a shorter text or trusts it unchecked, and it trims spaces before it counts.

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from veroq_agentmesh._backend import Verdict
-from veroq_agentmesh._embedded.clauses import DENIAL, NEGATION
-from veroq_agentmesh._embedded.entailment import Entailment, Related
-from veroq_agentmesh._embedded.evidence import find_evidence
-from veroq_agentmesh._embedded.figure_check import check_figures
-from veroq_agentmesh._embedded.figures import figures
-from veroq_agentmesh._embedded.library import Library, Passage, terms, words
+from veroq_agentmesh._backends.embedded.entailment import Entailment
+from veroq_agentmesh._backends.embedded.figure_check import check_figures
+from veroq_agentmesh._backends.protocol import Verdict
+from veroq_agentmesh._figures.reading import figures
+from veroq_agentmesh._retrieval.library import Library, Passage, terms, words
+from veroq_agentmesh._retrieval.search import Related, find_evidence
+from veroq_agentmesh._text.clauses import DENIAL, NEGATION
 
 _LIKELY = 0.5
 _CONTRADICTED_FROM = 0.4
@@ -24,25 +24,25 @@ _SUBJECT = re.compile(
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Outcome:
     verdict: Verdict
     confidence: float
     evidence: list[Passage]
 
 
-def judge(claim: str, library: Library, model: Entailment, min_entailment: float) -> Judgement:
+def infer(claim: str, library: Library, model: Entailment, min_entailment: float) -> Outcome:
     """The verdict on a claim that the sources do not plainly state."""
     related = model.related(words(claim), library.vocabulary)
     evidence = find_evidence(claim, library, related)
     checked = check_figures(claim, evidence)
-    unverifiable = Judgement("unverifiable", 0.0, evidence[:1])
+    unverifiable = Outcome("unverifiable", 0.0, evidence[:1])
     if checked.contradiction:
-        return Judgement("contradicted", 1.0, [checked.contradiction])
+        return Outcome("contradicted", 1.0, [checked.contradiction])
     if checked.rival:
         # If the claim is true with the source's figure, it is false with its own.
         restated = model.judge(library.premise([checked.rival]), checked.restated)
         holds = restated >= _CONTRADICTED_FROM
-        return Judgement("contradicted", restated, [checked.rival]) if holds else unverifiable
+        return Outcome("contradicted", restated, [checked.rival]) if holds else unverifiable
     if not evidence or checked.unmatched or _is_taken_back(evidence[0], claim, library):
         return unverifiable
 
@@ -54,11 +54,11 @@ def judge(claim: str, library: Library, model: Entailment, min_entailment: float
         implied = model.judge(library.premise(evidence), checked.restated)
         doubtful = checked.doubtful or _is_suspect(claim, best)
         if implied >= (max(min_entailment, _LIKELY) if doubtful else min_entailment):
-            return Judgement("supported", implied, evidence)
+            return Outcome("supported", implied, evidence)
     if len(set(terms(claim)) - set(terms(best.text))) <= _MOST_TERMS_APART:
         denied = model.judge(library.premise([best]), f"It is not true that {claim}")
         if denied >= _CONTRADICTED_FROM:
-            return Judgement("contradicted", denied, [best])
+            return Outcome("contradicted", denied, [best])
     return unverifiable
 
 

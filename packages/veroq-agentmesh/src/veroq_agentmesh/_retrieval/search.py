@@ -3,10 +3,12 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Mapping, Sequence, Set
 
-from veroq_agentmesh._embedded.entailment import Related
-from veroq_agentmesh._embedded.library import Library, Passage, stem, words
+from veroq_agentmesh._retrieval.library import Library, Passage, stem, words
+
+# By word: words of like meaning, each with a likeness from 0 to 1.
+Related = Mapping[str, Sequence[tuple[str, float]]]
 
 _CANDIDATES = 40
 # A word in more passages than this only ranks those that rarer words found.

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from veroq_agentmesh._backend import CheckError, Evidence, Finding, Findings, Request
-from veroq_agentmesh._embedded.claims import split_claims
-from veroq_agentmesh._embedded.entailment import Entailment
-from veroq_agentmesh._embedded.evidence import find_evidence
-from veroq_agentmesh._embedded.figure_check import check_figures
-from veroq_agentmesh._embedded.judgement import Judgement, judge
-from veroq_agentmesh._embedded.library import Library, Passage, terms
-from veroq_agentmesh._embedded.plain import plainly_states
+from veroq_agentmesh._backends.embedded.entailment import Entailment
+from veroq_agentmesh._backends.embedded.figure_check import check_figures
+from veroq_agentmesh._backends.embedded.inference import Outcome, infer
+from veroq_agentmesh._backends.embedded.wording import plainly_states
+from veroq_agentmesh._backends.protocol import CheckError, Evidence, Finding, Findings, Request
+from veroq_agentmesh._retrieval.library import Library, Passage, terms
+from veroq_agentmesh._retrieval.search import find_evidence
+from veroq_agentmesh._text.claims import split_claims
 
 _MOST_CLAIMS = 5000
 _LONGEST_CLAIM = 1500
@@ -42,16 +42,16 @@ class EmbeddedChecker:
             candidates = [p for p in candidates if not _is_misfiled(p, headings, evidence)]
             stated_by = next((p for p in candidates if _states(library, p, claim)), None)
             if stated_by:
-                judgement = Judgement("supported", 1.0, [stated_by])
+                outcome = Outcome("supported", 1.0, [stated_by])
             elif self._model and readable:
-                judgement = judge(_uncited(claim), library, self._model, self._min_entailment)
+                outcome = infer(_uncited(claim), library, self._model, self._min_entailment)
             elif evidence and (against := check_figures(claim, evidence).contradiction):
-                judgement = Judgement("contradicted", 1.0, [against])
+                outcome = Outcome("contradicted", 1.0, [against])
             else:
-                judgement = Judgement("unverifiable", 0.0, evidence[:1])
-            if judgement.evidence and _is_misfiled(judgement.evidence[0], headings, evidence):
-                judgement = Judgement("unverifiable", 0.0, judgement.evidence[:1])
-            findings.append(_finding(claim, judgement))
+                outcome = Outcome("unverifiable", 0.0, evidence[:1])
+            if outcome.evidence and _is_misfiled(outcome.evidence[0], headings, evidence):
+                outcome = Outcome("unverifiable", 0.0, outcome.evidence[:1])
+            findings.append(_finding(claim, outcome))
         return Findings(findings)
 
     def _library(self, sources: Sequence[str]) -> Library:
@@ -80,7 +80,7 @@ def _uncited(claim: str) -> str:
     return _CITATION.sub("", claim)
 
 
-def _finding(claim: str, judgement: Judgement) -> Finding:
-    quoted = tuple(Evidence(f"sources[{p.source}]", p.text) for p in judgement.evidence)
-    correction = quoted[0].snippet if judgement.verdict == "contradicted" else ""
-    return Finding(claim, judgement.verdict, judgement.confidence, quoted, correction)
+def _finding(claim: str, outcome: Outcome) -> Finding:
+    quoted = tuple(Evidence(f"sources[{p.source}]", p.text) for p in outcome.evidence)
+    correction = quoted[0].snippet if outcome.verdict == "contradicted" else ""
+    return Finding(claim, outcome.verdict, outcome.confidence, quoted, correction)

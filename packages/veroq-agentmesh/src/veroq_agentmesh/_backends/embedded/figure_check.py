@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from veroq_agentmesh._embedded.clauses import NEGATION
-from veroq_agentmesh._embedded.comparison import Fit, compare, is_part_of
-from veroq_agentmesh._embedded.figures import CHANGE_BEFORE, Figure, figures
-from veroq_agentmesh._embedded.library import Passage, terms
-from veroq_agentmesh._embedded.notation import DIRECTIONS
+from veroq_agentmesh._figures.comparison import Fit, compare, is_part_of
+from veroq_agentmesh._figures.notation import DIRECTIONS
+from veroq_agentmesh._figures.reading import CHANGE_BEFORE, Figure, figures
+from veroq_agentmesh._retrieval.library import Passage, terms
+from veroq_agentmesh._text.clauses import NEGATION
 
 _CLAUSE_BREAK = re.compile(r"[,;(]|\b(?:and|but|while|or|versus|vs|compared|from|since|than)\b")
 _NAME = re.compile(r"[A-Za-z]+-?\d")

@@ -6,7 +6,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
-from veroq_agentmesh._backend import CheckError, Evidence, Finding, Findings, Verdict
+from veroq_agentmesh._backends.protocol import CheckError, Evidence, Finding, Findings, Verdict
 
 _Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 _Count = Annotated[int, msgspec.Meta(ge=0)]

@@ -5,7 +5,7 @@ from decimal import Decimal
 from enum import IntEnum
 from string import digits
 
-from veroq_agentmesh._embedded.figures import PERIODS, Figure
+from veroq_agentmesh._figures.reading import PERIODS, Figure
 
 # How far "about" and "nearly" stretch, as a share of the claimed figure.
 _LEEWAY = Decimal("0.1")

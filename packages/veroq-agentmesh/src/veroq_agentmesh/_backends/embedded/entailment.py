@@ -2,21 +2,19 @@
 
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from typing import Any, Protocol
 
 from counterfoil_core import InputError
-from veroq_agentmesh._backend import CheckError
+from veroq_agentmesh._backends.protocol import CheckError
+from veroq_agentmesh._retrieval.search import Related
 
 DEFAULT_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 _DEFAULT_REVISION = "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
 _WINDOW = 512
 _RELATED_WORDS = 4
-
-# By word: words of like meaning, each with a likeness from 0 to 1.
-Related = Mapping[str, Sequence[tuple[str, float]]]
 
 
 class Entailment(Protocol):

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ._backend import Findings
+from veroq_agentmesh._backends.protocol import Findings
 
 DEFAULT_THRESHOLD = 0.7
 

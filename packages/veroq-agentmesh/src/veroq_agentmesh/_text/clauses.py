@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from veroq_agentmesh._embedded.figures import Figure, figures
-from veroq_agentmesh._embedded.notation import DIRECTIONS
+from veroq_agentmesh._figures.notation import DIRECTIONS
+from veroq_agentmesh._figures.reading import Figure, figures
 
 Token = str | Figure
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
-from veroq_agentmesh._embedded.notation import (
+from veroq_agentmesh._figures.notation import (
     BOUNDS,
     CASED_UNITS,
     CURRENCIES,

@@ -1,0 +1,1 @@
+"""The back ends, which give each claim of a text a verdict."""

@@ -1,0 +1,1 @@
+"""Reads amounts and dates, and compares them exactly."""

@@ -1,0 +1,1 @@
+"""What verdicts become: scores, a report and its receipts."""

@@ -1,0 +1,1 @@
+"""Indexes the sources, and finds the passages that bear on a claim."""

@@ -1,0 +1,1 @@
+"""Reads text: its layout, sentences, clauses and claims."""
