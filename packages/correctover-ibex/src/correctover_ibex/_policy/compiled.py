@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import Any
 
 import msgspec
@@ -19,6 +19,7 @@ from correctover_ibex._rules.custom import custom_rule, forbidden_patterns
 from counterfoil_core import InputError, canonical_json, content_id
 
 _LEVELS = ("block", "escalate", "warn", "off")
+_MAX_NAMES_KEPT = 4096
 _IDENTITIES = ("caller_identity", "resource_scope", "policy_version")
 
 
@@ -68,8 +69,7 @@ class Policy:
 
         self._tables = {key: tools[key] for key in sorted(tools, key=_specificity)}
         self._merged: dict[tuple[str, ...], ToolPolicy] = {}
-        self.for_tool = lru_cache(maxsize=4096)(self._for_tool)
-        """The general settings under every table whose key matches a tool's name."""
+        self._by_name: dict[str, ToolPolicy] = {}
         self.default = self._under(())
         for key, table in tools.items():
             _settings(table, f"policy for the tool {key!r}")
@@ -83,8 +83,13 @@ class Policy:
         described: dict[str, Any] = orjson.loads(self.text)
         return described
 
-    def _for_tool(self, name: str) -> ToolPolicy:
-        return self._under(tuple(key for key in self._tables if matches(key, name)))
+    def for_tool(self, name: str) -> ToolPolicy:
+        """The general settings under every table whose key matches a tool's name."""
+        if (found := self._by_name.get(name)) is None:
+            found = self._under(tuple(key for key in self._tables if matches(key, name)))
+            if len(self._by_name) < _MAX_NAMES_KEPT:
+                self._by_name[name] = found
+        return found
 
     def _under(self, keys: tuple[str, ...]) -> ToolPolicy:
         if keys not in self._merged:
