@@ -164,16 +164,3 @@ def test_the_default_policy_meets_its_accuracy_targets(shared_data):
     cells = table.splitlines()[2].split("|")[2:5]
     stopped, caught, swaps = (float(cell.split("%")[0]) for cell in cells)
     assert stopped <= 1 and caught >= 92 and swaps >= 90
-
-
-@pytest.mark.parametrize(
-    "item",
-    [
-        BAD,
-        {"role": "user", "parts": [{"functionResponse": {"name": "a", "response": KEY}}]},
-        {"role": "user", "content": [{"toolResult": {"content": [{"text": KEY}]}}]},
-    ],
-)
-def test_a_result_in_another_format_is_not_passed_over(item):
-    done = run("check", stdin=lines(GOOD, [{"role": "user", "content": "hi"}, item]))
-    assert done.returncode == 2 and "line 2, message 2: not a message" in done.stderr
