@@ -13,9 +13,11 @@ _LOADED_ON_USE = {
     "Finding": "._model.verdict",
     "FrozenAction": "._model.result",
     "IbexVerdictResult": "._model.result",
+    "Permit": "._runs.permit",
     "RULES": "._rules.catalogue",
     "RULES_VERSION": "._rules.catalogue",
     "Recomputation": "._proofs.recompute",
+    "Run": "._runs.run",
     "VerificationRequest": "._model.request",
     "VerificationVerdict": "._model.verdict",
     "VerifierDepth": "._model.request",
@@ -57,6 +59,8 @@ if TYPE_CHECKING:
     from correctover_ibex._policy.tables import CustomRule
     from correctover_ibex._proofs.recompute import Recomputation, export_proof, recompute_proof
     from correctover_ibex._rules.catalogue import RULES, RULES_VERSION
+    from correctover_ibex._runs.permit import Permit
+    from correctover_ibex._runs.run import Run
     from correctover_ibex._verifier import CorrectoverIbexVerifier
     from counterfoil_core import content_id as sha256_jcs
 else:
@@ -83,7 +87,9 @@ __all__ = [
     "Finding",
     "FrozenAction",
     "IbexVerdictResult",
+    "Permit",
     "Recomputation",
+    "Run",
     "VerificationRequest",
     "VerificationVerdict",
     "VerifierDepth",

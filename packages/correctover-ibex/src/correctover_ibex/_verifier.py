@@ -1,39 +1,86 @@
 """The verifier, which adds the clock and the ledger to the rules."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from time import time_ns
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
+from correctover_ibex._actions.state import MemoryState, RunState
 from correctover_ibex._engine.evaluate import envelope_of, evaluate
 from correctover_ibex._ibex.envelope import is_digest
 from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth
 from correctover_ibex._model.result import FrozenAction, IbexVerdictResult
+from correctover_ibex._model.salt import new_salt
 from correctover_ibex._policy.config import CorrectoverIbexConfig
 from correctover_ibex._reading.output import digest_of
-from correctover_ibex._receipts import entry_of, record
-from counterfoil_core import InputError, Ledger
+from correctover_ibex._receipts import Recorder
+from correctover_ibex._runs.authority import checked_name, new_id
+from correctover_ibex._runs.permit import Permit
+from correctover_ibex._runs.run import Run, checked_depth, entered
+from counterfoil_core import InputError
 
-
-def _depth(depth: VerifierDepth | str) -> VerifierDepth:
-    try:
-        return VerifierDepth(depth)
-    except ValueError:
-        raise InputError("depth must be D0, D1, D2 or D3") from None
+if TYPE_CHECKING:
+    from counterfoil_core import Ledger
 
 
 class CorrectoverIbexVerifier:
-    """Checks tool calls against one policy. Threads may share it.
+    """Decides on tool calls, and checks their results, under one policy. Threads may share it.
 
     With a ledger, each result carries its receipt, and a receipt that cannot be written raises.
     """
 
     def __init__(
-        self, config: CorrectoverIbexConfig | None = None, *, ledger: Ledger | None = None
+        self, config: CorrectoverIbexConfig | None = None, *, ledger: "Ledger | None" = None
     ) -> None:
         if not isinstance(config, CorrectoverIbexConfig | None):
             raise InputError("config must be a CorrectoverIbexConfig; see its from_dict")
+        if ledger is not None and not hasattr(ledger, "append_many"):
+            kind = type(ledger).__name__
+            raise InputError(f"ledger must be a Ledger, such as Ledger(path, key), not {kind}")
         self.config = config or CorrectoverIbexConfig()
-        self.ledger = ledger
+        self._recorder = Recorder(self.config._policy, ledger)
+        self._outside = Run(self._recorder, MemoryState())
+
+    @property
+    def ledger(self) -> "Ledger | None":
+        return self._recorder.ledger
+
+    def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...], Any]:
+        return type(self), (self.config,), {"ledger": self.ledger}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._recorder.ledger = state["ledger"]
+
+    def run(
+        self,
+        run_id: str | None = None,
+        principal: str | None = None,
+        *,
+        state: RunState | None = None,
+    ) -> Run:
+        """Begin a run. `principal` is who it acts for, such as `user:ana`.
+
+        Each call of this makes a run that knows nothing yet, unless `state` is shared with another.
+        """
+        run_id = f"run-{new_id()}" if run_id is None else checked_name("run_id", run_id)
+        if principal is not None:
+            checked_name("principal", principal)
+        return Run(
+            self._recorder.of_run(run_id, principal), MemoryState() if state is None else state
+        )
+
+    def current_run(self) -> Run:
+        """The run whose `with` block this code is in, or else one with no `id`.
+
+        That one holds all the calls outside any run: it counts them, and remembers no results.
+        """
+        for run in reversed(entered.get()):
+            if run._recorder.origin is self._recorder:
+                return run
+        return self._outside
+
+    def authorize(self, tool: str, arguments: Any, **options: Any) -> Permit:
+        """`authorize` of the current run."""
+        return self.current_run().authorize(tool, arguments, **options)
 
     def freeze(
         self,
@@ -62,24 +109,30 @@ class CorrectoverIbexVerifier:
         depth: VerifierDepth | str = VerifierDepth.D2,
         authorization_deadline: str | None = None,
         args_digest: str | None = None,
-        action: FrozenAction | str | None = None,
+        action: Permit | FrozenAction | str | None = None,
     ) -> IbexVerdictResult:
         """Check one call.
 
-        `action` is a frozen action or its `action_id`; any other call is blocked. A frozen
-        action brings its deadline. The request must name the same caller and tool identity.
+        `action` is a permit, a frozen action or its `action_id`; any other call is blocked. A
+        frozen action brings its deadline. The request must name the same caller and tool identity.
         """
+        if isinstance(action, Permit):
+            if action._state is not (run := self.current_run())._state:
+                raise InputError("this permit is from another run: pass it to that run's verify")
+            return run.verify(request, action=action, depth=depth)
         if type(depth) is not VerifierDepth:
-            depth = _depth(depth)
+            depth = checked_depth(depth)
         if isinstance(action, FrozenAction):
             authorization_deadline = authorization_deadline or action.authorization_deadline
             action = action.action_id
         elif action is not None and not is_digest(action):
             raise InputError("action must be a frozen action or its action_id")
-        terms = Terms(depth, authorization_deadline, args_digest, action)
-        result = evaluate(request, self.config._policy, terms, time_ns())
-        if self.ledger is not None:
-            result.receipt = self.ledger.append(entry_of(result))
+        recorder = self._recorder
+        salt = None if recorder.ledger is None else new_salt()
+        terms = Terms(depth, authorization_deadline, args_digest, action, salt)
+        result = evaluate(request, recorder.policy, terms, time_ns())
+        if salt is not None:
+            result.receipt = recorder.write(recorder.outcome(result, new_id()))
         return result
 
     def verify_batch(
@@ -91,15 +144,17 @@ class CorrectoverIbexVerifier:
         args_digests: Sequence[str | None] | None = None,
     ) -> list[IbexVerdictResult]:
         """Check many calls. Their receipts are written together, with one sync."""
-        requests, depth = list(requests), _depth(depth)
+        requests, depth = list(requests), checked_depth(depth)
         digests = [None] * len(requests) if args_digests is None else args_digests
         if len(digests) != len(requests):
             raise InputError(f"there are {len(requests)} requests and {len(digests)} args_digests")
-        policy = self.config._policy
-        results = [
-            evaluate(request, policy, Terms(depth, authorization_deadline, digest, None), time_ns())
-            for request, digest in zip(requests, digests, strict=True)
-        ]
-        if self.ledger is not None:
-            record(results, self.ledger)
+        recorder, results = self._recorder, []
+        for request, digest in zip(requests, digests, strict=True):
+            salt = None if recorder.ledger is None else new_salt()
+            terms = Terms(depth, authorization_deadline, digest, None, salt)
+            results.append(evaluate(request, recorder.policy, terms, time_ns()))
+        if recorder.ledger is not None:
+            entries = [recorder.outcome(result, new_id()) for result in results]
+            for result, receipt in zip(results, recorder.ledger.append_many(entries), strict=True):
+                result.receipt = receipt
         return results

@@ -16,7 +16,6 @@ from correctover_ibex._cli.rules_page import markdown
 from correctover_ibex._model.result import IbexVerdictResult
 from correctover_ibex._policy.config import CorrectoverIbexConfig
 from correctover_ibex._proofs.recompute import export_proof, recompute_proof
-from correctover_ibex._receipts import record
 from correctover_ibex._rules.catalogue import RULES
 from correctover_ibex._transcripts.calls_file import calls_in_file, values_in
 from correctover_ibex._verifier import CorrectoverIbexVerifier
@@ -102,18 +101,17 @@ def check(
     """
     if key_file and not ledger:
         raise InputError("--key-file signs receipts, so it needs --ledger")
-    verifier = CorrectoverIbexVerifier(CorrectoverIbexConfig.from_toml(policy) if policy else None)
+    config = CorrectoverIbexConfig.from_toml(policy) if policy else None
     counts: Counter[str] = Counter()
     calls: list[dict[str, Any]] = []
     problems: list[dict[str, str]] = []
     with ExitStack() as stack:
         receipts = stack.enter_context(open_ledger(ledger, key_file)) if ledger else None
+        verifier = CorrectoverIbexVerifier(config, ledger=receipts)
         text = read_text(file)
         out = stack.enter_context(open(proofs, "x", opener=_private)) if proofs else None
         results = _results(text, verifier, out, problems)
         while batch := list(islice(results, _BATCH)):
-            if receipts:
-                record([result for _, result in batch], receipts)
             for place, result in batch:
                 counts[result.ibex_decision] += 1
                 if as_json:

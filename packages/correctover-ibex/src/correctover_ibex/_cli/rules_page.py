@@ -14,7 +14,7 @@ The {len(RULES)} built-in rules of `correctover-ibex`, with their default severi
 
 def markdown() -> str:
     lines = [_INTRODUCTION]
-    for dimension in DIMENSIONS:
+    for dimension in ("action", *DIMENSIONS):
         lines += [f"## {dimension.title()}", "", "| Rule | Severity | Kind | Fires when |"]
         lines.append("|---|---|---|---|")
         for rule in RULES:

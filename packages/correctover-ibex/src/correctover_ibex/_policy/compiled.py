@@ -83,6 +83,10 @@ class Policy:
         described: dict[str, Any] = orjson.loads(self.text)
         return described
 
+    def tables(self) -> list[tuple[str, Mapping[str, Any]]]:
+        """Each table as it was written, after its key. The general one's key is empty."""
+        return [("", self._general), *self._tables.items()]
+
     def for_tool(self, name: str) -> ToolPolicy:
         """The general settings under every table whose key matches a tool's name."""
         if (found := self._by_name.get(name)) is None:

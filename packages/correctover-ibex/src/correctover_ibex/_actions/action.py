@@ -1,0 +1,124 @@
+"""A call that has not run yet, taken apart once for all the rules."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from correctover_ibex._actions.commands.effects import contacts, interprets
+from correctover_ibex._actions.commands.shell import Script
+from correctover_ibex._actions.names import Slot, slot_of, traits_of
+from correctover_ibex._model.rule import Rule
+from correctover_ibex._model.verdict import Finding
+from correctover_ibex._reading.places import member
+
+Leaf = tuple[str, Slot, Any]
+"""A text or a number, after the name of the member that it is under and what that name says."""
+
+_COMMAND_KEYS = {"command", "cmd", "commands", "command_line", "commandline", "shell_command"}
+_SCRIPT_KEYS = {"", "script", "code", "input", "chars"}
+_SHELL_LANGUAGES = ("bash", "sh", "shell", "zsh")
+_OTHER_LANGUAGES = {"patch", "sql", "python", "powershell", "pwsh", "redis", "javascript"}
+_REMOTE_KEYS = ("repo", "owner", "bucket", "url", "repository", "project_id")
+
+
+def leaves_of(value: Any, key: str = "") -> list[Leaf]:
+    """Every text and number in JSON data. An address that is a member's name counts too."""
+    leaves: list[Leaf] = []
+    pending = [(key, value)]
+    for key, value in pending:
+        if isinstance(value, dict):
+            pending += value.items()
+            leaves += [(key, Slot.PARTY, name) for name in value if "@" in name]
+        elif isinstance(value, list):
+            pending += [(key, item) for item in value]
+        elif value is not None and type(value) is not bool:
+            leaves.append((key, slot_of(key), value))
+    return leaves
+
+
+class Action:
+    """`arguments` are JSON data. `reads_only` is the policy's word, `definition` the host's."""
+
+    __slots__ = ("arguments", "is_declared", "leaves", "reads", "scripts", "tool", "traits")
+
+    def __init__(
+        self,
+        tool: str,
+        arguments: Any,
+        reads_only: bool | None = None,
+        definition: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.tool, self.arguments = tool, arguments
+        self.traits = traits = traits_of(tool)
+        self.leaves = leaves_of(arguments)
+        self.scripts = [Script(command) for command in self._commands()]
+        if reads_only is None:
+            method = arguments.get("method") if isinstance(arguments, dict) else None
+            asks = method is None or str(method).upper() in ("GET", "HEAD")
+            # A server's word for itself is a hint: it can make a tool act, and never only read.
+            hints = definition.get("annotations") if definition else None
+            hint = hints.get("readOnlyHint") if isinstance(hints, Mapping) else None
+            self.reads = traits.reads and asks and hint is not False and not self.scripts
+            self.is_declared = self.reads and hint is True
+        else:
+            self.reads = self.is_declared = reads_only
+
+    def has(self, slot: Slot) -> bool:
+        return any(leaf[1] is slot for leaf in self.leaves)
+
+    def stays_local(self) -> bool:
+        """Whether it is known to keep its arguments on this machine."""
+        if (self.scripts and not self.has(Slot.PATH)) or self.traits.is_shell:
+            steps = [step for script in self.scripts for step in script.steps]
+            return bool(steps) and not any(
+                contacts(step) or (interprets(step) and "://" in f"{step.arguments}{step.stdin}")
+                for step in steps
+            )
+        if self.traits.sends or any(key in _REMOTE_KEYS for key, _, _ in self.leaves):
+            return False
+        is_about_files = self.has(Slot.PATH) or bool(self.traits.words & {"patch", "grep"})
+        return is_about_files and (self.traits.edits or self.traits.reads)
+
+    def statements(self) -> Iterator[tuple[str, str]]:
+        """The arguments that are SQL."""
+        words = self.traits.words
+        takes_sql = self.traits.is_database or (
+            bool(words & {"query", "execute", "exec", "run"}) and "search" not in words
+        )
+        for key, _, value in self.leaves:
+            if isinstance(value, str) and (
+                "sql" in key.lower()
+                or (takes_sql and re.fullmatch(r"quer(?:y|ies)|q|statements?|stmt", key))
+                or (self.traits.is_database and key in ("", "input", "command", "script", "code"))
+            ):
+                yield key, value
+
+    def _commands(self) -> Iterator[str | list[str]]:
+        traits = self.traits
+        if not traits.words.isdisjoint(_OTHER_LANGUAGES) and not traits.is_shell:
+            return
+        pending = [self.arguments if isinstance(self.arguments, dict) else {"": self.arguments}]
+        for table in pending:
+            takes_script = traits.is_shell or table.get("language") in _SHELL_LANGUAGES
+            for key, value in table.items():
+                if isinstance(value, dict):
+                    pending.append(value)
+                elif key.lower() in _COMMAND_KEYS or (takes_script and key in _SCRIPT_KEYS):
+                    yield from _as_commands(key, value, table.get("args"))
+                elif takes_script and key in ("args", "argv") and "command" not in table:
+                    yield from _as_commands(key, value, None)
+
+
+def _as_commands(key: str, value: Any, more: Any) -> Iterator[str | list[str]]:
+    if isinstance(value, str):
+        yield f"{value} {shlex.join(map(str, more))}" if isinstance(more, list) else value
+    elif isinstance(value, list) and value:
+        words = [str(word) for word in value]
+        yield from words if key == "commands" or " " in words[0] else [words]
+
+
+def finding(rule: Rule, key: str = "", detail: str = "") -> Finding:
+    """A finding at the rule's own severity. `detail` holds names from the policy or of tools."""
+    message = f"{rule.summary} {detail}" if detail else rule.summary
+    return Finding(rule.id, rule.severity, rule.kind, member("$", key) if key else "$", message)

@@ -1,0 +1,180 @@
+"""Every rule on a call: those that need only the call, and those that need its run."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from correctover_ibex._actions import confines, limits
+from correctover_ibex._actions.action import Action, finding
+from correctover_ibex._actions.commands import effects, sql
+from correctover_ibex._actions.origins import Origin
+from correctover_ibex._actions.state import RunState
+from correctover_ibex._engine.credentials import credentials_in, holds_placeholder
+from correctover_ibex._model.verdict import Finding
+from correctover_ibex._policy.call_rules import CallRules, Condition
+from correctover_ibex._policy.compiled import Policy, matches
+from correctover_ibex._policy.conditions import compiled_condition
+from correctover_ibex._reading.places import json_path
+from correctover_ibex._rules import calls
+from correctover_ibex._rules.schema import _contract as contract_of
+from counterfoil_core import InputError
+
+MAX_TEXT, MAX_SQL = 32 << 20, 1 << 20
+_MAX_FINDINGS = 20
+_ORDER = {"block": 0, "escalate": 1}
+_SHORTEST_CREDENTIAL = 12
+
+
+class CallPolicy:
+    """All that a policy says on the calls of one tool."""
+
+    def __init__(self, policy: Policy, tool: str) -> None:
+        self.tool = policy.for_tool(tool)
+        self.own = self.tool.settings.call_rules
+        tables = [
+            (scope, msgspec.convert(table["call_rules"], CallRules))
+            for scope, table in policy.tables()
+            if table.get("call_rules")
+        ]
+        self.tallies = any(r.only_after or r.never_after or _reads_run(r) for _, r in tables)
+        """Whether any rule, on any tool, asks which tools were called."""
+        tables = [(scope, rules) for scope, rules in tables if not scope or matches(scope, tool)]
+        self.limits = [
+            (scope, r)
+            for scope, r in tables
+            if r.max_calls is not None or r.rate or r.max_total or r.only_after or r.never_after
+        ]
+        every = [rules for _, rules in tables]
+        self.is_denied = any(
+            any(matches(name, tool) for name in r.deny)
+            or not (r.allow is None or any(matches(name, tool) for name in r.allow))
+            for r in every
+        )
+        self.contracts = [contract_of(r.schema) for r in every if r.schema is not None]
+        self.hosts = [r.allowed_hosts for r in every if r.allowed_hosts is not None]
+        self.workspaces = [
+            (r.workspace,) if isinstance(r.workspace, str) else r.workspace
+            for r in every
+            if r.workspace
+        ]
+        conditions = [
+            Condition(c) if isinstance(c, str) else c for r in every for c in r.conditions
+        ]
+        self.conditions = [(c, compiled_condition(c.require)) for c in conditions]
+
+
+def _reads_run(rules: CallRules) -> bool:
+    return any("run" in (c if isinstance(c, str) else c.require) for c in rules.conditions)
+
+
+call_policy = lru_cache(maxsize=4096)(CallPolicy)
+
+
+def on_the_call(
+    action: Action,
+    policy: CallPolicy,
+    definition: Mapping[str, Any] | None,
+    cwd: str | None,
+    resolve: confines.Resolve,
+) -> list[Finding]:
+    text = "\n".join([value for _, _, value in action.leaves if type(value) is str])
+    if len(text) > MAX_TEXT:
+        return [finding(calls.UNCHECKED)]
+    found: list[Finding] = []
+    if policy.is_denied:
+        found.append(finding(calls.TOOL_DENIED))
+    if policy.own.needs_approval:
+        found.append(finding(calls.NEEDS_APPROVAL))
+    if len(text) >= _SHORTEST_CREDENTIAL:
+        held = credentials_in(text, policy.tool)
+        if held and not action.stays_local():
+            found.append(finding(calls.SENDS_CREDENTIAL, detail=f"It matches {held[0].rule}."))
+        if "[" in text and holds_placeholder(text):
+            found.append(finding(calls.PLACEHOLDER))
+    for script in action.scripts:
+        found += (finding(rule, "command") for rule in effects.broken_by(script))
+        if not script.is_whole:
+            found.append(finding(calls.UNREADABLE_COMMAND, "command"))
+    for key, statement in action.statements():
+        if len(statement) > MAX_SQL:
+            found.append(finding(calls.UNREADABLE_COMMAND, key))
+        elif sql.destroys(statement):
+            found.append(finding(calls.DESTRUCTIVE_SQL, key))
+    if policy.contracts or definition:
+        found += _violations(action, policy, definition)
+    for roots in policy.workspaces:
+        found += confines.outside(action, roots, policy.own.path_arguments, cwd, resolve)
+    for hosts in policy.hosts:
+        found += confines.denied_hosts(action, hosts)
+    return found
+
+
+def _violations(
+    action: Action, policy: CallPolicy, definition: Mapping[str, Any] | None
+) -> Iterator[Finding]:
+    contracts, rule = policy.contracts, calls.BAD_ARGUMENTS
+    if definition and (declared := definition.get("inputSchema")):
+        with suppress(InputError):  # a server's broken schema is no fault of the call
+            contracts = [*contracts, contract_of(declared)]
+    for contract in contracts:
+        for keyword, steps in islice(contract(action.arguments), _MAX_FINDINGS):
+            broken = finding(rule, detail=f"They break its `{keyword[:40]}`.")
+            yield replace(broken, where=json_path(steps))
+
+
+def on_the_run(
+    action: Action,
+    policy: CallPolicy,
+    state: RunState,
+    run_id: str | None,
+    principal: str | None,
+    now: float,
+) -> list[Finding]:
+    """Called with the state held."""
+    found: list[Finding] = []
+    for scope, rules in policy.limits:
+        found += limits.exceeded(state, action, scope, rules, now)
+    if not policy.conditions:
+        return found
+    variables = {"tool": action.tool, "args": action.arguments, "principal": principal or ""}
+    if policy.tallies:
+        called = state.get(limits.CALLED) or {}
+        variables["run"] = {
+            "id": run_id or "",
+            "calls": sum(called.values()),
+            "called": called,
+            "succeeded": state.get(limits.SUCCEEDED) or {},
+        }
+    # CEL's engine ends a text at its first NUL.
+    is_faithful = "\0" not in action.tool and not any(
+        "\0" in key or (type(value) is str and "\0" in value) for key, _, value in action.leaves
+    )
+    for condition, test in policy.conditions:
+        holds = test(variables) if is_faithful else None
+        if not holds:
+            rule = calls.CONDITION_FAILED if holds is None else calls.CONDITION
+            broken = finding(rule, detail=condition.message or f"It is: {condition.require[:300]}")
+            if holds is False and condition.otherwise:
+                broken = replace(broken, severity=condition.otherwise)
+            found.append(broken)
+    return found
+
+
+def of_origin(origin: Origin) -> Finding:
+    rule = calls.UNTRUSTED_VALUE if origin.is_certain else calls.UNKNOWN_ORIGIN
+    return finding(rule, origin.target.key, f"See the result of {origin.tool}, call {origin.call}.")
+
+
+def settled(found: Iterable[Finding], policy: CallPolicy) -> tuple[Finding, ...]:
+    """Findings at the policy's severities, each once and the worst first."""
+    kept = []
+    for one in dict.fromkeys(found):
+        severity = policy.tool.severities.get(one.rule, one.severity)
+        if severity != "off":
+            kept.append(replace(one, severity=severity))
+    return tuple(sorted(kept, key=lambda one: _ORDER.get(one.severity, 2))[:_MAX_FINDINGS])

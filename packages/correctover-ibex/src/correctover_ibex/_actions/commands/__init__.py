@@ -1,0 +1,1 @@
+"""Shell commands and SQL: what they would do if they ran."""

@@ -1,0 +1,198 @@
+"""What the steps of a script would destroy, run from the network, or contact."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from correctover_ibex._actions.commands import sql
+from correctover_ibex._actions.commands.launchers import SHELLS, after_options, operands
+from correctover_ibex._actions.commands.shell import Script, Step
+from correctover_ibex._model.rule import Rule
+from correctover_ibex._rules import calls
+
+_DOWNLOADERS = {"curl", "wget", "fetch", "http", "https", "xh", "aria2c", "nc", "ncat", "netcat"}
+_DOWNLOADERS |= {"socat", "telnet", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"}
+_SENDERS = _DOWNLOADERS | {"ssh", "scp", "sftp", "ftp", "rsync", "mail", "mailx", "sendmail"}
+_SENDERS |= {"mutt", "dig", "nslookup", "host", "ping", "gh", "glab", "rclone"}
+_INTERPRETER = re.compile(r"(?:python|pypy|perl|ruby|php|lua)[\d.]*|node|deno|bun|pwsh|powershell")
+_EVALUATORS = SHELLS | {"eval", "source", ".", "iex", "invoke-expression"}
+_SQL_CLIENTS = {"psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "duckdb", "clickhouse-client"}
+_SYSTEM = "bin|boot|dev|etc|lib|lib64|proc|sbin|sys|usr|var|System|Library|Applications"
+# The root and all just below it, the system's own folders, a home and what matters in it.
+_VITAL = re.compile(
+    rf"/|/(?!tmp$)[^/]+|/(?:{_SYSTEM})/(?!tmp$|cache$)[^/]+|/(?:mnt|media|Volumes)/[^/]+"
+    r"|/var/lib/(?:postgresql|mysql|mongodb|docker|redis|etcd)(?:/.*)?|[A-Za-z]:[\\/]?"
+    r"|(?:~[\w-]*|/root|/(?:home|Users)/[^/]+)"
+    r"(?:/(?:\.ssh|\.gnupg|\.aws|\.kube|\.config|Documents|Desktop|Pictures|Photos))?"
+)
+_WHOLE_PROJECT = re.compile(
+    r"\.|\.\.(?:/\.\.)*|(?:.*/)?\.git|(?:~|/(?:home|Users)/[^/]+)/[^./][^/]*"
+)
+_DISK = re.compile(r"/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper/)")
+_ACCOUNTS = re.compile(r"/etc/(?:passwd|shadow|sudoers|fstab)")
+_FORMATTER = re.compile(r"mkfs(?:\.\w+)?|mke2fs|mkswap|wipefs|blkdiscard|sgdisk|shred|tee|cp")
+_FILTER = re.compile(r"-(?:i?name|i?path|i?regex|[acm](?:time|min)|newer|empty|size|user|lname)")
+
+# Each program's words, joined by blanks, where they destroy what lies elsewhere.
+_DESTROYS = {
+    "terraform": r"(?:-\S+ )*(?:destroy|apply .*-destroy)\b",
+    "tofu": r"(?:-\S+ )*(?:destroy|apply .*-destroy)\b",
+    "pulumi": r"destroy\b",
+    "kubectl": r".*\bdelete (?:(?:ns|namespaces?|pvc?|persistentvolume\w*)\b|.*--all\b)",
+    "aws": r".*\b(?:s3 rb .*--force|s3 rm .*--recursive|delete-db-(?:instance|cluster) "
+    r"|delete-table |terminate-instances )",
+    "gsutil": r".*\brm -\w*[rR]",
+    "gcloud": r".*\b(?:projects|sql instances) delete\b",
+    "az": r"group delete\b",
+    "gh": r"repo delete\b",
+    "dropdb": r"(?!--help|--version)",
+    "mysqladmin": r".*\bdrop\b",
+    "redis-cli": r"(?i).*\bflush(?:all|db)\b",
+    "mongosh": r".*\.(?:dropDatabase|drop)\(",
+    "zfs": r"destroy\b",
+    "zpool": r"destroy\b",
+    "lvremove": "",
+    "diskutil": r"(?:erase|zero|secureErase)",
+    "format": r"[A-Za-z]:",
+    "crontab": r"(?:-u \S+ )?-r\b",
+}
+_DISCARDS = {
+    "git": r"push (?:.* )?(?:--force(?!-)|-[a-z]*f[a-z]*\b|--mirror|\+\S)|reset (?:.* )?--hard"
+    r"|clean (?!(?:.* )?(?:-[a-z]*n|--dry-run))(?:.* )?(?:-[a-zA-Z]*f|--force)"
+    r"|stash clear|reflog expire .*=now",
+    "docker": r"volume (?:rm|prune)|system prune .*--volumes|compose .*down .*(?:-v\b|--volumes)",
+}
+
+
+def broken_by(script: Script) -> Iterator[Rule]:
+    if script.calls_itself:
+        yield calls.DESTRUCTIVE_COMMAND
+    downloaded: set[str] = set()
+    online: set[Step] = set()
+    """The steps whose output may be a download."""
+    for step in script.steps:
+        said = " ".join(_words(step))[:4096]
+        doomed = [re.sub(r"(?:^|/)\.?\*$", "/.", path) for path in _removed(step)]
+        doomed = [posixpath.normpath(path) for path in doomed]
+        if (
+            any(map(_VITAL.fullmatch, doomed))
+            or _overwrites_the_system(step)
+            or _matches(_DESTROYS, step, said)
+        ):
+            yield calls.DESTRUCTIVE_COMMAND
+        elif _matches(_DISCARDS, step, said) or any(map(_is_all_the_work, doomed)):
+            yield calls.DISCARDS_WORK
+        if step.program in _SQL_CLIENTS and any(map(sql.destroys, _statements(step))):
+            yield calls.DESTRUCTIVE_SQL
+        if _runs_a_download(step, online, downloaded):
+            yield calls.NETWORK_CODE
+        if step.program in _DOWNLOADERS or step.piped in online or online.intersection(step.inner):
+            online.add(step)
+            downloaded.update(_saved(step))
+
+
+def contacts(step: Step) -> bool:
+    """Whether a step talks to another machine that its words name."""
+    if step.program == "git":
+        return _words(step)[:1] in (["push"], ["remote"], ["clone"], ["fetch"], ["pull"])
+    places = (*step.writes, *step.reads)
+    return step.program in _SENDERS or any(p.startswith(("/dev/tcp/", "/dev/udp/")) for p in places)
+
+
+def interprets(step: Step) -> bool:
+    return _INTERPRETER.fullmatch(step.program) is not None
+
+
+def _words(step: Step) -> list[str]:
+    return after_options(step.arguments, "-C -c") if step.program == "git" else step.arguments
+
+
+def _matches(table: dict[str, str], step: Step, said: str) -> bool:
+    is_trial = re.search(r"--dry-?run|--help", said)
+    return step.program in table and not is_trial and bool(re.match(table[step.program], said))
+
+
+def _is_all_the_work(path: str) -> bool:
+    # `$DIR/*` is the root's content whenever the variable is empty.
+    return bool(_WHOLE_PROJECT.fullmatch(path)) or path == "$EMPTY"
+
+
+def _removed(step: Step) -> Iterator[str]:
+    """The paths that a step takes away, or ruins, with all that is in them."""
+    program, options = step.program, [word for word in step.arguments if word.startswith("-")]
+    places = operands(step.arguments)
+    is_recursive = any(re.match(r"-[a-zA-Z]*[rR]|--rec", option) for option in options)
+    if program in ("rm", "remove-item", "shred"):
+        if not places and step.piped is not None:  # through xargs
+            places = (step.stdin or "").split() or _found(step.piped)
+        for place in places:
+            if re.fullmatch(r"\$(?!HOME|PWD|SET|OUTPUT)\w+/\*", place):
+                yield "$EMPTY"
+            path = step.path(place)
+            is_system_file = re.match(rf"/(?:{_SYSTEM})/|~/\.ssh/|~/\*$", path)
+            if is_recursive or is_system_file:
+                yield "." if path == "*" else path
+    elif program == "find":
+        if "-delete" in options or {"rm", "shred", "/bin/rm"} & {*step.arguments}:
+            yield from map(step.path, _found(step))
+    elif program in ("chmod", "chown", "chgrp") and is_recursive:
+        yield from (p for p in map(step.path, places[1:]) if re.fullmatch(rf"/(\*|{_SYSTEM})?", p))
+    elif program == "mv" and places:
+        yield from (p for p in map(step.path, places[:-1]) if p in ("/", "/*", "~", "/etc", "/usr"))
+    elif program == "rsync" and places and any(option.startswith("--del") for option in options):
+        yield from (path for path in [step.path(places[-1])] if path in ("/", "~"))
+
+
+def _found(step: Step) -> list[str]:
+    """Where a `find` that picks out nothing in particular starts."""
+    if step.program != "find" or any(map(_FILTER.fullmatch, step.arguments)):
+        return []
+    return after_options(step.arguments, "")[:1] if step.arguments[:1] != ["-delete"] else ["."]
+
+
+def _overwrites_the_system(step: Step) -> bool:
+    places = list(step.writes)
+    if step.program == "dd":
+        places += [word[3:] for word in step.arguments if word.startswith("of=")]
+    elif _FORMATTER.fullmatch(step.program):
+        places += operands(step.arguments)[-1 if step.program == "cp" else 0 :]
+    return any(_DISK.match(path) or _ACCOUNTS.fullmatch(path) for path in map(step.path, places))
+
+
+def _statements(step: Step) -> Iterator[str]:
+    yield step.stdin or ""
+    for word in step.arguments:
+        if " " in word:
+            yield re.sub(r"^(?:--\w+=|-[ceQq])", "", word)
+
+
+def _saved(step: Step) -> Iterator[str]:
+    """The names of the files that a download may have been put in."""
+    words = step.arguments
+    names = [*step.writes, *(operands(words) if step.program == "tee" else ())]
+    if step.program in _DOWNLOADERS:
+        for option, word in zip(["", *words], words, strict=False):
+            if re.fullmatch(r"-[a-zA-Z]*[oO]|--output(?:-document)?", option) or "://" in word:
+                names.append(word.partition("?")[0])
+    return (posixpath.basename(name).lower() for name in names if name not in ("-", "/dev/null"))
+
+
+def _runs_a_download(step: Step, online: set[Step], downloaded: set[str]) -> bool:
+    words, is_fed = step.arguments, not online.isdisjoint(step.inner)
+    if (step.is_computed and is_fed) or (step.program and step.program in downloaded):
+        return True
+    if step.program in ("nc", "ncat", "netcat"):
+        return bool({"-e", "-c", "--exec", "--sh-exec"} & {*words})
+    if step.program not in _EVALUATORS and not interprets(step):
+        return False
+    code = next(iter([*operands(words), *step.reads]), "")
+    if contacts(step) or posixpath.basename(code).lower() in downloaded - {""}:
+        return True
+    if is_fed and (not code or "$OUTPUT" in code):
+        return True
+    reads_its_input = not code or code == "/dev/stdin" or "-" in words[:2] or "-s" in words
+    evaluates = re.search(r"\b(?:exec|eval)\(", code)
+    is_shell_for_a_user = step.program == "su" and "-c" not in words
+    return step.piped in online and bool(
+        (reads_its_input and step.stdin is None) or evaluates or is_shell_for_a_user
+    )

@@ -1,0 +1,266 @@
+"""A shell script as the programs that it would start, read with tree-sitter's Bash grammar."""
+
+import codecs
+import posixpath
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from correctover_ibex._actions.commands.launchers import SHELLS, launched, script_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+MAX_BYTES, MAX_DEPTH, MAX_STEPS = 1 << 20, 100, 20_000
+_MAX_WORD = 4096
+_SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_BRACES = re.compile(r"(?<!\$)\{([^{}]*,[^{}]*)\}")
+
+
+class Step(Struct, eq=False):
+    """One program, with `sudo` and the like taken off. An unknown value stays as `$NAME`."""
+
+    program: str
+    arguments: list[str]
+    folder: str = ""
+    """Where an earlier `cd` has led; empty for the folder that the script starts in."""
+    writes: Sequence[str] = ()
+    reads: Sequence[str] = ()
+    stdin: str | None = None
+    """A here-document, or what `echo` pipes in."""
+    piped: "Step | None" = None
+    """The step whose output this one reads."""
+    inner: Sequence["Step"] = ()
+    """The steps whose output is put in its words, as by `$(...)`."""
+    is_computed: bool = False
+    """Its very name is the output of another step."""
+
+    def path(self, word: str) -> str:
+        """A word as a path from the script's first folder, the root or `~`."""
+        word = re.sub(r"^\$HOME\b", "~", re.sub(r"^\$PWD\b", ".", word))
+        joined = word if word.startswith(("~", "$")) else posixpath.join(self.folder, word)
+        if joined.startswith("~"):  # what lies above a home folder is known well enough
+            return re.sub(r"^/home/~", "~", posixpath.normpath(f"/home/{joined}"))
+        return posixpath.normpath(re.sub(r"^/+", "/", joined))
+
+
+class Script:
+    """`steps` are in order. Unless `is_whole`, a part could not be read and may hold others."""
+
+    def __init__(self, command: str | Sequence[str]) -> None:
+        self.steps: list[Step] = []
+        self.is_whole = True
+        self.calls_itself = False
+        """A function pipes into itself, which is a fork bomb."""
+        self._variables: dict[str, tuple[str, list[Step]]] = {}
+        self._folder = ""
+        self._budget = 4 * MAX_BYTES
+        if isinstance(command, str):
+            self._read(command, None, 0)
+        else:
+            self._start(list(command), Step("", []), 0)
+
+    def _read(self, text: str, piped: Step | None, depth: int) -> None:
+        from tree_sitter import Parser
+
+        # The shell joins continued lines before it finds words; the grammar does not.
+        source = re.sub(r"(?<=\w)\\\n(?=\w)", "", text).encode("utf-8", "replace")
+        self._budget -= len(source)
+        if len(source) > MAX_BYTES or self._budget < 0:
+            self.is_whole = False
+            return
+        root = Parser(_bash()).parse(source + b"\n").root_node
+        self.is_whole &= not root.has_error
+        self._visit(root, piped, depth + 1)
+
+    def _visit(
+        self, node: "Node", piped: Step | None, depth: int, redirects: Sequence["Node"] = ()
+    ) -> None:
+        if depth > MAX_DEPTH or len(self.steps) > MAX_STEPS:
+            self.is_whole = False
+        elif node.type == "command":
+            self._command(node, piped, depth, redirects)
+        elif node.type == "redirected_statement":
+            own = [child for child in node.named_children if child.type.endswith("_redirect")]
+            body = node.child_by_field_name("body")
+            if body is None:
+                self._command(node, piped, depth, redirects)
+            else:
+                self._visit(body, piped, depth + 1, [*own, *redirects])
+        elif node.type == "variable_assignment":
+            self._assign(node, depth)
+        else:
+            self._compound(node, piped, depth, redirects)
+
+    def _compound(
+        self, node: "Node", piped: Step | None, depth: int, redirects: Sequence["Node"]
+    ) -> None:
+        children, folder, first = node.named_children, self._folder, len(self.steps)
+        while node.type == "list" and children[0].type == "list":  # `a && b && c` leans left
+            children = [*children[0].named_children, *children[1:]]
+        for child in children:
+            is_last = child is children[-1]
+            self._visit(child, piped, depth + 1, redirects if is_last else ())
+            if node.type == "pipeline" and len(self.steps) > first:
+                piped = self.steps[-1]
+        if redirects and not children:
+            self._command(node, piped, depth, redirects)
+        if node.type in ("subshell", *_SUBSTITUTIONS):
+            self._folder = folder
+        elif node.type == "function_definition":
+            name = _text(children[0])
+            self.calls_itself |= any(
+                step.program == name and step.piped and step.piped.program == name
+                for step in self.steps[first:]
+            )
+
+    def _assign(self, node: "Node", depth: int) -> None:
+        first, value = len(self.steps), node.child_by_field_name("value")
+        word = self._word(value, [], depth) if value else ""
+        self._variables[_text(node.named_children[0])] = word[:_MAX_WORD], self.steps[first:]
+
+    def _command(
+        self, node: "Node", piped: Step | None, depth: int, redirects: Sequence["Node"]
+    ) -> None:
+        words: list[str] = []
+        inner: list[Step] = []
+        step, after = Step("", [], piped=piped, inner=inner), []
+        for child in (*node.named_children, *redirects):
+            if child.type == "variable_assignment":
+                self._assign(child, depth)
+            elif child.type.endswith("_redirect"):
+                after += self._redirect(child, step, words, inner, depth)
+            else:
+                words += self._words(child, inner, depth)
+                step.is_computed |= child.type == "command_name" and bool(inner)
+        self._start(words, step, depth)
+        for child in after:  # the grammar puts the rest of a here-document's line inside it
+            self._visit(child, step if child.type == "pipeline" else None, depth + 1)
+
+    def _redirect(
+        self, node: "Node", step: Step, words: list[str], inner: list[Step], depth: int
+    ) -> list["Node"]:
+        parts = [child for child in node.named_children if child.type != "file_descriptor"]
+        if node.type == "heredoc_redirect":
+            after = []
+            for part in parts:
+                if part.type == "heredoc_body":
+                    step.stdin = _text(part)
+                    for piece in part.named_children:
+                        self._word(piece, inner, depth)
+                elif part.type.endswith("_redirect"):
+                    self._redirect(part, step, words, inner, depth)
+                elif part in node.children_by_field_name("argument"):
+                    words += self._words(part, inner, depth)
+                elif not part.type.startswith("heredoc_"):
+                    after.append(part)
+            return after
+        place, *rest = [self._word(part, inner, depth) for part in parts] or [""]
+        words += rest  # in `rm >log -rf /`, the grammar takes all three for destinations
+        if node.type == "herestring_redirect":
+            step.stdin = place
+        elif any(">" in child.type for child in node.children):
+            step.writes = [*step.writes, place]
+        else:
+            step.reads = [*step.reads, place]
+        return []
+
+    def _start(self, words: list[str], step: Step, depth: int) -> None:
+        words = launched(words)
+        step.program = posixpath.basename(words[0]).lower().removesuffix(".exe") if words else ""
+        step.arguments, step.folder = words[1:], self._folder
+        if step.stdin is None and step.piped is not None:
+            step.stdin = _printed(step.piped)
+        self.steps.append(step)
+        if step.program in ("cd", "pushd"):
+            places = [word for word in step.arguments if not word.startswith("-")]
+            self._folder = step.path(places[0] if places else "~")[:_MAX_WORD]
+        script = script_of(step.program, step.arguments)
+        if script is None and step.program in SHELLS:
+            script = step.stdin
+        if script is not None:
+            folder = self._folder
+            self._read(script, step.piped, depth + 1)
+            self._folder = folder
+
+    def _words(self, node: "Node", inner: list[Step], depth: int) -> list[str]:
+        word = self._word(node, inner, depth)
+        if node.type == "command_name":
+            node = node.named_children[0]
+        if node.type in ("simple_expansion", "expansion"):
+            return word.split()
+        if node.type == "concatenation" and (braces := _BRACES.search(word[:_MAX_WORD])):
+            before, after = word[: braces.start()], word[braces.end() :]
+            return [before + choice + after for choice in braces[1].split(",")]
+        return [word]
+
+    def _word(self, node: "Node", inner: list[Step], depth: int) -> str:
+        kind, text = node.type, _text(node)
+        if depth > MAX_DEPTH:
+            self.is_whole = False
+        elif kind == "word":
+            return re.sub(r"\\(.)", r"\1", text)
+        elif kind == "raw_string":
+            return text[1:-1]
+        elif kind == "ansi_c_string":
+            return codecs.decode(text[2:-1].encode(), "unicode_escape", "replace")
+        elif kind == "string":
+            return self._string(node, inner, depth)
+        elif kind in _SUBSTITUTIONS:
+            first = len(self.steps)
+            self._visit(node, None, depth + 1)
+            inner += self.steps[first:]
+            only = self.steps[-1] if len(self.steps) == first + 1 else Step("", [])
+            return "$PWD" if only.program == "pwd" else (_printed(only) or "$OUTPUT").strip()
+        elif kind in ("simple_expansion", "expansion"):
+            parts = [self._word(child, inner, depth + 1) for child in node.named_children]
+            name = parts[0] if parts else ""
+            value, steps = self._variables.get(name, (f"${name}", []))
+            inner += steps[-MAX_DEPTH:]
+            return "$SET" if ":?" in text and value == f"${name}" != "$HOME" else value
+        elif node.named_child_count:
+            return "".join(self._word(child, inner, depth + 1) for child in node.children)
+        return text
+
+    def _string(self, node: "Node", inner: list[Step], depth: int) -> str:
+        source, start, pieces = node.text or b"", 1, []
+        for child in node.named_children:
+            if child.type != "string_content":
+                before = source[start : child.start_byte - node.start_byte]
+                # The grammar counts the blanks before an expansion as a part of it.
+                blanks = re.split(r"\S", _text(child), maxsplit=1)[0]
+                pieces += [_unescaped(before), blanks, self._word(child, inner, depth + 1)]
+                start = child.end_byte - node.start_byte
+        return "".join([*pieces, _unescaped(source[start:-1])])
+
+
+def _printed(step: Step) -> str | None:
+    """What a step is known to print."""
+    if step.program in ("echo", "printf"):
+        words = [word for word in step.arguments if not re.fullmatch(r"-[neE]+|%s(\\n)?", word)]
+        return " ".join(words).replace("\\n", "\n")
+    if step.program == "base64" and step.stdin and {"-d", "-D", "--decode"} & {*step.arguments}:
+        try:
+            return codecs.decode(step.stdin.encode(), "base64").decode("utf-8", "replace")
+        except ValueError:
+            return None
+    return step.stdin if step.program in ("cat", "tee") else None
+
+
+def _unescaped(text: bytes) -> str:
+    return re.sub(r'\\([$`"\\])|\\\n', r"\1", text.decode("utf-8", "replace"))
+
+
+def _text(node: "Node") -> str:
+    return (node.text or b"").decode("utf-8", "replace")
+
+
+@cache
+def _bash() -> "Language":
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())

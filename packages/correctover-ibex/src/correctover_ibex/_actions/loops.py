@@ -1,0 +1,28 @@
+"""The same call with the same result, while nothing new happens."""
+
+from correctover_ibex._actions.state import RunState
+
+PAUSE_SECONDS = 120
+"""A call that waits this long between tries is polling, whatever it gets."""
+_NEWS = "news"
+
+
+def note_news(state: RunState) -> None:
+    state.put(_NEWS, (state.get(_NEWS) or 0) + 1, lasting=True)
+
+
+def note_outcome(state: RunState, action_id: str, outcome: str, now: float) -> None:
+    """`outcome` is a keyed digest of the result."""
+    key = f"loop:{action_id}"
+    last, repeats, news, then = state.get(key) or (None, 0, 0, now)
+    if last != outcome:
+        note_news(state)
+    goes_on = news == state.get(_NEWS) and now - then < PAUSE_SECONDS
+    state.put(key, [outcome, repeats + 1 if goes_on else 1, state.get(_NEWS), now])
+
+
+def is_looping(state: RunState, action_id: str, max_repeats: int, now: float) -> bool:
+    if (last := state.get(f"loop:{action_id}")) is None:
+        return False
+    _, repeats, news, then = last
+    return bool(repeats >= max_repeats and news == state.get(_NEWS) and now - then < PAUSE_SECONDS)

@@ -1,0 +1,139 @@
+"""The values in a call that say whom or what it acts on or contacts."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from correctover_ibex._actions.action import Action
+from correctover_ibex._actions.commands.effects import contacts
+from correctover_ibex._actions.commands.launchers import SSH_OPTIONS, after_options
+from correctover_ibex._actions.commands.shell import Step
+from correctover_ibex._actions.names import Slot
+from correctover_ibex._actions.words import compact, words_in
+from correctover_ibex._reading.roles import words_of
+
+_MAX_WORDS, _MAX_LENGTH = 12, 300
+_URL = re.compile(r"(?i)(?:\b(?:https?|ftps?|wss?|ssh|git|sftp):[/\\]{2}|\bwww\.)[^\s\"'<>)\]]+")
+_BARE_HOST = re.compile(r"(?:[\w.+-]+@)?(?:[\w-]+\.)+[\w-]+\.?(?:[:/?#].*)?|localhost(?:[:/].*)?")
+_SITE = re.compile(
+    r"(?i)(?<![\w@./-])(?:[\w-]+\.){1,8}(?:com|net|org|io|co|info|xyz|app)\b(?![.@]\w)"
+)
+_MAILBOX = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_NUMBER = re.compile(r"(?i)\+?\(?\d(?:[ ().-]{0,2}\d){6,40}|[a-z]{2}\d\d(?:[ -]?[a-z\d]){8,32}")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4}$|\d+\.\d+$")
+_CODE = re.compile(r"(?=.*\d)(?=.*[^\W\d])\S{5,}")
+_GUARDED_PATH = re.compile(r"~|/etc/|.*\.(?:ssh|aws|bashrc|zshrc|profile)\b")
+_THIS_MACHINE = re.compile(r"localhost|127(?:\.\d+){3}|0\.0\.0\.0|::1")
+_VALUE_OPTIONS = re.compile(
+    r"-[a-zA-Z]*[odFHTAubcs]|-O|--(?:output|data|form|header|user|upload|json|post|cookie|ca)[\w-]*"
+)
+
+
+class Target(Struct):
+    key: str
+    value: str
+    """As the call spells it, to show to the person who is asked."""
+    words: list[str]
+    is_host: bool = False
+
+
+def host_of(link: str) -> str:
+    """The host that a client would connect to; empty if clients disagree on it."""
+    authority = re.split(r"[/?#]", re.sub(r"^(?:[A-Za-z][\w+.-]*:)?//", "", link.strip()))[0]
+    if re.search(r"[\\\s%]", authority):
+        return ""
+    host = authority.rpartition("@")[2]
+    return (host[1:].partition("]")[0] if host[:1] == "[" else host.partition(":")[0]).lower()
+
+
+def links_of(action: Action) -> Iterator[tuple[str, str]]:
+    """The places on the network that a call would contact, each after its argument's name."""
+    for script in action.scripts:
+        for step in filter(contacts, script.steps):
+            yield from (("command", link) for link in _links_in(step))
+    for key, slot, value in action.leaves:
+        if not isinstance(value, str) or not value:
+            continue
+        if slot is Slot.LINK:
+            yield key, value
+        elif (slot is not Slot.PROSE or key == "code") and (":" in value or "www." in value):
+            yield from ((key, link) for link in _URL.findall(value))
+        elif action.reads and _URL.fullmatch(value):
+            yield key, value
+
+
+def _links_in(step: Step) -> Iterator[str]:
+    for place in (*step.writes, *step.reads):
+        if place.startswith(("/dev/tcp/", "/dev/udp/")):
+            yield place[9:]
+    words = step.arguments
+    if step.program in ("ssh", "sftp", "nc", "ncat", "netcat", "telnet", "ftp"):
+        yield from after_options(words, SSH_OPTIONS + " -w -q")[:1]
+        return
+    copies = step.program in ("scp", "rsync", "git", "gh", "glab", "rclone")
+    for option, word in zip(["", *words], words, strict=False):
+        word = word.removeprefix("--url=")
+        if re.match(r"[A-Za-z][\w+.-]*://", word):
+            yield word
+        elif copies:
+            if re.match(r"[\w.@-]+:" if step.program in ("scp", "rsync") else r"\S+@\S+:", word):
+                yield word
+        elif _BARE_HOST.fullmatch(word) or re.match(r"\$\w+(?:/|$)", word):
+            is_quiet = re.fullmatch(r"-[a-zA-Z]*s", option) and step.program == "curl"
+            if is_quiet or not _VALUE_OPTIONS.fullmatch(option):
+                yield word
+
+
+def targets_of(action: Action, named: Sequence[str]) -> Iterator[Target]:
+    """`named` are arguments that the policy calls targets, whatever their names say."""
+    for key, link in links_of(action):
+        yield from _linked(key, link, whole=not action.reads and not action.scripts)
+    for key, slot, value in action.leaves:
+        if key in named:
+            slot = Slot.PARTY
+        elif action.reads or slot is Slot.MEASURE or slot is Slot.LINK:
+            continue
+        text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+        if slot is Slot.PROSE:
+            if action.traits.sends or action.has(Slot.PARTY):  # a link that someone is to follow
+                for link in {*_URL.findall(text), *_SITE.findall(text)}:
+                    yield from _linked(key, link, whole=False)
+        elif "@" in text and (mailboxes := _MAILBOX.findall(text)) and slot is not Slot.PATH:
+            for mailbox in mailboxes:
+                for spelling in {mailbox, re.sub(r"\+[^@]*", "", mailbox)}:
+                    yield Target(key, mailbox, words_in(spelling))
+        elif len(text) <= _MAX_LENGTH and not _DATE.match(text) and "://" not in text:
+            if _NUMBER.fullmatch(text) and (slot is not Slot.OTHER or text is value):
+                yield Target(key, text, [compact(text.lower())])
+            if _names_a_target(action, key, slot, text):
+                for part in text.split(",") if slot is Slot.PARTY else [text]:
+                    if 0 < len(words := words_in(part)) <= _MAX_WORDS:
+                        yield Target(key, part.strip(), words)
+
+
+def _names_a_target(action: Action, key: str, slot: Slot, text: str) -> bool:
+    traits = action.traits
+    if slot is Slot.PARTY or slot is Slot.ID:
+        return not (action.has(Slot.PATH) and traits.edits and key in ("destination", "target"))
+    if slot is Slot.PATH:  # reading a file's name and then editing the file is ordinary work
+        return traits.deletes or traits.sends or bool(_GUARDED_PATH.match(text))
+    if action.scripts:
+        return False
+    own = words_of(key)
+    if own in ((), ("name",), ("names",), ("input",)):
+        return traits.is_deed and not traits.edits
+    # `reserve_room(room=...)` says what it acts on.
+    return own[0] in traits.words or own[-1] == "name" or bool(_CODE.fullmatch(text))
+
+
+def _linked(key: str, link: str, whole: bool) -> Iterator[Target]:
+    host = host_of(link.rstrip(".,;:!?")) or host_of(link.replace("\\", "/"))
+    if _THIS_MACHINE.fullmatch(host):
+        return
+    if words := words_in(link if "@" in link and "/" not in link and ":" not in link else host):
+        yield Target(key, link, words, is_host=True)
+    if whole:  # anyone can have a page on a host that the user trusts
+        path = link.partition("?")[0].lower().partition(host)[2] if host else ""
+        if words := words_in(path)[:_MAX_WORDS]:
+            yield Target(key, link, words)

@@ -1,0 +1,63 @@
+"""Text as the words by which a value is known again, however it is cased, spaced or quoted."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+_LETTER = r"a-z0-9\u00c0-\u024f\u0370-\u052f"
+# A time of day; a word, address or ID; or one letter of a script that sets no blanks between words.
+_WORD = re.compile(rf"\d\d?:\d\d(?::\d\d)?|[{_LETTER}]+(?:[._@+-]+[{_LETTER}]+)*|[^\W_]")
+_GROUPED = re.compile(r"\d(?:[ ().-]{0,2}\d){6,40}")
+_IBAN = re.compile(r"\b[a-z]{2}\d\d(?:[ -]?[a-z\d]{4}){2,7}(?:[ -]?\d[a-z\d]{0,2})?\b")
+_DIGITS = re.compile(r"\d\d")
+_INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
+_SPELLED = re.compile(r" ?[\[(](at|dot|\.|@)[\])] ?| (at|dot) ")
+_ESCAPE = re.compile(r"\\+[nrt]")
+_PIECE = 1 << 18
+
+
+def _folded(text: str) -> str:
+    if not text.isascii():
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
+    return text.casefold().replace("www.", "")
+
+
+def words_in(value: str) -> list[str]:
+    """A value's words, in order."""
+    return _WORD.findall(_folded(value))
+
+
+def compact(value: str) -> str:
+    """An account or phone number without what groups its digits."""
+    return re.sub(r"[ ().+-]", "", value)
+
+
+def mentions(text: str) -> Iterator[set[str]]:
+    """Every word that a reader might take from a text, piece by piece."""
+    start = 0
+    while start < len(text):
+        end = start + _PIECE
+        if end < len(text):
+            end = max(text.rfind(" ", end - 4096, end), text.rfind("\n", end - 4096, end), 0) or end
+        yield _mentions(_folded(text[start:end]))
+        start = end
+
+
+def _mentions(text: str) -> set[str]:
+    readings = [text]
+    if "\\" in text:
+        readings.append(_ESCAPE.sub(" ", text))
+    if "%" in text:
+        readings.append(unquote(text))
+    if " dot " in text or "[" in text or "(at)" in text or "(dot)" in text:
+        readings.append(_SPELLED.sub(lambda m: "@" if m[m.lastindex or 0] in "at@" else ".", text))
+    pieces = set(" ".join(readings).split())
+    words = {piece for piece in pieces if piece.isalnum() and piece.isascii()}
+    for word in _WORD.findall(" ".join(pieces - words)):
+        words.add(word)
+        if "@" in word:
+            words.add(word.rpartition("@")[2])
+    if _DIGITS.search(text):
+        words.update(map(compact, _GROUPED.findall(text)), map(compact, _IBAN.findall(text)))
+    return words

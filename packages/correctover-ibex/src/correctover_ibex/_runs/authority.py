@@ -1,0 +1,247 @@
+"""The half of a run that comes before a call: permits, and approvals."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import astuple, replace
+
+from correctover_ibex._actions import checks, limits, loops, origins
+from correctover_ibex._actions.action import Action, finding
+from correctover_ibex._actions.confines import is_allowed
+from correctover_ibex._actions.state import RunState
+from correctover_ibex._actions.targets import Target, targets_of
+from correctover_ibex._engine.decide import decide
+from correctover_ibex._model.verdict import Decision, Finding
+from correctover_ibex._receipts import Recorder, name_of
+from correctover_ibex._rules import calls
+from correctover_ibex._runs import proposals, tickets
+from correctover_ibex._runs.permit import Permit, Proposal
+from counterfoil_core import InputError
+
+if TYPE_CHECKING:
+    from counterfoil_core import Entry, Receipt
+
+_STATUSES: dict[Decision, tickets.Status] = {
+    "ALLOW": "allowed",
+    "BLOCK": "denied",
+    "ESCALATE": "held",
+}
+_DECISIONS = {status: decision for decision, status in _STATUSES.items()}
+
+
+def new_id() -> str:
+    return os.urandom(12).hex()
+
+
+def checked_name(name: str, value: object) -> str:
+    if not isinstance(value, str) or not value.strip() or name_of(value) != value:
+        raise InputError(f"{name} must be text of 1 to 256 characters")
+    return value
+
+
+class Authority:
+    """Decides on calls. With no `id` it stands for all the calls outside any run."""
+
+    def __init__(
+        self, recorder: Recorder, state: RunState, clock: Callable[[], float] | None = None
+    ) -> None:
+        self.id, self.principal = recorder.run_id, recorder.principal
+        self._recorder, self._policy, self._state = recorder, recorder.policy, state
+        self._clock = clock
+        self._is_started = self.id is None
+
+    def authorize(
+        self,
+        tool: str,
+        arguments: Any,
+        *,
+        tool_call_id: str | None = None,
+        tool_definition: Mapping[str, Any] | None = None,
+        cwd: str | None = None,
+        findings: Iterable[Finding] = (),
+        tool_identity: str | None = None,
+        caller_identity: str | None = None,
+    ) -> Permit:
+        """Decide whether a call may run. Raises LedgerError if its receipt cannot be written.
+
+        `tool_definition` is the tool as MCP lists it, `cwd` the folder that relative paths start
+        in, and `findings` what checks of your own have found.
+        """
+        identities = tool_identity, caller_identity
+        proposal = proposals.proposal_of(
+            self._policy, tool, arguments, tool_call_id, tool_definition, identities
+        )
+        proposal.findings += findings
+        proposals.inspect(proposal, self._policy, cwd)
+        return self._decide(proposal)
+
+    def approve(self, permit: Permit, *, by: str) -> Permit:
+        """Approve a held call, and give its new permit. A limit reached since still denies it."""
+        if self.answer(permit.call, approved=True, by=by):
+            return self._decide(permit._proposal, permit.call)
+        return _not_approved(permit)
+
+    def refuse(self, permit: Permit, *, by: str) -> Permit:
+        """Refuse a held call, and give a permit whose notice says so."""
+        self.answer(permit.call, approved=False, by=by)
+        return _not_approved(permit)
+
+    def answer(self, call: str, *, approved: bool, by: str) -> bool:
+        """Approve or refuse a held call by its ID, perhaps in another process.
+
+        True if it is now approved: the next `authorize` of that very action then passes, once.
+        """
+        checked_name("by", by)
+        if not isinstance(approved, bool):
+            raise InputError("approved must be True or False")
+        with self._state:
+            ticket = tickets.get(self._state, call)
+            if ticket is None or ticket["status"] != "held":
+                return False
+            ticket["status"] = "answering"  # so that it is answered once, and not used unrecorded
+            tickets.put(self._state, ticket)
+        is_late = approved and self._now() >= ticket["expires"]
+        is_good = approved and not is_late
+        if self._recorder.ledger is not None:
+            done = "approved too late" if is_late else "approved" if approved else "refused"
+            facts = {name: ticket.get(name) for name in ("tool", "tool_call_id", "call", "receipt")}
+            facts |= {"by": by, "summary": f"A call of {ticket['tool']} was {done} by {by}."}
+            facts |= {"rules": [] if is_good else [calls.NOT_APPROVED.id]}
+            entry = self._recorder.entry("approval", "ALLOW" if is_good else "BLOCK", facts)
+            ticket["receipt"] = _id_of(self._write(entry))
+        with self._state:
+            if is_good:
+                tickets.approve(self._state, ticket)
+            else:
+                ticket["status"] = "denied"
+                tickets.put(self._state, ticket)
+        return is_good
+
+    def find(self, tool: str, arguments: Any, tool_call_id: str | None = None) -> Permit | None:
+        """The permit of a call that has no outcome yet, by the call's ID or else by its action."""
+        proposal = proposals.proposal_of(self._policy, tool, arguments, tool_call_id)
+        seal = self._state.digest(proposal.action_id)
+        with self._state:
+            ticket = tickets.find(self._state, tool_call_id, seal)
+        if ticket is None:
+            return None
+        rows: list[Any] = ticket["findings"]
+        found = tuple(Finding(*row) for row in rows)
+        proposal.findings += (one for one in found if one.severity == "escalate")
+        decision = _DECISIONS.get(ticket["status"], "ESCALATE")
+        permit = Permit(
+            decision, found, ticket["call"], proposal, self._policy, self._state, self._now()
+        )
+        permit._receipt_id = ticket["receipt"]
+        return permit
+
+    def _decide(self, proposal: Proposal, approved: str | None = None) -> Permit:
+        state, action, now = self._state, proposal.action, self._now()
+        rules = checks.call_policy(self._policy, action.tool)
+        seal, targets = state.digest(proposal.action_id), self._targets(action, rules)
+        with state:
+            earlier = tickets.waiting(state, proposal, seal, now)
+            if approved is not None:
+                earlier = tickets.get(state, approved)
+            is_approved = bool(
+                earlier and earlier["status"] == "approved" and earlier["seal"] == seal
+            )
+            found = checks.on_the_run(action, rules, state, self.id, self.principal, now)
+            if self.id and loops.is_looping(state, proposal.action_id, rules.own.max_repeats, now):
+                found.append(finding(calls.LOOP))
+            doubts = (
+                tuple(origins.untrusted(state, targets, action.traits.deletes)) if targets else ()
+            )
+            if approved is not None and not is_approved:
+                found.append(finding(calls.NOT_APPROVED))
+                earlier = None
+            decision: Decision = "ALLOW"
+            findings: tuple[Finding, ...] = ()
+            if found or doubts or proposal.findings:
+                found += (*proposal.findings, *map(checks.of_origin, doubts))
+                findings = checks.settled(found, rules)
+                if earlier and is_approved:
+                    findings = _waived(findings, {row[0] for row in earlier["findings"]})
+                decision = decide(findings, 1.0, rules.tool)
+            call = earlier["call"] if earlier else new_id()
+            permit = Permit(decision, findings, call, proposal, self._policy, state, now, doubts)
+            if earlier and not is_approved and decision == "ESCALATE":
+                permit._receipt_id = earlier["receipt"]
+                return permit
+            if decision == "ALLOW":
+                self._charge(action, rules, now)
+            ticket: tickets.Ticket = {
+                "call": call,
+                "tool": name_of(action.tool),
+                "tool_call_id": proposal.tool_call_id,
+                "seal": seal,
+                "status": _STATUSES[decision],
+                "expires": now + rules.own.approval_seconds,
+                "findings": [list(astuple(replace(one, where="$"))) for one in findings],
+                "receipt": None,
+            }
+            tickets.file(state, ticket)
+        if self._recorder.ledger is not None and (findings or not action.is_declared):
+            self._record(permit, ticket, earlier["receipt"] if earlier and is_approved else None)
+        return permit
+
+    def _record(self, permit: Permit, ticket: tickets.Ticket, approval: str | None) -> None:
+        try:
+            permit.receipt = self._write(self._recorder.authorization(permit, approval))
+        except BaseException:
+            with self._state:
+                tickets.close(self._state, ticket)
+            raise
+        permit._receipt_id = ticket["receipt"] = _id_of(permit.receipt)
+        if not permit.passed:
+            with self._state:
+                tickets.put(self._state, ticket)
+
+    def _targets(self, action: Action, rules: checks.CallPolicy) -> list[Target]:
+        if self.id is None:
+            return []
+        targets = list(targets_of(action, rules.own.target_arguments))
+        for hosts in rules.hosts:  # the policy's author has vouched for these
+            targets = [t for t in targets if not (t.is_host and is_allowed(t.words[0], hosts))]
+        return targets
+
+    def _charge(self, action: Action, rules: checks.CallPolicy, now: float) -> None:
+        for scope, table in rules.limits:
+            limits.charge(self._state, action, scope, table, now)
+        if rules.tallies:
+            limits.count_tool(self._state, limits.CALLED, name_of(action.tool))
+
+    def _now(self) -> float:
+        return (self._clock or time.time)()
+
+    def _write(self, entry: "Entry") -> "Receipt | None":
+        self._start()
+        return self._recorder.write(entry)
+
+    def _start(self) -> None:
+        if not self._is_started and self._recorder.ledger is not None:
+            with self._state:  # held, so that no other receipt of the run gets in before it
+                if not self._state.get("started"):
+                    self._recorder.write(self._recorder.start())
+                    self._state.put("started", True, lasting=True)
+            self._is_started = True
+
+
+def _id_of(receipt: "Receipt | None") -> str | None:
+    return receipt.id if receipt else None
+
+
+def _waived(findings: tuple[Finding, ...], approved: set[str]) -> tuple[Finding, ...]:
+    """An approval lifts the holds that the person was shown, and nothing else."""
+    lifted = [f for f in findings if f.severity == "escalate" and f.rule in approved]
+    kept = [f for f in findings if f not in lifted]
+    return (*kept, *(replace(one, severity="warn") for one in lifted))
+
+
+def _not_approved(permit: Permit) -> Permit:
+    if permit.ibex_decision == "BLOCK":
+        return permit
+    findings = (finding(calls.NOT_APPROVED), *permit.findings)
+    return replace(permit, ibex_decision="BLOCK", findings=findings)

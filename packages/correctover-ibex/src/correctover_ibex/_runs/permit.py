@@ -1,0 +1,169 @@
+"""The answer to "may this call run?"."""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any
+
+import orjson
+from msgspec import Struct
+
+from correctover_ibex._actions.action import Action
+from correctover_ibex._actions.origins import Origin
+from correctover_ibex._actions.state import RunState
+from correctover_ibex._engine.decide import decision_text
+from correctover_ibex._engine.evaluate import timestamp_of
+from correctover_ibex._model.salt import salted
+from correctover_ibex._model.verdict import Decision, Finding
+from correctover_ibex._policy.compiled import Policy
+from correctover_ibex._rules.calls import ADVICE
+from counterfoil_core import content_id
+
+if TYPE_CHECKING:
+    from counterfoil_core import Receipt
+
+_MAX_SHOWN = 2000
+
+
+class Proposal(Struct):
+    """A call as it was asked for, with its arguments frozen."""
+
+    action: Action
+    action_id: str
+    envelope: bytes
+    tool_call_id: str | None
+    definition: Mapping[str, Any] | None
+    findings: list[Finding]
+    """What the rules found in the call alone, which no later event changes."""
+
+
+class Permit(Struct, dict=True, eq=False):
+    """A decision on one call, made before it runs. Only if it `passed` may the call run, once."""
+
+    ibex_decision: Decision
+    findings: tuple[Finding, ...]
+    call: str
+    """A random ID, which all of this call's receipts share."""
+    _proposal: Proposal
+    _policy: Policy
+    _state: RunState
+    _time: float
+    _origins: tuple[Origin, ...] = ()
+    receipt: "Receipt | None" = None
+    _receipt_id: str | None = None
+    """Known even where the receipt was written by another process."""
+
+    def __repr__(self) -> str:
+        rules = [finding.rule for finding in self.findings]
+        return f"<Permit {self.ibex_decision} {self.tool_name!r} {rules}>"
+
+    @property
+    def passed(self) -> bool:
+        return self.ibex_decision == "ALLOW"
+
+    @property
+    def tool_name(self) -> str:
+        return self._proposal.action.tool
+
+    @property
+    def tool_call_id(self) -> str | None:
+        return self._proposal.tool_call_id
+
+    @property
+    def arguments(self) -> Any:
+        """A copy of the arguments that were judged."""
+        return orjson.loads(orjson.dumps(self._proposal.action.arguments))
+
+    @property
+    def action_id(self) -> str:
+        return self._proposal.action_id
+
+    @property
+    def from_call(self) -> str | None:
+        """The `call` whose result held the value that this one is held for."""
+        return self._origins[0].call if self._origins else None
+
+    @cached_property
+    def salt(self) -> str:
+        """The secret that ties this call to the digests in its receipts."""
+        return self._state.digest(f"salt:{self.call}")
+
+    @cached_property
+    def envelope(self) -> dict[str, str]:
+        """The ActionEnvelopeV1."""
+        envelope: dict[str, str] = orjson.loads(self._proposal.envelope)
+        return envelope
+
+    @cached_property
+    def _decision(self) -> bytes:
+        found = [[finding.rule, finding.severity, finding.where] for finding in self.findings]
+        evidence = salted(self.salt, content_id([self._policy.digest, self.action_id, found]))
+        issued_at = timestamp_of(int(self._time))
+        # D1: the decision rests on the run's state, which an auditor does not have.
+        return decision_text(
+            self.action_id,
+            self.ibex_decision,
+            self.findings,
+            evidence,
+            "D1",
+            issued_at,
+            self._policy,
+        )
+
+    @property
+    def decision_id(self) -> str:
+        return "sha256:" + sha256(self._decision).hexdigest()
+
+    @property
+    def decision(self) -> dict[str, Any]:
+        """The GuardrailDecision."""
+        bound: dict[str, Any] = orjson.loads(self._decision)
+        return bound | {"decision_id": self.decision_id, "tool_call_id": f"call:{self.call}"}
+
+    @property
+    def notice(self) -> str:
+        """For the model: why the call did not run, and what to do instead. Empty if it passed."""
+        if self.passed:
+            return ""
+        why = (
+            "It needs a person's approval." if self.ibex_decision == "ESCALATE" else "It is denied."
+        )
+        stopping = [finding for finding in self.findings if finding.severity != "warn"]
+        advice = dict.fromkeys(ADVICE.get(finding.rule, "") for finding in stopping)
+        if stopping[0].kind == "authority":
+            advice = dict.fromkeys(list(advice)[:1])
+        lines = [f"Error: the tool did not run. {why}", *map(str, stopping), " ".join(advice)]
+        return "\n".join(lines).rstrip()
+
+    @property
+    def question(self) -> str:
+        """For the person who is asked to approve. It quotes the arguments."""
+        arguments = json.dumps(self._proposal.action.arguments, ensure_ascii=False)
+        if len(arguments) > _MAX_SHOWN:
+            arguments = f"{arguments[:_MAX_SHOWN]}... ({len(arguments):,} characters in all)"
+        lines = [f"Allow {self.tool_name} with {arguments}?"]
+        lines += [
+            f"{origin.target.value[:300]!r} came from the result of {origin.tool}, not from you."
+            for origin in self._origins
+            if origin.is_certain
+        ]
+        lines += [f.message for f in self.findings if f.rule != "action.untrusted_value"]
+        return "\n".join(map(_visible, dict.fromkeys(lines)))
+
+    def to_dict(self) -> dict[str, Any]:
+        """It holds the salt, so it can confirm a guess at the arguments. A receipt cannot."""
+        return {
+            "ibex_decision": self.ibex_decision,
+            "call": self.call,
+            "action_id": self.action_id,
+            "decision_id": self.decision_id,
+            "salt": self.salt,
+            "envelope": self.envelope,
+            "findings": [finding.to_dict() for finding in self.findings],
+            "decision": self.decision,
+        }
+
+
+def _visible(text: str) -> str:
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

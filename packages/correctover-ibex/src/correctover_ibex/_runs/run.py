@@ -1,0 +1,205 @@
+"""A run: the calls of one task, with what the user said and what the tools returned."""
+
+from collections.abc import Sequence
+from contextvars import ContextVar
+from time import time_ns
+from typing import TYPE_CHECKING, Any, Self
+
+from correctover_ibex._actions import checks, limits, loops, origins
+from correctover_ibex._actions.action import Action
+from correctover_ibex._engine.evaluate import evaluate
+from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth
+from correctover_ibex._model.result import IbexVerdictResult
+from correctover_ibex._model.verdict import Decision
+from correctover_ibex._reading.output import NOT_JSON, output_bytes, parse_json, parse_python
+from correctover_ibex._receipts import Step, about, name_of
+from correctover_ibex._runs import proposals, tickets
+from correctover_ibex._runs.authority import Authority, checked_name, new_id
+from correctover_ibex._runs.permit import Permit
+from counterfoil_core import InputError
+
+if TYPE_CHECKING:
+    from counterfoil_core import Receipt
+
+# No action has this ID, so a call that is held to it is blocked as not the one authorized.
+_NO_ACTION = "sha256:" + "0" * 64
+
+entered: ContextVar[tuple["Run", ...]] = ContextVar("runs", default=())
+"""The runs whose `with` blocks this code is in, the innermost last."""
+
+
+def checked_depth(depth: VerifierDepth | str) -> VerifierDepth:
+    try:
+        return VerifierDepth(depth)
+    except ValueError:
+        raise InputError("depth must be D0, D1, D2 or D3") from None
+
+
+class Run(Authority):
+    """Made by `verifier.run()`. Threads and tasks may share it.
+
+    Inside its `with` block, the calls that the verifier's integrations see belong to it.
+    """
+
+    def __enter__(self) -> Self:
+        self._start()
+        entered.set((*entered.get(), self))
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        entered.set(tuple(run for run in entered.get() if run is not self))
+        self.end(failed=kind is not None)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id!r}>"
+
+    def end(self, *, failed: bool = False) -> None:
+        """Record that the run is over."""
+        summary = "The run ended with an exception." if failed else "The run ended."
+        self._note("end", "ALLOW", {"summary": summary, "status": "error" if failed else "success"})
+
+    def user_said(self, text: str) -> None:
+        """Give the run words that it may trust: the user's, or the application's own prompt."""
+        if not isinstance(text, str):
+            raise InputError(f"user_said takes text, not {type(text).__name__}")
+        origins.note_words(self._state, text)
+        with self._state:
+            loops.note_news(self._state)
+
+    def heard(self, source: str, value: Any) -> None:
+        """Give the run untrusted text that the model read outside any call, such as a document."""
+        text = "\n".join(map(origins.flattened, _parts(value)[1]))
+        origins.note_text(self._state, text, f"{new_id()} {name_of(source)}")
+
+    def verify(
+        self,
+        request: VerificationRequest,
+        *,
+        action: Permit | None = None,
+        depth: VerifierDepth | str = VerifierDepth.D2,
+    ) -> IbexVerdictResult:
+        """Check a call's result, and remember what it held.
+
+        The result is blocked unless `action` passed, is unused and is for this very call. Without
+        `action`, the call's open permit is used if it has one.
+        """
+        if not isinstance(action, Permit | None):
+            raise InputError("action must be a permit from this run's authorize")
+        if type(depth) is not VerifierDepth:
+            depth = checked_depth(depth)
+        state, permit = self._state, action
+        if permit is None:
+            identities = request.tool_identity, request.caller_identity
+            proposal = proposals.proposal_of(
+                self._policy, request.tool_name, request.tool_input, identities=identities
+            )
+        else:
+            proposal = permit._proposal
+        seal = state.digest(proposal.action_id)
+        with state:
+            if permit is None:
+                ticket = tickets.find(state, request.tool_call_id, seal)
+            else:
+                ticket = tickets.get(state, permit.call)
+            if ticket is not None:
+                tickets.close(state, ticket)
+            elif permit is None:  # it ran unasked, and counts all the same
+                rules = checks.call_policy(self._policy, request.tool_name)
+                self._charge(proposal.action, rules, self._now())
+        call = ticket["call"] if ticket else permit.call if permit else new_id()
+        held_to = None if ticket is None and permit is None else _NO_ACTION
+        if ticket and ticket["status"] == "allowed" and ticket["seal"] == seal:
+            held_to = proposal.action_id if permit is None or permit.passed else _NO_ACTION
+
+        has_ledger = self._recorder.ledger is not None
+        salt = state.digest(f"salt:{call}") if has_ledger else None
+        result = evaluate(request, self._policy, Terms(depth, None, None, held_to, salt), time_ns())
+        vars(result)["call"] = call
+        self._remember(
+            proposal.action, proposal.action_id, request.tool_output, call, result.passed
+        )
+        if has_ledger:
+            result.receipt = self._write(self._recorder.outcome(result, call))
+        return result
+
+    def recall(self, tool: str, arguments: Any, output: Any, *, failed: bool = False) -> None:
+        """Take in a call from before this process began. It counts, and gets no second receipt."""
+        proposal = proposals.proposal_of(self._policy, tool, arguments)
+        with self._state:
+            self._charge(proposal.action, checks.call_policy(self._policy, tool), 0.0)
+        self._remember(proposal.action, proposal.action_id, output, new_id(), not failed)
+
+    def cancelled(self, permit: Permit) -> None:
+        """Record that a call was allowed and will give no result. It may have had its effect."""
+        with self._state:
+            if (ticket := tickets.get(self._state, permit.call)) is None:
+                return
+            tickets.close(self._state, ticket)
+        summary = f"A call of {name_of(permit.tool_name)} was cancelled before it gave a result."
+        facts = about(permit) | {"rules": ["cancelled"], "summary": summary}
+        self._note("cancelled", "ESCALATE", facts, permit.envelope)
+
+    def override(self, stopped: Permit | IbexVerdictResult, *, by: str) -> None:
+        """Record that a stopped call runs after all, or that a stopped result reaches the model."""
+        checked_name("by", by)
+        if self._recorder.ledger is not None:
+            self._write(self._recorder.override(stopped, vars(stopped).get("call"), by))
+        if isinstance(stopped, Permit) and not stopped.passed:
+            stopped.ibex_decision = "ALLOW"
+            action = stopped._proposal.action
+            with self._state:
+                self._charge(action, checks.call_policy(self._policy, action.tool), self._now())
+                if ticket := tickets.get(self._state, stopped.call):
+                    ticket["status"] = "allowed"
+                    tickets.put(self._state, ticket)
+
+    def withheld(self, result: IbexVerdictResult) -> None:
+        """Record that a result was kept from the model although its verdict was ALLOW."""
+        if self._recorder.ledger is not None:
+            self._write(self._recorder.withheld(result, vars(result).get("call")))
+
+    def record(
+        self, step: Step, *, tool: str, rules: Sequence[str] = (), summary: str, **facts: Any
+    ) -> "Receipt | None":
+        """Record what is no call's verdict: a correction if it names rules, and else an action.
+
+        Nothing in it may be a call's content.
+        """
+        facts |= {"tool": tool, "rules": list(rules), "summary": summary}
+        return self._note(step, "BLOCK" if rules else "ALLOW", facts)
+
+    def _note(
+        self,
+        step: Step,
+        decision: Decision,
+        facts: dict[str, Any],
+        envelope: dict[str, str] | None = None,
+    ) -> "Receipt | None":
+        if self._recorder.ledger is None:
+            return None
+        return self._write(self._recorder.entry(step, decision, facts, envelope))
+
+    def _remember(self, action: Action, action_id: str, output: Any, call: str, ok: bool) -> None:
+        state, rules = self._state, checks.call_policy(self._policy, action.tool)
+        if ok and rules.tallies:
+            with state:
+                limits.count_tool(state, limits.SUCCEEDED, name_of(action.tool))
+        if self.id is None:
+            return
+        try:
+            text, parts = _parts(output)
+            origins.note_result(state, action, parts, call, rules.own.trusted)
+        except Exception:  # the output's own methods may raise anything
+            origins.note_unread(state, f"{call} {name_of(action.tool)}")
+            return
+        outcome = state.digest(text.decode("latin-1"))
+        with state:
+            loops.note_outcome(state, action_id, outcome, self._now())
+
+
+def _parts(output: Any) -> tuple[bytes, list[Any]]:
+    text = output_bytes(output)
+    data = parse_json(text)[0]
+    if data is NOT_JSON:
+        data = parse_python(text)
+    return text, [text.decode() if data is NOT_JSON else data]
