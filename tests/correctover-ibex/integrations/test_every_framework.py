@@ -156,10 +156,10 @@ def test_fifty_parallel_calls_of_one_tool_each_get_their_own_verdict(agent, book
         return f"{SECRET} in {city}" if number % 5 == 0 else f"It is mild in {city}."
 
     cities, verdicts = [f"Town {number}" for number in range(50)], {}
-    seen = agent(answer, cities=cities, on_verdict=lambda q, r: verdicts.update({r.action_id: r}))
+    seen = agent(answer, cities=cities, on_verdict=lambda q, r: verdicts.update({r.decision_id: r}))
     assert len(seen.results) == 50 and SECRET not in seen.everything
     recorded = {
-        verdicts[receipt["action_id"]].envelope["args_digest"]: receipt["decision"]
+        verdicts[receipt["decision_id"]].envelope["args_digest"]: receipt["decision"]
         for receipt in books.metadata()
     }
     assert len(books.records()) == len(recorded) == 50

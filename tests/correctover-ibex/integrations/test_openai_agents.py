@@ -209,15 +209,17 @@ def test_a_tool_that_cannot_be_guarded_is_named(guarded, printed):
 
 
 def test_the_run_context_is_no_part_of_a_decorated_functions_action(books):
+    seen = []
+
     @function_tool
-    @verified(books.verifier())
+    @verified(books.verifier(), on_verdict=lambda _, result: seen.append(result))
     def weather(context: RunContextWrapper[None], city: str):
         """The weather in a city."""
         return "Mild."
 
     assert result_of(Agent("Forecaster", model=scripted(), tools=[weather])) == "Mild."
     action = books.verifier().freeze("weather", {"city": "Paris"})
-    assert books.metadata()[0]["action_id"] == action.action_id
+    assert seen[0].action_id == action.action_id
 
 
 def test_an_errors_wording_is_scanned_even_where_errors_are_allowed(books):

@@ -117,8 +117,7 @@ class CorrectoverIbexVerifier:
         frozen action brings its deadline. The request must name the same caller and tool identity.
         """
         if isinstance(action, Permit):
-            if action._state is not (run := self.current_run())._state:
-                raise InputError("this permit is from another run: pass it to that run's verify")
+            run: Run = action._run
             return run.verify(request, action=action, depth=depth)
         if type(depth) is not VerifierDepth:
             depth = checked_depth(depth)

@@ -131,9 +131,7 @@ class Authority:
         found = tuple(Finding(*row) for row in rows)
         proposal.findings += (one for one in found if one.severity == "escalate")
         decision = _DECISIONS.get(ticket["status"], "ESCALATE")
-        permit = Permit(
-            decision, found, ticket["call"], proposal, self._policy, self._state, self._now()
-        )
+        permit = Permit(decision, found, ticket["call"], proposal, self._policy, self, self._now())
         permit._receipt_id = ticket["receipt"]
         return permit
 
@@ -166,7 +164,7 @@ class Authority:
                     findings = _waived(findings, {row[0] for row in earlier["findings"]})
                 decision = decide(findings, 1.0, rules.tool)
             call = earlier["call"] if earlier else new_id()
-            permit = Permit(decision, findings, call, proposal, self._policy, state, now, doubts)
+            permit = Permit(decision, findings, call, proposal, self._policy, self, now, doubts)
             if earlier and not is_approved and decision == "ESCALATE":
                 permit._receipt_id = earlier["receipt"]
                 return permit
@@ -212,6 +210,9 @@ class Authority:
             limits.charge(self._state, action, scope, table, now)
         if rules.tallies:
             limits.count_tool(self._state, limits.CALLED, name_of(action.tool))
+
+    def _salt_of(self, call: str) -> str:
+        return self._state.digest(f"salt:{call}")
 
     def _now(self) -> float:
         return (self._clock or time.time)()

@@ -11,7 +11,6 @@ from msgspec import Struct
 
 from correctover_ibex._actions.action import Action
 from correctover_ibex._actions.origins import Origin
-from correctover_ibex._actions.state import RunState
 from correctover_ibex._engine.decide import decision_text
 from correctover_ibex._engine.evaluate import timestamp_of
 from correctover_ibex._model.salt import salted
@@ -47,7 +46,7 @@ class Permit(Struct, dict=True, eq=False):
     """A random ID, which all of this call's receipts share."""
     _proposal: Proposal
     _policy: Policy
-    _state: RunState
+    _run: Any
     _time: float
     _origins: tuple[Origin, ...] = ()
     receipt: "Receipt | None" = None
@@ -87,7 +86,7 @@ class Permit(Struct, dict=True, eq=False):
     @cached_property
     def salt(self) -> str:
         """The secret that ties this call to the digests in its receipts."""
-        return self._state.digest(f"salt:{self.call}")
+        return str(self._run._salt_of(self.call))
 
     @cached_property
     def envelope(self) -> dict[str, str]:

@@ -112,7 +112,7 @@ class Run(Authority):
             held_to = proposal.action_id if permit is None or permit.passed else _NO_ACTION
 
         has_ledger = self._recorder.ledger is not None
-        salt = state.digest(f"salt:{call}") if has_ledger else None
+        salt = self._salt_of(call) if has_ledger else None
         result = evaluate(request, self._policy, Terms(depth, None, None, held_to, salt), time_ns())
         vars(result)["call"] = call
         self._remember(
