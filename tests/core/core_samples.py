@@ -23,8 +23,13 @@ def entry(number=0):
     return Entry.unknown(subject="a claim", note="no evidence", **shared)
 
 
+def unsealed(location, key=KEY):
+    """A ledger that does not seal itself, so that a test can edit, cut or copy its records."""
+    return Ledger(location, key, sync=False, seal_within=None)
+
+
 def fill(location, count, key=KEY):
-    with Ledger(location, key, sync=False) as ledger:
+    with unsealed(location, key) as ledger:
         return ledger.append_many(map(entry, range(count)))
 
 

@@ -30,6 +30,13 @@ def beside(path, suffix=".checkpoint"):
     return Path(f"{path}{suffix}")
 
 
+def fill_past_the_checkpoint(path, count):
+    """As a writer does that takes no notice of checkpoints."""
+    hidden = beside(path).rename(beside(path, ".hidden"))
+    fill(path, count)
+    hidden.rename(beside(path))
+
+
 def cut(path, keep):
     path.write_bytes(b"".join(lines_of(path)[:keep]))
 
@@ -67,7 +74,7 @@ def test_a_cut_end_exits_1_with_the_cause(path, keep):
 
 def test_a_sealed_record_cannot_pass_as_a_torn_write(path):
     path.write_bytes(path.read_bytes()[:-9])
-    fill(path, 1)
+    fill_past_the_checkpoint(path, 1)
     assert faults(path) == [(None, "checkpoint-mismatch")]
 
 
@@ -76,7 +83,7 @@ def test_a_sealed_record_cannot_pass_as_a_torn_write(path):
 def test_a_cut_ledger_is_not_sealed_again(path, added, cached):
     note = beside(path).read_bytes()
     cut(path, 4)
-    fill(path, added)
+    fill_past_the_checkpoint(path, added)
     if not cached:
         beside(path, ".tree").unlink()
     done = counterfoil("checkpoint", path, env=SECRET)
@@ -120,7 +127,15 @@ def test_renewing_reads_only_from_the_last_sealed_record(path):
 
 @pytest.mark.parametrize(
     "cache",
-    [b"", b"\xff", b'{"size":4,"peaks":["AAAA"],"position":0}', b'{"size":4,"peaks":[]}'],
+    [
+        b"",
+        b"\xff",
+        b'[[4,["AAAA"],0]]',
+        b"[[4,[],0]]",
+        b'[[4,["AAAA"],77]]',
+        b"[[0,[],99999]]",
+        b"{}",
+    ],
 )
 def test_a_bad_cache_only_costs_time(path, cache):
     beside(path, ".tree").write_bytes(cache)
@@ -138,7 +153,8 @@ def test_a_checkpoint_must_be_intact_trusted_and_this_ledgers(path, tmp_path):
     beside(path).write_bytes(note)
     other = Ledger(tmp_path / "other.jsonl", KEY).checkpoint()
     assert faults(path, checkpoints=[other]) == [(None, "foreign-checkpoint")]
-    Ledger(path, STRANGER).checkpoint()
+    ours = Checkpoint.parse(note)
+    beside(path).write_bytes(str(Checkpoint.sign(ours.ledger_id, 5, ours.root, STRANGER)).encode())
     assert faults(path) == [(None, "untrusted-checkpoint")]
 
 

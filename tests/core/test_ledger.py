@@ -9,7 +9,7 @@ from pathlib import Path
 import corrlog_core
 import pytest
 
-from core_samples import KEY, PUBLIC, STRANGER, entry, faults, fill
+from core_samples import KEY, PUBLIC, entry, faults, fill
 from counterfoil_core import (
     CanonicalError,
     Entry,
@@ -72,13 +72,6 @@ def test_the_published_verifier_accepts_each_record_and_each_recovered_action(lo
         if record["kind"] == "correction":
             assert corrlog_core.verify_chain([superseded_action(record), record], public)
     assert faults(location) == []
-
-
-def test_keys_rotate_by_pinning_both(location):
-    fill(location, 2)
-    fill(location, 1, STRANGER)
-    assert faults(location) == [(3, "untrusted-key")]
-    assert faults(location, [PUBLIC, STRANGER.public_key]) == []
 
 
 def test_eight_processes_leave_one_unbroken_chain(location):

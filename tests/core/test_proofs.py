@@ -66,8 +66,8 @@ def test_another_genuine_receipt_does_not_fit(path, receipts, tmp_path):
 
 
 def test_a_strangers_record_is_not_proved_by_a_trusted_checkpoint(path):
-    (receipt,) = fill(path, 1, STRANGER)
-    Ledger(path, KEY).checkpoint()
+    receipt = Ledger(path, STRANGER).change_key(PUBLIC)
+    Ledger(path, KEY).change_key(STRANGER.public_key)
     assert cause_of(prove(path, receipt.id)) == "untrusted-key"
 
 

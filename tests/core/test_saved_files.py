@@ -5,7 +5,7 @@ import json
 import corrlog_core
 import pytest
 
-from core_samples import KEY, PUBLIC, counterfoil, entry, faults, fill, lines_of
+from core_samples import KEY, PUBLIC, counterfoil, entry, faults, fill, lines_of, unsealed
 from counterfoil_core import Entry, InputError, Ledger, LedgerError, verify_ledger
 
 
@@ -60,13 +60,12 @@ def test_a_utf16_file_is_named_as_such(path):
 @pytest.mark.parametrize("ending", [b"", b"\n"])
 def test_a_record_torn_at_any_byte_is_named_by_the_next(path, earlier, ending):
     fill(path, earlier)
-    ledger = Ledger(path, KEY, sync=False)
     metadata = {"all": [True, None, -1.5e-9, 1e30, 'é\x01😀"']}
-    line = ledger.append(Entry.action(agent="a", type="t", metadata=metadata)).line
+    line = unsealed(path).append(Entry.action(agent="a", type="t", metadata=metadata)).line
     kept = b"".join(lines_of(path)[:-1])
     for cut in range(1, len(line)):
         path.write_bytes(kept + line[:cut] + ending)
-        assert ledger.append(entry()).seq == earlier
+        assert unsealed(path).append(entry()).seq == earlier
         assert path.read_bytes().startswith(kept + line[:cut] + b"\n")
         assert notes(path) == [(earlier + 1, "torn")]
 

@@ -130,7 +130,7 @@ def test_a_fork_does_not_keep_the_lock_of_its_killed_parent(tmp_path):
 
 
 def test_the_wait_for_the_lock_ends_in_an_error(location, monkeypatch):
-    monkeypatch.setattr("counterfoil_core._stores.file.LOCK_SECONDS", 0.05)
+    monkeypatch.setattr("counterfoil_core._stores.file_store.LOCK_SECONDS", 0.05)
     monkeypatch.setenv("PGOPTIONS", "-c lock_timeout=50")
     with Ledger(location, KEY) as waiter:
         with (
@@ -165,6 +165,6 @@ def test_an_append_from_a_signal_handler_inside_an_append_is_refused(location):
                 refusals.append(str(error))
             return super().sign(message)
 
-    with Ledger(location, Signalled(bytes(range(32)))) as ledger:
+    with Ledger(location, Signalled(bytes(range(32))), seal_within=None) as ledger:
         audit_exactly(location, [ledger.append(marked())])
     assert len(refusals) == 1 and "signal handler" in refusals[0]

@@ -184,7 +184,7 @@ def test_commits_wait_for_the_disk_as_asked(cluster, database, server, sync, app
         """,
         database=database,
     )
-    with Ledger(url, KEY, sync=sync) as ledger:
+    with Ledger(url, KEY, sync=sync, seal_within=None) as ledger:
         ledger.append(marked())
         ledger.checkpoint()
     assert cluster.sql("select setting from seen", database=database) == [(append,), (checkpoint,)]

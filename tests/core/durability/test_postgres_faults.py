@@ -1,12 +1,16 @@
 import itertools
+import os
 import random
+import signal
 import socket
+import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from core_samples import KEY, PUBLIC
-from counterfoil_core import Ledger, LedgerError, verify_ledger
+from counterfoil_core import Ledger, LedgerError, SigningKey, verify_ledger
 from durability.campaign import (
     LONG,
     SEED,
@@ -24,6 +28,7 @@ from durability.proxy import Proxy
 
 pytestmark = pytest.mark.postgres
 
+IMPATIENT = "&options=-cidle_in_transaction_session_timeout%3D1000"
 FATES = ["lost", "unanswered", "late"]
 COMMIT = b"\x0bcommit\0"
 
@@ -134,11 +139,36 @@ def test_a_server_that_never_answers_is_given_up_on(cluster):
 
 
 def test_a_frozen_writer_loses_the_lock_and_signs_again_when_it_wakes(url):
-    impatient = url + "&options=-cidle_in_transaction_session_timeout%3D500"
-    with Ledger(url, KEY) as other, paused_in_signing(impatient) as (_, append):
-        overtaking = other.append(marked())
-    assert (overtaking.seq, append.result().seq) == (0, 1)
-    audit_exactly(url, [overtaking, append.result()])
+    class Freezing(SigningKey):
+        frozen = False
+
+        def sign(self, message):
+            if not self.frozen:
+                self.frozen = True
+                os.kill(os.getpid(), signal.SIGSTOP)
+            return super().sign(message)
+
+    def write():
+        assert Ledger(url + IMPATIENT, Freezing(bytes(range(32)))).append(marked()).seq == 1
+
+    writer = forked(write)
+    try:
+        os.waitpid(writer.pid, os.WUNTRACED)
+        with Ledger(url, KEY) as other:
+            overtaking = other.append(marked())
+    finally:
+        os.kill(writer.pid, signal.SIGCONT)
+    assert succeeds(writer)
+    assert audit(url, [overtaking.digest]).records == 2
+
+
+def test_a_slow_signer_keeps_the_lock(url):
+    impatient = url + IMPATIENT
+    with Ledger(url, KEY) as other, ThreadPoolExecutor(1) as pool:
+        with paused_in_signing(impatient) as (_, slow):
+            waiting = pool.submit(other.append, marked())
+            time.sleep(1.5)
+        assert (slow.result().seq, waiting.result().seq) == (0, 1)
 
 
 @pytest.mark.parametrize("timing", ["immediate", "deferred"])

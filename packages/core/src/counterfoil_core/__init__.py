@@ -9,6 +9,7 @@ from ._format.lossless import lossless, lossless_id
 
 # A process that starts for one check should not pay for signing, stores and verification.
 _LOADED_ON_USE = {
+    "Attestation": "._verify.result",
     "Checkpoint": "._format.checkpoint",
     "Entry": "._format.entries",
     "Remark": "._verify.result",
@@ -18,8 +19,11 @@ _LOADED_ON_USE = {
     "Receipt": "._format.entries",
     "Signer": "._keys.signer",
     "SigningKey": "._keys.secret",
+    "SshAgentSigner": "._keys.ssh_agent",
+    "VaultSigner": "._keys.vault",
     "Verification": "._verify.result",
     "load_signer": "._keys.sources",
+    "open_ledger": "._write.ledger",
     "prove": "._verify.proof",
     "superseded_action": "._format.signatures",
     "verify_ledger": "._verify.ledger",
@@ -34,10 +38,12 @@ if TYPE_CHECKING:
     from ._keys.secret import SigningKey
     from ._keys.signer import Signer
     from ._keys.sources import load_signer
+    from ._keys.ssh_agent import SshAgentSigner
+    from ._keys.vault import VaultSigner
     from ._verify.ledger import verify_ledger
     from ._verify.proof import ProvenReceipt, prove, verify_proof
-    from ._verify.result import Remark, Verification
-    from ._write.ledger import Ledger
+    from ._verify.result import Attestation, Remark, Verification
+    from ._write.ledger import Ledger, open_ledger
 else:
 
     def __getattr__(name: str) -> object:
@@ -51,6 +57,7 @@ else:
 
 
 __all__ = [
+    "Attestation",
     "CanonicalError",
     "Checkpoint",
     "CounterfoilError",
@@ -65,12 +72,15 @@ __all__ = [
     "Remark",
     "Signer",
     "SigningKey",
+    "SshAgentSigner",
+    "VaultSigner",
     "Verification",
     "canonical_json",
     "content_id",
     "load_signer",
     "lossless",
     "lossless_id",
+    "open_ledger",
     "prove",
     "superseded_action",
     "verify_ledger",

@@ -15,17 +15,22 @@ import typer
 from typer.core import TyperGroup
 
 from ._errors import CounterfoilError, EvidenceError, InputError
-from ._keys.sources import KEY_VARIABLE, load_signer
+from ._keys.sources import KEY_VARIABLE
 from ._text import decode_text, read_limited
-from ._write.ledger import Ledger
+from ._write.ledger import AUTHORITY_VARIABLE, WITNESSES_VARIABLE, open_ledger
 from .wording import printable
 
 __all__ = [
+    "AllowUnsealedOption",
     "CheckpointsOption",
     "JsonOption",
     "KeyFileOption",
     "KeysOption",
     "LedgerOption",
+    "TimestampAuthorityOption",
+    "TimestampRootsOption",
+    "WitnessPolicyOption",
+    "WitnessesOption",
     "cores",
     "new_app",
     "open_ledger",
@@ -59,6 +64,38 @@ KeyFileOption = Annotated[
 LedgerOption = Annotated[
     str | None,
     typer.Option("--ledger", metavar="LEDGER", help="Sign receipts into this file or URL."),
+]
+WitnessesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--witness",
+        metavar="URL",
+        help=f"A witness, or a policy file of them. Repeats; without it, {WITNESSES_VARIABLE}.",
+    ),
+]
+TimestampAuthorityOption = Annotated[
+    str | None,
+    typer.Option(
+        "--timestamp-authority",
+        metavar="URL",
+        help=f"An RFC 3161 authority; without it, {AUTHORITY_VARIABLE}.",
+    ),
+]
+WitnessPolicyOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--witness-policy", metavar="FILE", help="A C2SP policy whose quorum must have cosigned."
+    ),
+]
+TimestampRootsOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--timestamp-root", metavar="FILE", help="A certificate to trust time stamps by. Repeats."
+    ),
+]
+AllowUnsealedOption = Annotated[
+    bool,
+    typer.Option("--allow-unsealed", help="Accept a self-sealing ledger without its checkpoint."),
 ]
 
 
@@ -127,11 +164,6 @@ def read_text(path: str | os.PathLike[str]) -> str:
     if len(data) > _MAX_TEXT_BYTES:
         raise InputError(f"standard input is over the limit of {_MAX_TEXT_BYTES:,} bytes")
     return decode_text(data, "standard input")
-
-
-def open_ledger(location: str, key_file: str | os.PathLike[str] | None) -> Ledger:
-    """A ledger that signs with the key in `key_file`, or else with COUNTERFOIL_SIGNING_KEY."""
-    return Ledger(location, load_signer(key_file))
 
 
 def cores() -> int:

@@ -7,11 +7,14 @@ from itertools import islice
 __all__ = [
     "Tree",
     "consistency_proof",
+    "consistency_proof_from",
     "inclusion_proof",
     "leaf_hash",
     "verify_consistency",
     "verify_inclusion",
 ]
+
+_TOO_FEW = "there are fewer leaves than the size says"
 
 
 def leaf_hash(data: bytes) -> bytes:
@@ -67,8 +70,24 @@ def consistency_proof(leaves: Iterable[bytes], old_size: int, size: int) -> list
     """The hashes that show the first `old_size` leaves to be a prefix of the first `size`."""
     if not 0 < old_size <= size:
         raise ValueError(f"a tree of {size} leaves has no earlier tree of {old_size}")
-    shared = _last_shared_subtree(old_size, size)
-    return _roots(leaves, ([shared] if shared.start else []) + _siblings(shared, size))
+    stream, old = iter(leaves), Tree()
+    for leaf in islice(stream, old_size):
+        old.add(leaf)
+    if old.size != old_size:
+        raise ValueError(_TOO_FEW)
+    return consistency_proof_from(old, stream, size)
+
+
+def consistency_proof_from(old: Tree, later_leaves: Iterable[bytes], size: int) -> list[bytes]:
+    """`consistency_proof` from an earlier tree, reading only the leaves that came after it."""
+    if not 0 < old.size <= size:
+        raise ValueError(f"a tree of {size} leaves has no earlier tree of {old.size}")
+    shared = _last_shared_subtree(old.size, size)
+    spans = ([shared] if shared.start else []) + _siblings(shared, size)
+    later = [span for span in spans if span.start >= old.size]
+    # The spans inside the earlier tree are its peaks, from right to left.
+    peaks, roots = reversed(old.peaks), iter(_roots(later_leaves, later, old.size))
+    return [next(roots if span.start >= old.size else peaks) for span in spans]
 
 
 def verify_consistency(
@@ -115,8 +134,8 @@ def _last_shared_subtree(old_size: int, size: int) -> range:
     return range(old_size & old_size - 1, old_size)
 
 
-def _roots(leaves: Iterable[bytes], spans: list[range]) -> list[bytes]:
-    stream, position, roots = iter(leaves), 0, {}
+def _roots(leaves: Iterable[bytes], spans: list[range], position: int = 0) -> list[bytes]:
+    stream, roots = iter(leaves), {}
     for span in sorted(spans, key=lambda span: span.start):
         roots[span] = _root(islice(stream, span.start - position, span.stop - position), len(span))
         position = span.stop
@@ -128,5 +147,5 @@ def _root(leaves: Iterator[bytes], count: int) -> bytes:
     for leaf in leaves:
         tree.add(leaf)
     if tree.size != count:
-        raise ValueError("there are fewer leaves than the size says")
+        raise ValueError(_TOO_FEW)
     return tree.root()

@@ -17,7 +17,16 @@ from .._text import read_limited
 from .._verify.ledger import verify_ledger
 from .._verify.proof import HEADER, MAX_PROOF_BYTES, verify_proof
 from .._verify.result import Remark, Verification
-from ..commands import CheckpointsOption, JsonOption, KeysOption, cores, print_json
+from ..commands import (
+    AllowUnsealedOption,
+    CheckpointsOption,
+    JsonOption,
+    KeysOption,
+    TimestampRootsOption,
+    WitnessPolicyOption,
+    cores,
+    print_json,
+)
 from ..wording import counted, printable
 
 _SHOWN = 20
@@ -29,15 +38,25 @@ def verify(
     ],
     keys: KeysOption,
     checkpoints: CheckpointsOption = None,
+    witness_policy: WitnessPolicyOption = None,
+    timestamp_roots: TimestampRootsOption = None,
+    allow_unsealed: AllowUnsealedOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Check every signature, link and checkpoint of a ledger, or one receipt's proof."""
     if _is_proof(ledger):
         if checkpoints:
             raise InputError("a proof carries its own checkpoint; leave out --checkpoint")
-        result, lines = _check_proof(ledger, keys)
+        result, lines = _check_proof(ledger, keys, witness_policy, timestamp_roots)
     else:
-        verification = verify_with_progress(ledger, keys, checkpoints)
+        verification = verify_with_progress(
+            ledger,
+            keys,
+            checkpoints,
+            witness_policy=witness_policy,
+            timestamp_roots=timestamp_roots,
+            allow_unsealed=allow_unsealed,
+        )
         result, lines = verification.to_dict(), describe(verification)
     if as_json:
         print_json(result)
@@ -51,13 +70,22 @@ def verify_with_progress(
     keys: list[str],
     checkpoints: list[Path] | None,
     on_record: Callable[[int, dict[str, Any]], object] | None = None,
+    *,
+    on_rejected: Callable[[int, dict[str, Any]], object] | None = None,
+    witness_policy: Path | None = None,
+    timestamp_roots: list[Path] | None = None,
+    allow_unsealed: bool = False,
 ) -> Verification:
     with _progress() as show:
         return verify_ledger(
             ledger,
             keys,
             checkpoints=checkpoints or (),
+            witness_policy=witness_policy,
+            timestamp_roots=timestamp_roots,
+            allow_unsealed=allow_unsealed,
             on_record=on_record,
+            on_rejected=on_rejected,
             on_progress=show,
             workers=cores(),
         )
@@ -75,7 +103,7 @@ def describe(result: Verification) -> list[str]:
     if result.fault_count > _SHOWN:
         lines.append(f"  and {result.fault_count - _SHOWN:,} more; see `verify --json`")
     lines += [f"  note: {note}" for note in result.notes[:_SHOWN]]
-    return [*lines, *result.coverage()] if result.ok else lines
+    return [*lines, *result.coverage()] if result.ok else [*lines, *result.sentences()]
 
 
 def _is_proof(location: str) -> bool:
@@ -86,9 +114,12 @@ def _is_proof(location: str) -> bool:
     return start.lstrip().startswith(HEADER) or location.endswith(".tlog-proof")
 
 
-def _check_proof(path: str, keys: list[str]) -> tuple[dict[str, Any], list[str]]:
+def _check_proof(
+    path: str, keys: list[str], policy: Path | None, roots: list[Path] | None
+) -> tuple[dict[str, Any], list[str]]:
     try:
-        proven = verify_proof(read_limited(path, MAX_PROOF_BYTES, f"the proof {path}"), keys)
+        proof = read_limited(path, MAX_PROOF_BYTES, f"the proof {path}")
+        proven = verify_proof(proof, keys, witness_policy=policy, timestamp_roots=roots)
     except EvidenceError as error:
         fault = Remark(None, error.cause, str(error))
         return {"ok": False, "faults": [asdict(fault)]}, [f"FAILED: {fault} [{fault.cause}]"]
@@ -98,6 +129,7 @@ def _check_proof(path: str, keys: list[str]) -> tuple[dict[str, Any], list[str]]
         "ledger_id": checkpoint.ledger_id,
         "index": proven.index,
         "covered": checkpoint.size,
+        **proven.attested.to_dict(),
         "record": record,
         "faults": [],
     }
@@ -106,6 +138,7 @@ def _check_proof(path: str, keys: list[str]) -> tuple[dict[str, Any], list[str]]
         f"{counted(checkpoint.size, 'record')} in {checkpoint.origin}.",
         f"  {kind_of(record)} for {record['agent']['id']} at {record['timestamp']}",
         f"  {record.get('reason') or record.get('subject') or record['action']['type']}",
+        *proven.attested.sentences(),
     ]
 
 

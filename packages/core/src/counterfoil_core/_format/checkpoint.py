@@ -1,21 +1,49 @@
 """Checkpoints: C2SP signed notes over a ledger's size and Merkle root."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from typing import Self
+from typing import NamedTuple, Self
 
 from .. import _base64
 from .._errors import EvidenceError
 from .._keys.public import Keys, PublicKey, pin
 from .._keys.signer import Signer
 
-MAX_NOTE_BYTES = 64 * 1024
+MAX_NOTE_BYTES = 256 * 1024
+MAX_WITNESSED_BYTES = 8 * MAX_NOTE_BYTES
+LOG_KEY = b"\x01"
+STAMP_NAME = "rfc3161"
 
 _ORIGIN_PREFIX = "counterfoil/"
 _LINE = r"[^\x00-\x1f\x7f]+"
 _BODY = re.compile(rf"({_LINE})\n(0|[1-9][0-9]{{0,18}})\n({_LINE})\n(?:{_LINE}\n)*")
-_SIGNATURE = re.compile(r"— ([^\s+\x00-\x1f\x7f]+) ([A-Za-z0-9+/=]{8,})")
+NAME = r"[^\s+\x00-\x1f\x7f]+"
+_SIGNATURE = re.compile(rf"— ({NAME}) ([A-Za-z0-9+/=]{{8,}})")
+
+
+class SignatureLine(NamedTuple):
+    """One line below a note's text: the ledger's signature, a cosignature or a time stamp."""
+
+    name: str
+    key_id: bytes
+    signature: bytes
+
+    @classmethod
+    def parse(cls, line: str) -> Self:
+        """Raises `ValueError`."""
+        if not (found := _SIGNATURE.fullmatch(line)):
+            raise ValueError("a signature line is not a dash, a name and base64")
+        data = _base64.decode(found[2])
+        return cls(found[1], data[:4], data[4:])
+
+    @property
+    def signer(self) -> tuple[str, bytes]:
+        return self.name, self.key_id
+
+    def __str__(self) -> str:
+        return f"— {self.name} {_base64.encode(self.key_id + self.signature)}\n"
 
 
 @dataclass(frozen=True)
@@ -28,26 +56,28 @@ class Checkpoint:
     origin: str
     size: int
     root: bytes
-    _body: str = field(repr=False)
-    _signatures: tuple[tuple[str, bytes], ...] = field(repr=False)
+    text: str = field(repr=False)
+    signatures: tuple[SignatureLine, ...] = field(repr=False)
 
     @classmethod
     def sign(cls, ledger_id: str, size: int, root: bytes, key: Signer) -> Self:
         origin = _ORIGIN_PREFIX + ledger_id
-        body = f"{origin}\n{size}\n{_base64.encode(root)}\n"
-        signature = _key_id(origin, key.public_key) + key.sign(body.encode())
-        return cls(origin, size, root, body, ((origin, signature),))
+        text = f"{origin}\n{size}\n{_base64.encode(root)}\n"
+        line = SignatureLine(
+            origin, key_id(origin, LOG_KEY, key.public_key), key.sign(text.encode())
+        )
+        return cls(origin, size, root, text, (line,))
 
     @classmethod
     def parse(cls, note: str | bytes) -> Self:
         """Read a note, also as editors save it again. Raises `EvidenceError`."""
         try:
-            body, blank, signatures = note_text(note, MAX_NOTE_BYTES).rpartition("\n\n")
-            if not (blank and (found := _BODY.fullmatch(body + "\n"))):
+            text, blank, signatures = note_text(note, MAX_NOTE_BYTES).rpartition("\n\n")
+            if not (blank and (found := _BODY.fullmatch(text + "\n"))):
                 raise ValueError("it needs an origin, a size, a root, a blank line and a signature")
             if len(root := _base64.decode(found[3])) != 32:
                 raise ValueError("its root is not 32 bytes")
-            signed = tuple(map(_signature, signatures.split("\n")))
+            signed = tuple(map(SignatureLine.parse, signatures.split("\n")))
         except ValueError as error:
             raise EvidenceError(f"not a checkpoint: {error}", "bad-checkpoint") from None
         return cls(found[1], int(found[2]), root, found[0], signed)
@@ -58,22 +88,34 @@ class Checkpoint:
         found = re.fullmatch(_ORIGIN_PREFIX + "([0-9a-f]{32})", self.origin)
         return found[1] if found else None
 
-    def verify(self, keys: Keys) -> None:
-        """Raise `EvidenceError` unless one of `keys` signed this and none has a bad signature."""
-        known = {_key_id(self.origin, key): key for key in pin(keys).values()}
-        results = [
-            known[signature[:4]].verifies(signature[4:], self._body.encode())
-            for name, signature in self._signatures
-            if name == self.origin and signature[:4] in known
-        ]
-        if not results:
+    @property
+    def attestations(self) -> list[SignatureLine]:
+        """The lines that others added: cosignatures and time stamps. They are not verified."""
+        return [line for line in self.signatures if line.name != self.origin]
+
+    def verify(self, keys: Keys) -> list[PublicKey]:
+        """Those of `keys` that signed this. Raises `EvidenceError` for none, or a bad signature."""
+        known = {
+            (self.origin, key_id(self.origin, LOG_KEY, key)): key for key in pin(keys).values()
+        }
+        signed = [(known[line.signer], line) for line in self.signatures if line.signer in known]
+        if not signed:
             raise EvidenceError("no pinned key signed the checkpoint", "untrusted-checkpoint")
-        if not all(results):
+        if not all(key.verifies(line.signature, self.text.encode()) for key, line in set(signed)):
             raise EvidenceError("the checkpoint was changed after it was signed", "bad-checkpoint")
+        return [key for key, _ in signed]
+
+    def with_lines(self, lines: Iterable[SignatureLine]) -> Self:
+        """This checkpoint with more signature lines. A signer's new line replaces its old one."""
+        by_signer = {line.signer: line for line in (*self.signatures, *lines)}
+        return replace(self, signatures=tuple(by_signer.values()))
+
+    def without_attestations(self) -> Self:
+        own = tuple(line for line in self.signatures if line.name == self.origin)
+        return replace(self, signatures=own)
 
     def __str__(self) -> str:
-        lines = (f"— {name} {_base64.encode(signature)}\n" for name, signature in self._signatures)
-        return self._body + "\n" + "".join(lines)
+        return self.text + "\n" + "".join(map(str, self.signatures))
 
 
 def note_text(note: str | bytes, limit: int) -> str:
@@ -84,11 +126,5 @@ def note_text(note: str | bytes, limit: int) -> str:
     return data.decode("utf-8-sig").replace("\r\n", "\n").strip("\n ")
 
 
-def _signature(line: str) -> tuple[str, bytes]:
-    if not (found := _SIGNATURE.fullmatch(line)):
-        raise ValueError("a signature line is not a dash, a name and base64")
-    return found[1], _base64.decode(found[2])
-
-
-def _key_id(name: str, key: PublicKey) -> bytes:
-    return sha256(name.encode() + b"\n\x01" + key.raw).digest()[:4]
+def key_id(name: str, kind: bytes, key: PublicKey) -> bytes:
+    return sha256(name.encode() + b"\n" + kind + key.raw).digest()[:4]

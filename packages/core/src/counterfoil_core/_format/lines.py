@@ -11,6 +11,7 @@ from .canonical import canonical_json
 
 MAX_LINE_BYTES = 1024 * 1024
 MAX_DEPTH = 64
+MAX_TORN = 100
 UNREADABLE = "unreadable"
 
 

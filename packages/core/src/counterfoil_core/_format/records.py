@@ -16,6 +16,8 @@ class Record(NamedTuple):
 
     id: str
     kind: Kind
+    key: str
+    time: float
     link: Link | None
     digest: str
     leaf: bytes
@@ -49,6 +51,8 @@ def examine(raw: bytes, keys: Pinned | None) -> Record | Damaged | None:
     return Record(
         shape.correction_id,
         kind_of(record),
+        shape.signature.public_key,
+        shape.timestamp.timestamp(),
         shape.ledger or None,
         bytes_id(canonical),
         leaf_hash(canonical),

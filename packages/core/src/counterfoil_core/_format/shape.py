@@ -8,6 +8,7 @@ import msgspec
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from .._errors import EvidenceError
+from ..merkle import Tree
 
 FORMAT = 1
 
@@ -85,6 +86,12 @@ class Link(Struct, frozen=True, omit_defaults=True):
     prev: str | None
     before: Before | None = None
     torn: tuple[str, ...] = ()
+    sealed: bool = False
+    follows: str | None = None
+
+    def after(self, digest: str) -> "Link":
+        """The link of the next record, given the content ID of the one that has this link."""
+        return Link(FORMAT, self.id, self.seq + 1, digest, sealed=self.sealed)
 
 
 class Shape(Struct, rename="camel"):
@@ -116,6 +123,11 @@ _NEEDED_AND_BARRED = {
     "correction": (_ACTION_MEMBERS | {"supersedes"}, frozenset()),
     "unknown": (frozenset({"subject"}), frozenset({"action", "fix", "supersedes"})),
 }
+
+
+def before(tree: Tree) -> Before | None:
+    """What a chain's first record must sign of the plain records in `tree`."""
+    return Before(tree.size, "sha256:" + tree.root().hex()) if tree.size else None
 
 
 def kind_of(record: dict[str, Any]) -> Kind:

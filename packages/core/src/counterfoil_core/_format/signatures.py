@@ -16,13 +16,13 @@ from .._keys.public import Pinned, PublicKey
 from .._keys.signer import Signer
 from .canonical import bytes_id, canonical_json
 from .entries import PASSED, Entry, Receipt
-from .shape import FORMAT, Link, Shape
+from .shape import Link, Shape
 
 _BLANK = b'"sig":""'
 
 
-def sign_entries(entries: Sequence[Entry], first: Link, key: Signer) -> list[Receipt]:
-    """Sign entries as consecutive records, of which the first has the link `first`."""
+def sign_entries(entries: Sequence[Entry], link: Link, key: Signer) -> list[Receipt]:
+    """Sign entries as consecutive records, of which the first has the given link."""
     public = str(key.public_key)
     shared = {
         "timestamp": datetime.now(UTC).isoformat(timespec="microseconds"),
@@ -34,17 +34,17 @@ def sign_entries(entries: Sequence[Entry], first: Link, key: Signer) -> list[Rec
             "sig": "",
         },
     }
-    link = msgspec.to_builtins(first)
     receipts = []
-    for seq, entry in enumerate(entries, first.seq):
+    for entry in entries:
         receipt_id = os.urandom(16).hex()
-        record = {**entry.members, **shared, "correctionId": receipt_id, "ledger": link}
+        record = {**entry.members, **shared, "correctionId": receipt_id}
+        record["ledger"] = msgspec.to_builtins(link)
         if record["kind"] == "correction":
             record["supersedes"] = _supersedes(record, key)
         line, _ = _signed(record, key)
         digest = bytes_id(line)
-        receipts.append(Receipt(receipt_id, seq, digest, line))
-        link = {"format": FORMAT, "id": first.id, "seq": seq + 1, "prev": digest}
+        receipts.append(Receipt(receipt_id, link.seq, digest, line))
+        link = link.after(digest)
     return receipts
 
 

@@ -15,7 +15,9 @@ from .._text import decode_text, read_limited
 SEED = re.compile(r"(?:ed25519:|priv_|sk_)?(?:([0-9a-fA-F]{64})|([A-Za-z0-9_-]{43})=?)")
 _PUBLIC = re.compile(r"[A-Za-z0-9_-]{43}=?")
 _PUBLIC_FORM = "a public key is the 43 base64url characters that `counterfoil keygen` printed"
-_KEY_FILE_LIMIT = 4096
+_KEY_FILE_LIMIT = 16 * 1024
+_PEM_OR_SSH = re.compile(r"\s*(-----BEGIN |(ssh|ecdsa|sk)-\S+ AAAA)")
+_PRIVATE = "PRIVATE KEY-----"
 _PRIME = 2**255 - 19
 _ORDER_EIGHT = 0x7A03AC9277FDC74EC6CC392CFA53202A0F67100D760B3CBA4FD84D3D706A17C7
 # Under a key of small order anyone can forge a signature. These are the y of all such points.
@@ -34,6 +36,13 @@ class PublicKey:
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        """A key in base64url, PEM, or OpenSSH's one-line form."""
+        if _PRIVATE in text:
+            raise InputError("this is a secret key; give the public key instead")
+        if _PEM_OR_SSH.match(text):
+            from .pem import public_bytes_of
+
+            return cls(public_bytes_of(text.strip()))
         try:
             raw = _base64.decode_url(text.strip().removesuffix("="))
         except ValueError:
@@ -47,12 +56,12 @@ class PublicKey:
         """A key given as its text, or as a file that holds it."""
         value = os.fspath(value_or_file)
         # Text that spells a key is that key, so a planted file of the same name cannot replace it.
-        if _PUBLIC.fullmatch(value.strip()):
+        if _PUBLIC.fullmatch(value.strip()) or _PEM_OR_SSH.match(value):
             return cls.parse(value)
         if not os.path.exists(os.path.expanduser(value)):
             raise InputError(f"not a public key or a file that holds one: {_PUBLIC_FORM}")
-        text = read_key_file(value, f"the public key file {value}")
-        if SEED.fullmatch(text) and not _PUBLIC.fullmatch(text):
+        text = _read_key_file(value, f"the public key file {value}")
+        if is_secret(text) and not _PUBLIC.fullmatch(text):
             raise InputError(f"{value} holds a secret key; give the public key instead")
         return cls.parse(text)
 
@@ -95,5 +104,15 @@ def pin(keys: Keys) -> Pinned:
     return {str(key): key for key in loaded}
 
 
-def read_key_file(path: str | os.PathLike[str], what: str) -> str:
+def is_secret(text: str) -> bool:
+    return bool(SEED.fullmatch(text.strip())) or _PRIVATE in text
+
+
+def read_signing_key_file(path: str | os.PathLike[str]) -> str:
+    # People paste the secret where its file's name belongs; it must not be echoed then.
+    name = "(the name looks like a key)" if is_secret(os.fspath(path)) else path
+    return _read_key_file(path, f"the signing key file {name}")
+
+
+def _read_key_file(path: str | os.PathLike[str], what: str) -> str:
     return decode_text(read_limited(path, _KEY_FILE_LIMIT, what), what).strip()

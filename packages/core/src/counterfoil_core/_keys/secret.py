@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from .. import _base64
 from .._errors import InputError
-from .public import SEED, PublicKey, read_key_file
+from .public import SEED, PublicKey, read_signing_key_file
 
 
 class SigningKey:
@@ -23,7 +23,14 @@ class SigningKey:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """A 32-byte seed in hex or base64url, with or without `ed25519:`, `priv_` or `sk_`."""
+        """A PEM or OpenSSH key, or a 32-byte seed in hex or base64url.
+
+        A seed may start with `ed25519:`, `priv_` or `sk_`.
+        """
+        if "-----BEGIN " in text:
+            from .pem import seed_of
+
+            return cls(seed_of(text.strip()))
         found = SEED.fullmatch(text.strip())
         if found and found[1]:
             return cls(bytes.fromhex(found[1]))
@@ -32,14 +39,12 @@ class SigningKey:
         except ValueError:
             raise InputError(
                 "not a signing key: it must be a 32-byte Ed25519 seed, as 64 hex or 43 base64url "
-                "characters; `counterfoil keygen FILE` makes one"
+                "characters, or a PEM or OpenSSH key; `counterfoil keygen FILE` makes one"
             ) from None
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        # People paste the secret where its file's name belongs; it must not be echoed then.
-        name = "(the name looks like a key)" if SEED.fullmatch(os.fspath(path).strip()) else path
-        return cls.parse(read_key_file(path, f"the signing key file {name}"))
+        return cls.parse(read_signing_key_file(path))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the secret to a new file that only its owner can read. Never overwrites."""

@@ -1,7 +1,4 @@
-"""A ledger in a JSONL file.
-
-The file is opened anew for each append, so a fork or a rotation leaves no stale state behind.
-"""
+"""Reading and writing a JSONL file and the files beside it."""
 
 import codecs
 import os
@@ -11,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from .._errors import InputError, LedgerError
-from .._format.checkpoint import MAX_NOTE_BYTES
+from .._format.checkpoint import MAX_NOTE_BYTES, MAX_WITNESSED_BYTES
 from . import disk
-from .protocol import LOCK_SECONDS, READ_LIMIT, T, Writer
+from .protocol import READ_LIMIT, NoLedgerError, T, Writer
 
 
 def beside(ledger: str, suffix: str) -> str:
@@ -21,7 +18,7 @@ def beside(ledger: str, suffix: str) -> str:
     return (ledger if os.path.lexists(ledger + suffix) else os.path.realpath(ledger)) + suffix
 
 
-class _FileReader:
+class FileReader:
     def __init__(self, path: str) -> None:
         self.location = path
 
@@ -42,77 +39,40 @@ class _FileReader:
                         line = file.readline(READ_LIMIT)
                         start += len(line)
         except OSError as error:
-            raise LedgerError(f"cannot read {self.location}: {error.strerror}") from error
+            raise failure("read", self.location, error) from error
 
     def checkpoint(self) -> bytes | None:
         return self._beside(".checkpoint")
 
-    def _beside(self, suffix: str) -> bytes | None:
+    def tree(self) -> bytes | None:
+        return self._beside(".tree")
+
+    def witnessed(self) -> bytes | None:
+        return self._beside(".witnessed", MAX_WITNESSED_BYTES)
+
+    def has(self, suffix: str) -> bool:
+        return os.path.exists(beside(self.location, suffix))
+
+    def _beside(self, suffix: str, limit: int = MAX_NOTE_BYTES) -> bytes | None:
         path = beside(self.location, suffix)
         try:
             with open(path, "rb") as file:
-                return file.read(MAX_NOTE_BYTES + 1)
+                return file.read(limit + 1)
         except FileNotFoundError:
             return None
         except OSError as error:
-            raise LedgerError(f"cannot read {path}: {error.strerror}") from error
+            raise failure("read", path, error) from error
 
 
-class FileStore(_FileReader):
-    def __init__(self, path: str, *, sync: bool) -> None:
-        if not path:
-            raise InputError("the ledger's path is empty")
-        super().__init__(os.path.abspath(os.path.expanduser(path)))
-        self._sync = sync
-        self._named_durably: os.stat_result | None = None
-
-    def locked(self, work: Callable[[Writer], T]) -> T:
-        try:
-            while True:
-                descriptor = self._open()
-                try:
-                    with disk.exclusive(descriptor, self.location, LOCK_SECONDS):
-                        status = os.fstat(descriptor)
-                        # The file may have been rotated while this writer waited for the lock.
-                        if _names(self.location, status, status.st_size):
-                            return self._run(work, descriptor, status)
-                finally:
-                    disk.close_private(descriptor)
-        except OSError as error:
-            raise LedgerError(f"cannot write {self.location}: {error.strerror or error}") from error
-
-    def close(self) -> None:
-        """Nothing stays open between appends."""
-
-    def _open(self) -> int:
-        try:
-            return disk.open_private(self.location)
-        except FileNotFoundError:
-            _make_folder(os.path.dirname(self.location))
-            return disk.open_private(self.location)
-
-    def _run(self, work: Callable[[Writer], T], descriptor: int, status: os.stat_result) -> T:
-        if not stat.S_ISREG(status.st_mode):
-            raise LedgerError(f"cannot write {self.location}: it is not a regular file")
-        known = self._named_durably and os.path.samestat(self._named_durably, status)
-        # A new file can reuse the inode of a deleted one, so an empty file always counts as new.
-        if self._sync and not (known and status.st_size):
-            disk.sync_folder(self.location)
-            self._named_durably = status
-        writer = _FileWriter(self.location, descriptor, status)
-        result = work(writer)
-        if self._sync:
-            writer.sync_appended()
-        writer.check_undisturbed()
-        return result
-
-
-class _FileWriter(_FileReader):
+class FileWriter(FileReader):
     def __init__(self, path: str, descriptor: int, status: os.stat_result) -> None:
         self.location = path
         self._descriptor = descriptor
-        self._found = status
+        self.found = status
         self._size = status.st_size
+        self.identity: object = (status.st_dev, status.st_ino)
+        self.is_new = False
+        self.left_behind: bytes | None = None
 
     def backwards(self) -> Iterator[bytes]:
         position, held = self._size, b""
@@ -126,15 +86,26 @@ class _FileWriter(_FileReader):
                 position -= step
                 held = self._read(position, step) + held
 
-    def append(self, lines: Sequence[bytes]) -> None:
+    def holds(self, position: int, line: bytes) -> bool:
+        return self._read(position, len(line)) == line
+
+    def locked(self, work: Callable[[Writer], T], *, create: bool = True) -> T:
+        """The lock is held already."""
+        return work(self)
+
+    def waiting_for(self, job: Callable[[], T]) -> T:
+        return job()
+
+    def append(self, lines: Sequence[bytes]) -> int:
         ended = not self._size or self._read(self._size - 1, 1) == b"\n"
         data = b"\n".join([*([] if ended else [b""]), *lines, b""])
         self.check_undisturbed()
         disk.write_all(self._descriptor, data)
         self._size += len(data)
+        return self._size - len(lines[-1]) - 1
 
     def sync_appended(self) -> None:
-        if self._size == self._found.st_size:
+        if self._size == self.found.st_size:
             return
         try:
             disk.sync_file(self._descriptor)
@@ -150,43 +121,44 @@ class _FileWriter(_FileReader):
         same bytes to the same place puts them back among those that it must write.
         """
         with open(self.location, "r+b") as file:
-            if os.path.samestat(os.fstat(file.fileno()), self._found):
-                file.seek(self._found.st_size)
+            if os.path.samestat(os.fstat(file.fileno()), self.found):
+                file.seek(self.found.st_size)
                 appended = file.read()
-                file.seek(self._found.st_size)
+                file.seek(self.found.st_size)
                 file.write(appended)
 
     def check_undisturbed(self) -> None:
         """Programs that rotate or restore files do not take the lock."""
-        if not _names(self.location, self._found, self._size):
+        if not still_names(self.location, self.found, self._size):
             raise LedgerError(f"{self.location} was moved, replaced or cut during the write")
 
-    def tree(self) -> bytes | None:
-        return self._beside(".tree")
-
-    def save_checkpoint(self, note: bytes, tree: bytes) -> None:
+    def save_checkpoint(self, note: bytes, tree: bytes | None) -> None:
         disk.sync_file(self._descriptor)
-        self.check_undisturbed()
-        disk.replace_file(beside(self.location, ".checkpoint"), note)
-        disk.replace_file(beside(self.location, ".tree"), tree)
+        self._replace(".checkpoint", note)
+        if tree is not None:
+            self._replace(".tree", tree, durable=False)
+
+    def save_witnessed(self, notes: bytes) -> None:
+        self._replace(".witnessed", notes)
+
+    def _replace(self, suffix: str, data: bytes, *, durable: bool = True) -> None:
+        path = beside(self.location, suffix)
+        disk.replace_file(path, data, self.check_undisturbed, durable=durable)
 
     def _read(self, position: int, count: int) -> bytes:
         os.lseek(self._descriptor, position, os.SEEK_SET)
         return os.read(self._descriptor, count)
 
 
-def _names(path: str, file: os.stat_result, size: int) -> bool:
+def failure(verb: str, path: str, error: OSError) -> LedgerError:
+    kind = NoLedgerError if isinstance(error, FileNotFoundError) else LedgerError
+    return kind(f"cannot {verb} {path}: {error.strerror or error}")
+
+
+def still_names(path: str, file: os.stat_result, size: int) -> bool:
     """Whether `path` still leads to `file`, and that has `size` bytes."""
     try:
         status = os.stat(path)
     except FileNotFoundError:
         return False
     return os.path.samestat(status, file) and status.st_size == size
-
-
-def _make_folder(folder: str) -> None:
-    parent = os.path.dirname(folder)
-    if parent != folder and not os.path.exists(parent):
-        _make_folder(parent)
-    os.makedirs(folder, exist_ok=True)
-    disk.sync_folder(folder)

@@ -4,7 +4,7 @@ import os
 import re
 
 from .._errors import InputError
-from .file import FileStore
+from .file_store import FileStore
 from .protocol import Store
 
 Location = str | os.PathLike[str]

@@ -6,30 +6,29 @@ from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 
 from .._format.checkpoint import Checkpoint
-from .._format.lines import UNREADABLE
+from .._format.lines import MAX_TORN, UNREADABLE
 from .._format.records import Damaged, Record
-from .._format.shape import Before, Link
+from .._format.shape import Link, before
 from ..merkle import Tree
+from ..wording import counted
 from .result import Verification
-
-MAX_TORN = 100
-
-
-def before(tree: Tree) -> Before | None:
-    """What a chain's first record must sign of the plain records in `tree`."""
-    return Before(tree.size, "sha256:" + tree.root().hex()) if tree.size else None
 
 
 class Chain:
     """Takes a ledger's lines in order, and holds them against checkpoints already trusted."""
 
-    def __init__(self, checkpoints: Sequence[Checkpoint] = ()) -> None:
-        self._result = Verification()
+    def __init__(self, checkpoints: Sequence[Checkpoint] = (), *, whole_tree: bool = False) -> None:
+        self.result = Verification()
         self._checkpoints = checkpoints
-        self._tree = Tree()
-        self._roots = {0: self._tree.root()}
+        self.holding: list[Checkpoint] = []
+        self.seals_itself = False
+        self.latest_time = float("-inf")
+        self._steps_back = 0
+        self._first_step_back = 0, 0.0
+        self.tree = Tree()
+        self._roots = {0: self.tree.root()}
         self._sizes = {checkpoint.size for checkpoint in checkpoints}
-        self._largest = max(self._sizes, default=0)
+        self._largest = float("inf") if whole_tree else max(self._sizes, default=0)
         self._ids = _Ids()
         self._first_line = 0
         self._seq = 0
@@ -50,8 +49,10 @@ class Chain:
                 self._fault(first, damaged.cause, damaged.message)
 
     def finish(self) -> Verification:
-        result = self._result
+        result = self.result
         self._settle_unreadable(())
+        if self._steps_back:
+            self._note_clock()
         for line, first in self._ids.repeats():
             result.add_fault(line, "duplicate-id", f"repeats the receipt ID of line {first}")
         for checkpoint in self._checkpoints:
@@ -62,7 +63,7 @@ class Chain:
         return result
 
     def _add_record(self, line: int, record: Record) -> None:
-        result, link = self._result, record.link
+        result, link = self.result, record.link
         if self._unreadable or (link and link.torn):
             self._settle_unreadable(link.torn if link else (), line)
         result.records += 1
@@ -73,14 +74,37 @@ class Chain:
             if self._follows(line, link):
                 self._ids.add(record.id, line)
                 self._prev, self._after_fault = record.digest, False
-        if self._tree.size < self._largest or result.ledger_id is None:
-            self._tree.add(record.leaf)
-            if self._tree.size in self._sizes:
-                self._roots[self._tree.size] = self._tree.root()
+                if link:
+                    self._observe(line, link, record.time)
+        if self.tree.size < self._largest or result.ledger_id is None:
+            self.tree.add(record.leaf)
+            if self.tree.size in self._sizes:
+                self._roots[self.tree.size] = self.tree.root()
+
+    def _observe(self, line: int, link: Link, time: float) -> None:
+        self.seals_itself |= link.sealed
+        if link.follows and not link.seq:
+            message = (
+                f"this ledger took the place of ledger {link.follows[:32]}, which was moved or "
+                "deleted without its checkpoint"
+            )
+            self.result.add_note(line, "follows", message)
+        if time < self.latest_time:
+            if not self._steps_back:
+                self._first_step_back = line, self.latest_time - time
+            self._steps_back += 1
+        self.latest_time = time
+
+    def _note_clock(self) -> None:
+        line, seconds = self._first_step_back
+        message = f"the writer's clock ran backwards, by {seconds:,.6f}".rstrip("0").rstrip(".")
+        more = f", and did so {counted(self._steps_back - 1, 'more time')}"
+        message += " s" + (more if self._steps_back > 1 else "")
+        self.result.add_note(line, "clock-backwards", message)
 
     def _follows(self, line: int, link: Link | None) -> bool:
         """Check a link, and say whether the chain goes on from this record."""
-        result = self._result
+        result = self.result
         if link is None:
             if result.ledger_id is not None:
                 self._fault(line, "unchained", "a record with no link stands inside the chain")
@@ -92,7 +116,7 @@ class Chain:
             self._fault(line, "foreign-record", message)
             return False
         if link.seq < self._seq:
-            message = f"record {link.seq} comes after record {self._seq - 1}: replayed or moved"
+            message = "this record belongs earlier in the ledger: it was replayed or moved"
             result.add_fault(line, "out-of-order", message)
             return False
         if not self._after_fault and (fault := self._broken(link)):
@@ -102,11 +126,9 @@ class Chain:
 
     def _broken(self, link: Link) -> tuple[str, str] | None:
         if link.seq > self._seq:
-            return "gap", (
-                f"record {link.seq} stands where record {self._seq} should: "
-                "records were deleted or moved"
-            )
-        if link.seq == 0 and link.before != before(self._tree):
+            missing = counted(link.seq - self._seq, "record")
+            return "gap", f"{missing} missing before this line: deleted or moved"
+        if link.seq == 0 and link.before != before(self.tree):
             return "prefix-changed", "the plain records before it are not the ones that it signed"
         if link.prev != self._prev:
             return "broken-link", "the record before it is not the one that it signed"
@@ -117,35 +139,36 @@ class Chain:
         for line, damaged in self._unreadable:
             if damaged.digest in unclaimed:
                 unclaimed.remove(damaged.digest)
-                self._result.add_note(line, "torn", f"a torn write, as line {by} confirms")
+                self.result.add_note(line, "torn", f"a torn write, as line {by} confirms")
             elif not damaged.ended:
                 message = f"the file ends in what may be a torn write: {damaged.message}"
-                self._result.add_note(line, "torn", message)
+                self.result.add_note(line, "torn", message)
             else:
                 self._fault(line, damaged.cause, damaged.message)
         if unclaimed:
-            self._result.add_note(by, "torn-removed", "the torn write that it names was taken out")
+            self.result.add_note(by, "torn-removed", "the torn write that it names was taken out")
         self._unreadable.clear()
 
     def _hold_against(self, checkpoint: Checkpoint) -> None:
-        result, size = self._result, checkpoint.size
+        result, size = self.result, checkpoint.size
         if not checkpoint.ledger_id or result.ledger_id not in (None, checkpoint.ledger_id):
             message = f"the checkpoint of {size:,} records belongs to another ledger"
             result.add_fault(None, "foreign-checkpoint", message)
         elif size > result.records:
             message = (
-                f"a checkpoint covers {size:,} records and only {result.records:,} are here: "
-                "the end was cut off, or records were deleted"
+                f"{counted(size - result.records, 'record')} missing of the {size:,} that a "
+                "checkpoint covers: the end was cut off, or records were deleted"
             )
             result.add_fault(None, "truncated", message)
         elif self._roots[size] != checkpoint.root:
             message = f"the first {size:,} records are not the ones that a checkpoint covers"
             result.add_fault(None, "checkpoint-mismatch", message)
         else:
+            self.holding.append(checkpoint)
             result.covered = max(result.covered or 0, size)
 
     def _fault(self, line: int, cause: str, message: str) -> None:
-        self._result.add_fault(line, cause, message)
+        self.result.add_fault(line, cause, message)
         self._after_fault = True
 
 

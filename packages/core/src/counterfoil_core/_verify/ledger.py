@@ -1,27 +1,26 @@
 """Verifying a whole ledger: reading it, sharing out the signatures, and holding the chain."""
 
-import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import chain, islice
 from typing import Any
 
-from .._errors import EvidenceError, InputError
-from .._format.checkpoint import MAX_NOTE_BYTES, Checkpoint
+from .._errors import InputError
 from .._format.records import Damaged, Record, examine, members
 from .._keys.public import Keys, Pinned, pin
 from .._stores.locations import Location, open_store
-from .._stores.protocol import Reader
-from .._text import read_limited
+from .._stores.protocol import snapshot
 from .chain import Chain
 from .result import Verification
+from .seals import Checkpoints, Seals
+from .trust import File, Files, Trust
 
 _BATCH_BYTES = 256 * 1024
 # Below this many batches, starting other processes costs more than they save.
 _BATCHES_WORTH_SHARING = 8
 
-Checkpoints = Iterable[Checkpoint | str | os.PathLike[str]]
+_Batch = list[tuple[int, bytes]]
 _Examined = list[Record | Damaged | None]
 
 
@@ -30,36 +29,47 @@ def verify_ledger(
     keys: Keys,
     *,
     checkpoints: Checkpoints = (),
+    witness_policy: File | None = None,
+    timestamp_roots: Files = None,
+    allow_unsealed: bool = False,
     on_record: Callable[[int, dict[str, Any]], object] | None = None,
+    on_rejected: Callable[[int, dict[str, Any]], object] | None = None,
     on_progress: Callable[[int], object] | None = None,
     workers: int = 1,
 ) -> Verification:
     """Check every signature and link, the ledger's own checkpoint and any others that are given.
 
-    `keys` are the public keys that the caller trusts. `on_record` gets the line number and members
-    of each record that one of them signed, before the verdict is known. `on_progress` gets the
-    number of lines done. More than one worker starts processes, as `multiprocessing` does.
+    `keys` are the public keys that the caller trusts. With the file of a C2SP `witness_policy`,
+    its quorum must vouch for every record. With `timestamp_roots`, which are certificate files, a
+    time stamp must hold. `allow_unsealed` accepts a self-sealing ledger without its checkpoint.
+
+    `on_record` gets the line number and members of each record that one of the keys signed,
+    before the verdict is known, and `on_rejected` those of every other record. `on_progress` gets
+    the number of lines done. More than one worker starts processes, as `multiprocessing` does.
 
     Bad evidence gives a result that is not `ok`. A ledger that cannot be read raises
     `LedgerError`, and one with nothing in it to verify raises `InputError`.
     """
-    pinned = pin(keys)
+    if not isinstance(allow_unsealed, bool):
+        raise InputError("allow_unsealed must be True or False")
+    pinned, trust = pin(keys), Trust(witness_policy, timestamp_roots)
     with closing(open_store(location)) as store:
-        # Read before the lines: a live writer then cannot make the ledger look shorter than it.
-        trusted, refused = _trusted_checkpoints(store, checkpoints, pinned)
-        links, number = Chain(trusted), 0
-        for batch, examined in _examine_all(_batches(store), pinned, workers):
-            for line, seen in zip(batch, examined, strict=True):
+        note, lines = snapshot(store)
+        seals = Seals(store, pinned, trust, note, checkpoints)
+        links, number = Chain(seals.trusted, whole_tree=bool(trust)), 0
+        for batch, examined in _examine_all(_batches(lines), pinned, workers):
+            for (position, line), seen in zip(batch, examined, strict=True):
                 number += 1
                 if seen:
                     links.add(number, seen)
-                    if on_record and isinstance(seen, Record) and not seen.fault:
-                        on_record(number, members(line))
+                    if isinstance(seen, Record):
+                        seals.last_position = position
+                        if callback := on_rejected if seen.fault else on_record:
+                            callback(number, members(line))
             if on_progress:
                 on_progress(number)
-    result = links.finish()
-    for error in refused:
-        result.add_fault(None, error.cause, str(error))
+        result = links.finish()
+        seals.judge(result, links, allow_unsealed=allow_unsealed)
     if not (result.ok or result.faults):
         seen_instead = "".join(f" ({note})" for note in result.notes[:1])
         raise InputError(
@@ -68,46 +78,24 @@ def verify_ledger(
     return result
 
 
-def _trusted_checkpoints(
-    store: Reader, given: Checkpoints, keys: Pinned
-) -> tuple[list[Checkpoint], list[EvidenceError]]:
-    notes: list[tuple[str, str | bytes]] = []
-    if (own := store.checkpoint()) is not None:
-        notes.append(("the ledger's checkpoint", own))
-    for item in [given] if isinstance(given, Checkpoint | str | os.PathLike) else given:
-        if isinstance(item, Checkpoint):
-            notes.append(("a given checkpoint", str(item)))
-        else:
-            notes.append((str(item), read_limited(item, MAX_NOTE_BYTES, f"the checkpoint {item}")))
-    trusted, refused = [], []
-    for name, note in notes:
-        try:
-            checkpoint = Checkpoint.parse(note)
-            checkpoint.verify(keys.values())
-            trusted.append(checkpoint)
-        except EvidenceError as error:
-            refused.append(EvidenceError(f"{name}: {error}", error.cause))
-    return trusted, refused
-
-
-def _batches(store: Reader) -> Iterator[list[bytes]]:
+def _batches(lines: Iterator[tuple[int, bytes]]) -> Iterator[_Batch]:
     batch, size = [], 0
-    for _, line in store.lines():
-        batch.append(line)
-        size += len(line) + 64
+    for stored in lines:
+        batch.append(stored)
+        size += len(stored[1]) + 64
         if size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0
     yield batch
 
 
-def _examine_batch(batch: list[bytes], keys: Pinned) -> _Examined:
-    return [examine(line, keys) for line in batch]
+def _examine_batch(batch: _Batch, keys: Pinned) -> _Examined:
+    return [examine(line, keys) for _, line in batch]
 
 
 def _examine_all(
-    batches: Iterator[list[bytes]], keys: Pinned, workers: int
-) -> Iterator[tuple[list[bytes], _Examined]]:
+    batches: Iterator[_Batch], keys: Pinned, workers: int
+) -> Iterator[tuple[_Batch, _Examined]]:
     first = list(islice(batches, _BATCHES_WORTH_SHARING))
     if workers <= 1 or len(first) < _BATCHES_WORTH_SHARING:
         for batch in chain(first, batches):
@@ -118,7 +106,7 @@ def _examine_all(
 
     with ProcessPoolExecutor(workers) as pool:
         # Only a few batches are under way at a time, so memory does not grow with the ledger.
-        under_way: deque[tuple[list[bytes], Future[_Examined]]] = deque()
+        under_way: deque[tuple[_Batch, Future[_Examined]]] = deque()
         for batch in chain(first, batches):
             under_way.append((batch, pool.submit(_examine_batch, batch, keys)))
             if len(under_way) > 3 * workers:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from typing import Any
 
 from ..wording import counted
@@ -21,8 +22,47 @@ class Remark:
         return self.message if self.line is None else f"line {self.line}: {self.message}"
 
 
+@dataclass(frozen=True)
+class Attestation:
+    """A witness or a time-stamp authority saw the first `size` records by `time`, in UTC."""
+
+    by: str
+    size: int
+    time: datetime
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**vars(self), "time": self.time.isoformat()}
+
+
+@dataclass(kw_only=True)
+class Attested:
+    """What trusted third parties vouch for: the furthest word of each.
+
+    `witnessed` is the number of records that the policy's quorum covers, or None if it is not met.
+    """
+
+    witnessed: int | None = None
+    cosignatures: list[Attestation] = field(default_factory=list)
+    timestamps: list[Attestation] = field(default_factory=list)
+
+    def sentences(self) -> list[str]:
+        return [
+            f"{seen.by} {verb} the first {counted(seen.size, 'record')} at "
+            f"{seen.time:%Y-%m-%d %H:%M:%S} UTC."
+            for verb, group in (("cosigned", self.cosignatures), ("time-stamped", self.timestamps))
+            for seen in group
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "witnessed": self.witnessed,
+            "cosignatures": [seen.to_dict() for seen in self.cosignatures],
+            "timestamps": [seen.to_dict() for seen in self.timestamps],
+        }
+
+
 @dataclass
-class Verification:
+class Verification(Attested):
     """What a verification found. It is true only when `ok` is.
 
     `records` counts well-formed records, `kinds` those that a pinned key signed, and `unchained`
@@ -47,7 +87,7 @@ class Verification:
         return self.ok
 
     def coverage(self) -> list[str]:
-        """Sentences on how far the records are sealed, and on what would not show past that."""
+        """Sentences on how far the records are sealed and witnessed, and what would not show."""
         records, lines = counted(self.records, "record"), []
         if self.unchained > (self.covered or 0):
             lines.append(
@@ -58,12 +98,15 @@ class Verification:
         else:
             rest = ": a cut after them would not show" if self.covered < self.records else ""
             lines.append(f"A checkpoint covers {self.covered:,} of {records}{rest}.")
-        return lines
+        if self.witnessed is not None:
+            lines.append(f"Witnesses vouch for {self.witnessed:,} of {records}.")
+        return lines + self.sentences()
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "ok": self.ok,
             **vars(self),
+            **super().to_dict(),
             "kinds": dict(self.kinds),
             "faults": [asdict(fault) for fault in self.faults],
             "notes": [asdict(note) for note in self.notes],

@@ -1,8 +1,15 @@
-"""Lets the threads of one process share a write: one of them writes for all that wait."""
+"""Lets the threads of one process share a write: one of them writes for all that wait.
+
+A `KeyboardInterrupt` can strike between any two steps. So every lock is held by a `with` on the
+lock itself, and whatever else an interrupted thread leaves behind is cleared by the next one.
+"""
+
+from __future__ import annotations
 
 import os
 import threading
 import weakref
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -15,6 +22,7 @@ Write = Callable[[list[Entry]], list[Receipt]]
 @dataclass(slots=True, eq=False)
 class _Request:
     entries: list[Entry]
+    waiting: bool = True
     outcome: list[Receipt] | BaseException | None = None
 
 
@@ -24,51 +32,63 @@ class GroupCommit:
         _LIVE.add(self)
 
     def reset(self) -> None:
-        self._changed = threading.Condition(threading.Lock())
-        self._waiting: list[_Request] = []
-        self._writer: int | None = None
+        self._requests: deque[_Request] = deque()
+        # At most one entry: the lock that the writing thread holds. `setdefault` is atomic.
+        self._turn: dict[None, threading.RLock] = {}
+
+    def is_writing_here(self) -> bool:
+        """Whether this thread is inside `submit`, as when a signal handler runs."""
+        turn = self._turn.get(None)
+        return turn is not None and is_held_here(turn)
 
     def submit(self, entries: list[Entry], write: Write) -> list[Receipt]:
         """Return the receipts for `entries` once some thread has written them."""
-        thread = threading.get_ident()
-        if self._writer == thread:
+        if self.is_writing_here():
             raise LedgerError("cannot append from a signal handler that interrupted an append")
         request = _Request(entries)
-        group: list[_Request] = []
         try:
-            with self._changed:
-                self._waiting.append(request)
-                while self._writer is not None and request.outcome is None:
-                    self._changed.wait()
-                if request.outcome is None:
-                    group, self._waiting, self._writer = self._waiting, [], thread
-            if group:
-                _write_group(group, write)
-        except BaseException as error:
-            for member in group:
-                member.outcome = member.outcome or error
-            raise
+            self._requests.append(request)
+            while request.outcome is None:
+                mine = threading.RLock()
+                with mine:
+                    if (turn := self._turn.setdefault(None, mine)) is mine:
+                        try:
+                            if request.outcome is None:
+                                self._write_waiting(write)
+                        finally:
+                            del self._turn[None]
+                        break
+                self._wait_out(turn)
         finally:
-            self._leave(request, led=bool(group))
+            request.waiting = False
         if isinstance(request.outcome, list):
             return request.outcome
-        raise LedgerError(str(request.outcome) or "the write was interrupted") from request.outcome
+        reason = str(request.outcome or "") or "the write was interrupted"
+        raise LedgerError(reason) from request.outcome
 
-    def _leave(self, request: _Request, *, led: bool) -> None:
-        with self._changed:
-            if led:
-                self._writer = None
-                self._changed.notify_all()
-            elif request.outcome is None and request in self._waiting:
-                self._waiting.remove(request)
+    def _wait_out(self, turn: threading.RLock) -> None:
+        with turn:
+            if self._turn.get(None) is turn:
+                del self._turn[None]
+
+    def _write_waiting(self, write: Write) -> None:
+        taken = [self._requests.popleft() for _ in range(len(self._requests))]
+        if not (group := [request for request in taken if request.waiting]):
+            return
+        try:
+            receipts = write([entry for request in group for entry in request.entries])
+        except BaseException as error:
+            for request in group:
+                request.outcome = error
+            raise
+        start = 0
+        for request in group:
+            request.outcome = receipts[start : start + len(request.entries)]
+            start += len(request.entries)
 
 
-def _write_group(group: list[_Request], write: Write) -> None:
-    receipts = write([entry for request in group for entry in request.entries])
-    start = 0
-    for request in group:
-        request.outcome = receipts[start : start + len(request.entries)]
-        start += len(request.entries)
+def is_held_here(lock: threading.RLock) -> bool:
+    return bool(lock._is_owned())  # type: ignore[attr-defined]
 
 
 def _reset_all() -> None:

@@ -1,22 +1,29 @@
 """The ledger that adapters and users write to."""
 
-from collections.abc import Iterable
+import os
+import re
+from collections.abc import Iterable, Mapping
 from typing import Self
 
-from .._errors import InputError
+from msgspec.structs import asdict
+
+from .._errors import CounterfoilError, InputError
 from .._format.checkpoint import Checkpoint
 from .._format.entries import Entry, Receipt
-from .._format.shape import FORMAT, Link
-from .._format.signatures import sign_entries
+from .._keys.public import Keys, pin
 from .._keys.signer import Signer
+from .._keys.sources import checked_signer, load_signer
+from .._log import warn
 from .._stores.locations import Location, open_store
-from .._stores.protocol import Writer
+from .appender import Appender
 from .group_commit import GroupCommit
-from .sealing import seal
-from .tail import next_link
+from .sealer import Sealer
+from .settings import checked_settings
 
-# A long batch is written in parts, so that a database never takes its writer for a frozen one.
-_PART = 500
+WITNESSES_VARIABLE = "COUNTERFOIL_WITNESSES"
+AUTHORITY_VARIABLE = "COUNTERFOIL_TIMESTAMP_AUTHORITY"
+
+Witnesses = Location | Iterable[Location]
 
 
 class Ledger:
@@ -24,15 +31,35 @@ class Ledger:
 
     Any number of threads and processes may append at once. When an append returns, its records
     survive a crash; with `sync=False` they survive the process, but perhaps not the machine.
+
+    It seals itself within `seal_within` seconds of an append, on `close` and at exit; with None,
+    only `checkpoint` does. Each seal goes to the `witnesses`, which are URLs or policy files, and
+    to the RFC 3161 `timestamp_authority`.
     """
 
-    def __init__(self, location: Location, key: Signer, *, sync: bool = True) -> None:
-        if not isinstance(key, Signer):
-            raise InputError("a ledger needs a SigningKey; see SigningKey.parse, load and generate")
-        self._store = open_store(location, sync=sync)
-        self._key = key
+    def __init__(
+        self,
+        location: Location,
+        key: Signer,
+        *,
+        sync: bool = True,
+        seal_within: float | None = 1.0,
+        witnesses: Witnesses = (),
+        timestamp_authority: str | None = None,
+    ) -> None:
+        self._key = checked_signer(key)
+        self._settings = settings = checked_settings(
+            sync=sync,
+            seal_within=seal_within,
+            witnesses=_listed(witnesses),
+            timestamp_authority=timestamp_authority,
+        )
+        self._store = store = open_store(location, sync=settings.sync)
         self._group = GroupCommit()
-        self._last: tuple[bytes, Link] | None = None
+        self._appender = Appender(store, self._key, self_sealing=seal_within is not None)
+        self._sealer = Sealer(
+            store, self._key, self._appender, settings.seal_within, settings.attestings(store)
+        )
 
     @property
     def location(self) -> str:
@@ -51,32 +78,92 @@ class Ledger:
                 raise InputError("a ledger takes what Entry.action, correction and unknown make")
         return self._group.submit(batch, self._write) if batch else []
 
-    def checkpoint(self) -> Checkpoint:
-        """Sign and save a checkpoint. Raises `EvidenceError` if it would contradict the last."""
-        return self._store.locked(lambda writer: seal(writer, self._key))
+    def checkpoint(self, *, allow_unsealed: bool = False) -> Checkpoint:
+        """Seal the ledger now, and ask the witnesses. One that is away is logged.
+
+        Raises `EvidenceError` if the checkpoint would contradict the last, or a witness knows
+        another history. `allow_unsealed` accepts a self-sealing ledger whose checkpoint is lost.
+        """
+        return self._sealer.checkpoint(allow_unsealed=allow_unsealed is True)
+
+    def change_key(self, old: Keys) -> Receipt:
+        """Take over a ledger that the public key `old` signed, and record that in it."""
+        old_keys = pin(old)
+        entry = Entry.action(
+            agent="counterfoil",
+            type="ledger.change_key",
+            metadata={
+                "source": "counterfoil",
+                "step": "bookkeeping",
+                "summary": "The ledger's signing key was changed.",
+                "old_keys": list(old_keys),
+            },
+        )
+        [receipt] = self._appender.append([entry], list(old_keys.values()))
+        self._sealer.checkpoint(list(old_keys.values()))
+        return receipt
+
+    def rotate(self, target: Location) -> Checkpoint:
+        """Seal a file and move it to `target` with its checkpoints. Appends then start anew."""
+        self._sealer.rotate(os.fspath(target))
+        return Ledger(target, self._key, **asdict(self._settings)).checkpoint()
 
     def close(self) -> None:
-        """Let go of a database connection. The ledger can still be used afterwards."""
-        self._store.close()
+        """Seal what is not sealed yet, and let go of a database connection.
+
+        Raises as `checkpoint` does. The ledger can still be used afterwards.
+        """
+        try:
+            # A signal handler would wait for the lock that the append under it holds.
+            if not self._group.is_writing_here():
+                self._sealer.finish()
+        finally:
+            self._store.close()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, kind: object, *_: object) -> None:
+        try:
+            self.close()
+        except CounterfoilError as error:
+            if kind is None:
+                raise
+            warn(error)
 
     def __repr__(self) -> str:
         return f"Ledger({self.location!r})"
 
     def _write(self, entries: list[Entry]) -> list[Receipt]:
-        def extend(writer: Writer) -> list[Receipt]:
-            link = next_link(writer, self.location, self._last)
-            receipts: list[Receipt] = []
-            for start in range(0, len(entries), _PART):
-                receipts += sign_entries(entries[start : start + _PART], link, self._key)
-                writer.append([receipt.line for receipt in receipts[start:]])
-                link = Link(FORMAT, link.id, receipts[-1].seq + 1, receipts[-1].digest)
-            self._last = (receipts[-1].line + b"\n", link)
-            return receipts
+        try:
+            receipts = self._appender.append(entries)
+        except BaseException as error:
+            # An interrupt may come after the records were stored.
+            if not isinstance(error, Exception):
+                self._sealer.appended()
+            raise
+        self._sealer.appended()
+        return receipts
 
-        return self._store.locked(extend)
+
+def open_ledger(
+    location: Location,
+    key_file: Location | None = None,
+    *,
+    witnesses: Witnesses | None = None,
+    timestamp_authority: str | None = None,
+    environ: Mapping[str, str] = os.environ,
+) -> Ledger:
+    """A ledger whose signer, witnesses and authority come from the environment unless given."""
+    return Ledger(
+        location,
+        load_signer(key_file, environ=environ),
+        witnesses=witnesses or re.findall(r"[^\s,]+", environ.get(WITNESSES_VARIABLE, "")),
+        timestamp_authority=timestamp_authority or environ.get(AUTHORITY_VARIABLE) or None,
+    )
+
+
+def _listed(witnesses: Witnesses) -> list[object]:
+    several = isinstance(witnesses, Iterable) and not isinstance(witnesses, str)
+    given: list[object] = list(witnesses) if several else [witnesses]  # type: ignore[arg-type]
+    return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in given]

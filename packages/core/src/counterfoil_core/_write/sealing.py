@@ -1,109 +1,169 @@
-"""Making a ledger's next checkpoint, which must never contradict its last."""
+"""Making a ledger's next checkpoint, which must never contradict its last.
 
-from collections.abc import Iterator
+The records are read and the note is signed without the lock, which is taken only to save it.
+"""
+
+import time
+from collections.abc import Callable, Collection
 from contextlib import suppress
-
-import msgspec
+from dataclasses import dataclass, field
+from functools import partial
 
 from .._errors import EvidenceError, InputError
 from .._format.checkpoint import Checkpoint
+from .._format.leaves import Leaf, leaves
 from .._format.lines import UNREADABLE
-from .._format.records import Damaged, Record, examine, members
+from .._format.records import Damaged, Record, examine
+from .._format.witnessed import with_checkpoint, witnessed_checkpoints
 from .._keys.public import PublicKey, pin
 from .._keys.signer import Signer
-from .._stores.protocol import Writer
+from .._stores.protocol import Lockable, Reader, Writer
 from ..merkle import Tree
-from .tail import new_ledger_id
+from .marks import Mark, encode_marks, mark_before, read_marks
+
+# Python hands over to a waiting thread only every 5 ms, and an append waits several times.
+_RECORDS_BETWEEN_PAUSES = 64
+
+Check = Callable[[Writer], object]
 
 
-class _Resume(msgspec.Struct):
-    """The tree before the last sealed record, and that record's position in the store.
+@dataclass
+class _Scan:
+    """What the records from `start` on give. `end` is the mark before the newest."""
 
-    It is a cache and needs no signature: it is used only if, with the record found at that
-    position, it gives the last checkpoint's root.
+    start: Mark
+    end: Mark
+    tree: Tree
+    newest: Leaf | None = None
+    keys: set[str] = field(default_factory=set)
+
+
+def seal(store: Lockable, key: Signer, check: Check, old_keys: Collection[PublicKey]) -> Checkpoint:
+    """Save a checkpoint of at least the records that are there now. Raises `EvidenceError`.
+
+    `check` runs under the lock, and raises if the ledger must not be sealed.
     """
+    goal = None
+    while True:
+        note, marks = store.checkpoint(), read_marks(store.tree())
+        try:
+            last = None if note is None else Checkpoint.parse(note)
+            scan = _scan_from_nearest(store, last, marks)
+            goal = scan.tree.size if goal is None else goal
+            ledger_id = _vouched_id(scan, last, [key.public_key, *old_keys])
+        except EvidenceError:
+            if store.checkpoint() != note:
+                continue
+            # This names a cause that the user can mend, if there is one.
+            store.locked(check, create=False)
+            raise
+        if last and last.size >= goal and _signed_by(last, [key.public_key]):
+            if last.size != scan.tree.size or scan.end in marks:
+                store.locked(check, create=False)
+                return last
+            checkpoint = last
+        else:
+            checkpoint = Checkpoint.sign(ledger_id, scan.tree.size, scan.tree.root(), key)
+        if store.locked(partial(_save, checkpoint, note, scan, marks, check), create=False):
+            return checkpoint
 
-    size: int = 0
-    peaks: list[bytes] = []
-    position: int = 0
+
+def refusal(reason: str) -> EvidenceError:
+    return EvidenceError(f"will not seal this ledger: {reason}", "not-sealed")
 
 
-def seal(store: Writer, key: Signer) -> Checkpoint:
-    """Sign and save a checkpoint of all the records. Raises `EvidenceError` to refuse."""
-    note = store.checkpoint()
-    last = None if note is None else Checkpoint.parse(note)
-    resume = (last and _resume(store, last)) or _Resume()
-    tree = Tree(resume.size, resume.peaks)
-    newest: Record | None = None
-    newest_line = b""
-    for position, line, record in _records(store, resume.position):
-        if newest or not resume.size:
-            _check_link(record, newest, tree.size)
-        newest, newest_line = record, line
-        resume.size, resume.peaks, resume.position = tree.size, tree.peaks.copy(), position
-        tree.add(record.leaf)
+def _save(
+    checkpoint: Checkpoint,
+    note: bytes | None,
+    scan: _Scan,
+    marks: list[Mark],
+    check: Check,
+    writer: Writer,
+) -> bool:
+    """Says False if the ledger or its checkpoint is no longer the one that was read."""
+    check(writer)
+    newest = scan.newest
+    if writer.checkpoint() != note:
+        return False
+    if newest and not writer.holds(newest.position, newest.line.removesuffix(b"\n")):
+        return False
+    witnessed = writer.witnessed()
+    if note and (last := Checkpoint.parse(note)).attestations and last.text != checkpoint.text:
+        writer.save_witnessed(witnessed := with_checkpoint(witnessed, last))
+    # A witness needs a proof that starts at the size that it saw last.
+    sizes = [earlier.size for earlier in witnessed_checkpoints(witnessed, checkpoint.origin)]
+    kept = [mark_before(marks, size) for size in sizes]
+    writer.save_checkpoint(str(checkpoint).encode(), encode_marks([*kept, scan.start, scan.end]))
+    return True
+
+
+def _scan_from_nearest(store: Reader, last: Checkpoint | None, marks: list[Mark]) -> _Scan:
+    if last and (mark := mark_before(marks, last.size)) != Mark():
+        with suppress(EvidenceError):
+            return _scan(store, last, mark)
+    return _scan(store, last, Mark())
+
+
+def _scan(store: Reader, last: Checkpoint | None, start: Mark) -> _Scan:
+    scan = _Scan(start, start, tree := start.tree())
+    peaks = tree.peaks
+    for leaf in leaves(store.lines(start.position)):
+        if isinstance(leaf, Damaged):
+            if leaf.cause != UNREADABLE:
+                raise _damaged(leaf.message)
+            continue
+        if (scan.newest or not start.size) and not _follows(leaf, scan.newest):
+            raise _damaged(f"its chain is broken after {tree.size:,} records")
+        scan.newest, peaks = leaf, tree.peaks.copy()
+        if leaf.link:
+            scan.keys.add(leaf.key)
+        tree.add(leaf.hash)
         if last and tree.size == last.size and tree.root() != last.root:
-            raise _refusal(f"its first {last.size:,} records are not the ones last sealed")
+            raise _damaged(f"its first {last.size:,} records are not the ones last sealed")
+        if not tree.size % _RECORDS_BETWEEN_PAUSES:
+            time.sleep(0)
     if last and tree.size < last.size:
-        raise _refusal(f"it had {last.size:,} records when last sealed and has {tree.size:,} now")
-    if newest:
-        _check_signature(newest_line)
-    checkpoint = Checkpoint.sign(_ledger_id(newest, last), tree.size, tree.root(), key)
-    store.save_checkpoint(str(checkpoint).encode(), msgspec.json.encode(resume))
-    return checkpoint
+        raise _damaged(f"it had {last.size:,} records when last sealed and has {tree.size:,} now")
+    if scan.newest:
+        scan.end = Mark(tree.size - 1, tuple(peaks), scan.newest.position)
+    return scan
 
 
-def _resume(store: Writer, last: Checkpoint) -> _Resume | None:
-    with suppress(msgspec.DecodeError, UnicodeError, RecursionError, EvidenceError):
-        resume = msgspec.json.decode(store.tree() or b"", type=_Resume)
-        fits = resume.size == last.size - 1 and len(resume.peaks) == resume.size.bit_count()
-        if fits and 0 <= resume.position < 2**40:
-            tree = Tree(resume.size, resume.peaks)
-            for _, _, record in _records(store, resume.position):
-                tree.add(record.leaf)
-                return resume if tree.root() == last.root else None
-    return None
+def _follows(leaf: Leaf, previous: Leaf | None) -> bool:
+    if leaf.link is None:
+        return previous is None or previous.link is None
+    return leaf.link.prev == (previous.digest if previous else None)
 
 
-def _records(store: Writer, start: int) -> Iterator[tuple[int, bytes, Record]]:
-    for position, line in store.lines(start):
-        match examine(line, None):
-            case Record() as record:
-                yield position, line, record
-            case Damaged(cause=cause, message=message) if cause != UNREADABLE:
-                raise _refusal(message)
+def _vouched_id(scan: _Scan, last: Checkpoint | None, own_keys: list[PublicKey]) -> str:
+    """The ledger's ID, once the signatures show that neither it nor its checkpoint was forged.
 
-
-def _check_link(record: Record, previous: Record | None, index: int) -> None:
-    if record.link is None:
-        linked = previous is None or previous.link is None
-    else:
-        linked = record.link.prev == (previous.digest if previous else None)
-    if not linked:
-        raise _refusal(f"its chain is broken after {index:,} records")
-
-
-def _check_signature(line: bytes) -> None:
-    """The links tie every record to the newest, so its signature shows an edit to any of them.
-
-    Whose key that is remains the verifier's question: the writers' keys may have been rotated.
+    The links tie every record to the newest, so its signature shows an edit to any of them, and
+    vouches for the keys that signed them.
     """
-    with suppress(InputError):
-        signer = PublicKey.parse(members(line)["signature"]["publicKey"])
-        if isinstance(record := examine(line, pin(signer)), Record) and not record.fault:
-            return
-    raise _refusal("its last record was changed after it was signed")
-
-
-def _ledger_id(newest: Record | None, last: Checkpoint | None) -> str:
-    sealed = last.ledger_id if last else None
-    ledger_id = newest.link.id if newest and newest.link else sealed or new_ledger_id()
-    if last and sealed != ledger_id:
-        raise _refusal("the checkpoint beside it belongs to another ledger")
+    newest, keys = scan.newest, list(own_keys)
+    if newest:
+        record = examine(newest.line, pin(own_keys))
+        if not isinstance(record, Record) or record.fault:
+            raise _damaged("its last record was changed, or is signed with another key")
+    for text in scan.keys:
+        with suppress(InputError):
+            keys.append(PublicKey.parse(text))
+    if last and not _signed_by(last, keys):
+        raise _damaged("its checkpoint was changed, or is signed with another key")
+    sealed_id = last.ledger_id if last else None
+    ledger_id = newest.link.id if newest and newest.link else sealed_id
+    if not ledger_id or (last and sealed_id != ledger_id):
+        raise _damaged("the checkpoint beside it is missing, or belongs to another ledger")
     return ledger_id
 
 
-def _refusal(reason: str) -> EvidenceError:
-    return EvidenceError(
-        f"will not seal this ledger: {reason}; check it with `counterfoil verify`", "not-sealed"
-    )
+def _signed_by(checkpoint: Checkpoint, keys: list[PublicKey]) -> bool:
+    try:
+        return bool(checkpoint.verify(keys))
+    except EvidenceError:
+        return False
+
+
+def _damaged(reason: str) -> EvidenceError:
+    return refusal(f"{reason}; check it with `counterfoil verify`")

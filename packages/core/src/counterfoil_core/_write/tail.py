@@ -1,27 +1,35 @@
-"""Where a chain goes on: the link of the next record, read from the end of a ledger."""
+"""Reading the end of a ledger: its last record, and the link that the next one gets."""
 
+import json
 import os
+from collections.abc import Iterable
+from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
-from .._errors import EvidenceError, LedgerError
-from .._format.checkpoint import Checkpoint
-from .._format.lines import UNREADABLE, trimmed
+from .._errors import LedgerError
+from .._format.lines import MAX_TORN, UNREADABLE, trimmed
 from .._format.records import Damaged, Record, examine
-from .._format.shape import FORMAT, Link
+from .._format.shape import FORMAT, Link, before
 from .._stores.protocol import Writer
-from .._verify.chain import MAX_TORN, before
 from ..merkle import Tree
 
+# What can finish the string, escape, number or word that a line was cut in.
+_ENDINGS = ("", '"', 'n"', '0000"', "0", "rue", "ue", "e", "alse", "lse", "se", "ull", "ll", "l")
 
-def next_link(store: Writer, location: str, known: tuple[bytes, Link] | None) -> Link:
-    """`known` is the line that probably ends the ledger and the link that follows it."""
+
+class Tail(NamedTuple):
+    """`key` signed the last record, if there is one. `link` is for the next."""
+
+    key: str | None
+    link: Link
+
+
+def read_tail(store: Writer, lines: Iterable[bytes], location: str) -> Tail:
+    """`lines` run from the last to the first. With no chain yet, the link has a new ledger ID."""
     damaged: list[tuple[bytes, Damaged]] = []
     record = None
-    for raw in store.backwards():
-        if known and not damaged and raw == known[0]:
-            return known[1]
+    for raw in lines:
         seen = examine(raw, None)
         if isinstance(seen, Record):
             record = seen
@@ -34,26 +42,27 @@ def next_link(store: Writer, location: str, known: tuple[bytes, Link] | None) ->
         # Naming a line turns its fault into a note, so only what a crash can leave is named.
         if not (_is_cut_short(raw) or (record and not remnant.ended)):
             raise _not_a_ledger(location, remnant)
-    if record and record.link:
-        link = Link(FORMAT, record.link.id, record.link.seq + 1, record.digest)
-    else:
-        link = _first_link(store, location)
-    return replace(link, torn=tuple(remnant.digest for _, remnant in damaged))
-
-
-def new_ledger_id() -> str:
-    return os.urandom(16).hex()
+    link = record.link.after(record.digest) if record and record.link else _first(store, location)
+    torn = tuple(remnant.digest for _, remnant in damaged)
+    return Tail(record.key if record else None, replace(link, torn=torn))
 
 
 def _is_cut_short(raw: bytes) -> bool:
     """Whether a line is the start of a JSON object, or the zeros that a power cut leaves."""
-    # Half a number would read as a bad one, so what only a number's middle ends in is taken off.
-    start = trimmed(raw).partition(b"\0")[0].rstrip(b"+-.e")
+    line = trimmed(raw)
+    # The cut may be inside a character, and any bytes are Latin-1.
+    start = line.partition(b"\0")[0].decode("latin-1")
+    return line.startswith((b"{", b"\0")) and any(_reads_to_end(start + end) for end in _ENDINGS)
+
+
+def _reads_to_end(text: str) -> bool:
     try:
-        msgspec.json.decode(start, type=msgspec.Raw)
-    except (msgspec.DecodeError, RecursionError) as error:
-        return trimmed(raw).startswith((b"{", b"\0")) and "truncated" in str(error)
-    return start.startswith(b"{")
+        json.loads(text, parse_int=float)
+    except json.JSONDecodeError as error:
+        return error.pos == len(text)
+    except RecursionError:
+        return False
+    return True
 
 
 def _not_a_ledger(location: str, line: Damaged) -> LedgerError:
@@ -63,7 +72,7 @@ def _not_a_ledger(location: str, line: Damaged) -> LedgerError:
     )
 
 
-def _first_link(store: Writer, location: str) -> Link:
+def _first(store: Writer, location: str) -> Link:
     tree, prev = Tree(), None
     for number, (_, raw) in enumerate(store.lines(), 1):
         if isinstance(record := examine(raw, None), Record):
@@ -74,13 +83,4 @@ def _first_link(store: Writer, location: str) -> Link:
                 )
             tree.add(record.leaf)
             prev = record.digest
-    return Link(FORMAT, _sealed_id(store, tree) or new_ledger_id(), 0, prev, before(tree))
-
-
-def _sealed_id(store: Writer, tree: Tree) -> str | None:
-    """A checkpoint made before the first chained record has chosen the ledger's ID already."""
-    try:
-        checkpoint = Checkpoint.parse(store.checkpoint() or "")
-    except EvidenceError:
-        return None
-    return checkpoint.ledger_id if checkpoint.root == tree.root() else None
+    return Link(FORMAT, os.urandom(16).hex(), 0, prev, before(tree))

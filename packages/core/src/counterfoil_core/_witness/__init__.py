@@ -1,0 +1,1 @@
+"""Third parties to a ledger: clients of witnesses and authorities, and a witness of our own."""
