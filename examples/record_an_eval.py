@@ -1,6 +1,6 @@
 """A real Inspect eval of a scripted model that gets one answer wrong.
 
-Run `counterfoil keygen signing.key` first. The failure's receipt goes to receipts.jsonl.
+Run `counterfoil keygen signing.key` first. The eval is signed into receipts.jsonl.
 """
 
 import os

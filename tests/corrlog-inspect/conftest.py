@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+from contextlib import chdir
 from importlib.metadata import entry_points
 from unittest import mock
 
@@ -30,18 +31,29 @@ def configured(empty_folder):
 
 
 @pytest.fixture(scope="session")
-def recorded_once(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("recorded")
-    with isolated_environment(tmp_path_factory.getbasetemp() / "inspect-data"):
-        os.environ.update(SETTINGS, CORRLOG_RECEIPTS_PATH=str(folder / LEDGER))
-        run(log_dir=str(folder / "logs"))
-    return folder
+def recordings():
+    return {}
 
 
 @pytest.fixture
-def recorded(recorded_once, tmp_path):
+def replay(recordings, tmp_path, tmp_path_factory, empty_folder):
+    """Put in the current folder what a function leaves when it runs under the hook, once."""
+
+    def copy(record):
+        if record not in recordings:
+            folder = tmp_path_factory.mktemp("recorded")
+            with chdir(folder), mock.patch.dict(os.environ, SETTINGS):
+                record()
+            recordings[record] = folder
+        shutil.copytree(recordings[record], tmp_path, dirs_exist_ok=True)
+
+    return copy
+
+
+@pytest.fixture
+def recorded(replay):
     """The log and the ledger of one quiz, in the current folder."""
-    shutil.copytree(recorded_once, tmp_path, dirs_exist_ok=True)
+    replay(run)
 
 
 @pytest.fixture

@@ -11,12 +11,14 @@ from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.scorer import Score, match, scorer
 from inspect_ai.solver import solver
 
-from counterfoil_core import SigningKey
+from corrlog_inspect import audit
+from counterfoil_core import Entry, Ledger, SigningKey
 
 SEED = "5a" * 32
 KEY = SigningKey.parse(SEED)
 PUBLIC = str(KEY.public_key)
 LEDGER = "receipts.jsonl"
+AUDIT = ("audit", "logs", "--receipts", LEDGER, "--key", PUBLIC)
 QUIET = {"display": "none", "ctl_server": False, "log_realtime": False}
 
 
@@ -102,10 +104,69 @@ def records(path=LEDGER):
     return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
 
 
+def receipts(path=LEDGER):
+    return [record for record in records(path) if record["kind"] == "correction"]
+
+
 def failed(path=LEDGER):
     """The dataset ID of each receipt, sorted."""
-    receipts = [record for record in records(path) if record["kind"] == "correction"]
-    return sorted(receipt["metadata"]["dataset_sample_id"] for receipt in receipts)
+    return sorted(receipt["metadata"]["dataset_sample_id"] for receipt in receipts(path))
+
+
+def steps(step, path=LEDGER):
+    """The metadata of each record of one step."""
+    return [r["metadata"] for r in records(path) if r["metadata"].get("step") == step]
+
+
+def forget_the_ledger():
+    for path in Path().glob(f"{LEDGER}*"):
+        path.unlink()
+
+
+def sign_again(kept):
+    """What only the key's holder can do: write a new ledger of these records."""
+    forget_the_ledger()
+    with Ledger(LEDGER, KEY) as ledger:
+        for record in kept:
+            common = {"agent": record["agent"]["id"], "metadata": record["metadata"]}
+            if record["kind"] == "correction":
+                entry = Entry.correction(type="eval.sample", reason=record["reason"], **common)
+            elif record["kind"] == "action":
+                entry = Entry.action(type=record["action"]["type"], **common)
+            else:
+                entry = Entry.unknown(subject=record["subject"], **common)
+            ledger.append(entry)
+        ledger.checkpoint()
+
+
+def keep_failures_only():
+    """Make the ledger what release 0.3.0 would have written."""
+    kept = receipts()
+    for receipt in kept:
+        for name in ("eval_format", "step", "summary"):
+            del receipt["metadata"][name]
+    sign_again(kept)
+
+
+def faults(logs="logs", **options):
+    return audit(logs, LEDGER, PUBLIC, **options).faults
+
+
+def assert_confirmed(logs="logs", **options):
+    result = audit(logs, LEDGER, PUBLIC, **options)
+    assert not result.faults + result.uncompared, list(map(str, result.faults + result.uncompared))
+    assert result.ok
+    assert result.evals
+    assert all(report.confirmed for report in result.evals)
+    return result
+
+
+def rescore(scorer, action, location=None):
+    """Score a log again into a copy beside it, and give the copy's name."""
+    location = location or log_files()[0]
+    log = inspect_ai.score(read_eval_log(location), scorer, action=action, display="none")
+    write_eval_log(log, copy := location.replace(".eval", "-scored.eval"))
+    return copy
 
 
 def log_files(folder="logs"):

@@ -2,37 +2,26 @@ import json
 import os
 from pathlib import Path
 
-import corrlog_core
 import fsspec
-import inspect_ai
 import pytest
-from inspect_ai.log import convert_eval_logs, merge_eval_log_shards, read_eval_log, write_eval_log
-from inspect_ai.model import ChatMessageUser
-from inspect_ai.scorer import includes
+from inspect_ai.log import convert_eval_logs
 
-from corrlog_inspect import audit, backfill
+from corrlog_inspect import audit
 from counterfoil_core import Entry, Ledger, SigningKey
 from eval_kit import (
+    AUDIT,
     KEY,
     LEDGER,
     PUBLIC,
-    QUIET,
-    SEED,
     causes,
     delete,
     edit,
-    failed,
-    flaky,
     flip,
     log_files,
-    model,
-    quiz,
-    records,
+    receipts,
     run,
-    run_set,
 )
 
-AUDIT = ("audit", "logs", "--receipts", LEDGER, "--key", PUBLIC)
 CHECKPOINT = Path(f"{LEDGER}.checkpoint")
 
 
@@ -41,7 +30,21 @@ def cut_last_record():
 
 
 def test_an_untouched_log_passes(recorded, command):
-    assert command(*AUDIT) == (0, "OK: 2 of 2 receipts match; 3 scored samples in 1 log\n")
+    assert command(*AUDIT) == (
+        0,
+        "quiz on mockllm/model: 3 planned, 3 scored, 0 errored, 0 unscored\n"
+        "  match/accuracy 0.333333 over 3 samples, recomputed\n"
+        "  match/stderr 0.333333 over 3 samples, recomputed\n"
+        "OK: 2 of 2 receipts match; 3 scored samples in 1 log; match/accuracy 0.333333\n",
+    )
+
+
+def test_json_carries_the_figures_and_their_denominators(recorded, command):
+    (report,) = json.loads(command(*AUDIT, "--json")[1])["evals"]
+
+    assert report["counts"] == {"planned": 3, "scored": 3, "errored": 0, "unscored": 0}
+    headline = {"name": "match/accuracy", "value": 1 / 3, "samples": 3, "recomputed": True}
+    assert (report["figures"][0], report["confirmed"]) == (headline, True)
 
 
 def test_cutting_the_last_record_fails_with_the_cause(recorded, command):
@@ -75,12 +78,12 @@ def test_an_edited_log_fails_with_the_sample_and_the_cause(recorded, command, ch
 EDITS = {
     "input": lambda log, sample: setattr(sample, "input", "Easier?"),
     "choices": lambda log, sample: setattr(sample, "choices", ["Lima"]),
-    "messages": lambda log, sample: setattr(sample.messages[0], "content", "Easier?"),
+    "messages": lambda log, sample: sample.messages.pop(),
     "output": lambda log, sample: setattr(sample.output, "completion", "Lima"),
     "id": lambda log, sample: setattr(sample, "id", "chile"),
     "epoch": lambda log, sample: setattr(sample, "epoch", 2),
-    "model": lambda log, sample: setattr(log.eval, "model", "mockllm/rival"),
-    "task": lambda log, sample: setattr(log.eval, "task", "other"),
+    "eval.model": lambda log, sample: setattr(log.eval, "model", "mockllm/rival"),
+    "eval.task": lambda log, sample: setattr(log.eval, "task", "other"),
     "scores.match": lambda log, sample: sample.scores.clear(),
     "scores.match.answer": lambda log, sample: setattr(sample.scores["match"], "answer", "Lima"),
 }
@@ -93,44 +96,6 @@ def test_an_edit_names_its_field_and_no_other(recorded, field):
     assert {fault.fields for fault in audit("logs", LEDGER, PUBLIC).faults} == {(field,)}
 
 
-def test_replacing_the_first_message_does_not_hide_a_flipped_score(recorded):
-    def change(log, sample):
-        sample.messages[0] = ChatMessageUser(content=sample.messages[0].content)
-        flip(log, sample)
-
-    edit(change)
-
-    assert causes(audit("logs", LEDGER, PUBLIC).faults) == ["sample_edited", "score_changed"]
-
-
-def test_new_ids_do_not_cut_a_log_loose_from_its_receipts(recorded):
-    def disguise_the_sample(log, sample):
-        sample.uuid = "fresh"
-        log.eval.task_id = log.eval.eval_id = "fresh"
-        log.eval.created = "2099-01-01T00:00:00+00:00"
-        flip(log, sample)
-
-    def disguise_everything(log, _):
-        for sample in log.samples:
-            sample.uuid = f"fresh-{sample.id}"
-            flip(log, sample)
-
-    edit(disguise_the_sample)
-    assert causes(audit("logs", LEDGER, PUBLIC).faults) == ["sample_replaced"]
-    edit(disguise_everything)
-    result = audit("logs", LEDGER, PUBLIC, partial=True)
-    assert (result.ok, causes(result.uncompared)) == (False, ["no_log"])
-
-
-def test_a_sample_deleted_from_one_of_two_copies_is_caught(recorded):
-    convert_eval_logs("logs", "json", "copies")
-    assert audit(["logs", "copies"], LEDGER, PUBLIC).ok
-
-    edit(delete, log_files("copies")[0])
-
-    assert causes(audit(["logs", "copies"], LEDGER, PUBLIC).faults) == ["sample_removed"]
-
-
 def test_a_passing_twin_cannot_stand_in_front_of_a_failed_sample(recorded):
     def add_a_twin(log, sample):
         twin = sample.model_copy(update={"uuid": "fresh"}, deep=True)
@@ -141,81 +106,6 @@ def test_a_passing_twin_cannot_stand_in_front_of_a_failed_sample(recorded):
     edit(add_a_twin, log_files("copies")[0])
 
     assert causes(audit("copies", LEDGER, PUBLIC).faults) == ["sample_replaced"]
-
-
-def test_a_deleted_sample_that_had_no_receipt_is_caught_by_the_count(recorded):
-    edit(lambda log, _: log.samples.pop(0))
-
-    (fault,) = audit("logs", LEDGER, PUBLIC).faults
-    assert "the results count 3, and the log holds 2" in str(fault)
-
-
-@pytest.mark.parametrize(
-    "options", [{}, {"retry_immediate": False}, {"retry_cleanup": False}], ids=str
-)
-def test_a_retried_eval_set_passes_until_a_reused_failure_is_deleted(configured, command, options):
-    run_set(flaky(), **options)
-    assert len({record["metadata"]["eval_id"] for record in records()}) == 2
-    assert failed() == ["japan", "peru"]
-    assert command(*AUDIT)[0] == 0
-
-    edit(delete)
-
-    code, said = command(*AUDIT)
-    assert code == 1
-    assert "sample peru, epoch 1: it was removed" in said
-
-
-def test_eval_retry_passes_and_its_first_log_alone_does_not(configured):
-    (first,) = run(flaky(), max_samples=1)
-    inspect_ai.eval_retry(first, **QUIET)
-
-    assert audit("logs", LEDGER, PUBLIC).matched == 2
-    assert audit("logs", LEDGER, PUBLIC).ok
-    assert causes(audit(first.location, LEDGER, PUBLIC).faults) == ["sample_removed"]
-
-
-def test_an_unfinished_log_excuses_nothing_unless_a_later_log_takes_its_place(configured):
-    def interrupt(log, sample):
-        log.status = "started"
-        log.samples.remove(sample)
-
-    run_set(flaky(), retry_cleanup=False)
-    first, last = log_files()
-
-    edit(interrupt, first)
-    assert audit("logs", LEDGER, PUBLIC).ok
-    edit(interrupt, last)
-    assert not audit("logs", LEDGER, PUBLIC, partial=True).ok
-
-
-def test_a_failure_with_an_error_may_be_replaced_by_its_retry(configured):
-    run_set(flaky(), score_on_error=True)
-
-    result = audit("logs", LEDGER, PUBLIC)
-
-    assert failed() == ["japan", "japan", "peru"]
-    assert (result.ok, result.matched, causes(result.notes)) == (True, 2, ["retried"])
-
-
-def test_a_log_merged_from_shards_passes_with_or_without_them(configured):
-    for shard, ids in enumerate((["france", "peru"], ["japan"])):
-        run(sample_id=ids, log_dir=f"logs/merged.shards/{shard}")
-    merge_eval_log_shards("logs/merged.eval", quiz(), sample_count=3)
-
-    assert audit("logs", LEDGER, PUBLIC).ok
-    assert audit("logs/merged.eval", LEDGER, PUBLIC).ok
-    assert backfill("logs", "backfilled.jsonl", KEY).written == 2
-
-
-def test_an_added_scorer_raises_no_alarm(recorded):
-    (location,) = log_files()
-    log = inspect_ai.score(read_eval_log(location), includes(), action="append", display="none")
-    write_eval_log(log, location)
-
-    result = audit("logs", LEDGER, PUBLIC)
-
-    assert (result.ok, result.matched, causes(result.notes)) == (True, 2, ["score_added"])
 
 
 def test_logs_are_read_wherever_inspect_can_read_them(recorded, tmp_path):
@@ -233,7 +123,7 @@ def test_receipts_without_their_log_pass_only_as_partial(recorded, configured, c
 
     code, said = command(*AUDIT)
     assert code == 1
-    assert "NOT COMPARED: no log was given for 2 receipts of quiz" in said
+    assert "NOT COMPARED: no log was given for quiz" in said
     code, said = command(*AUDIT, "--partial")
     assert code == 0
     assert "OK in part: 2 of 4 receipts match" in said
@@ -257,27 +147,6 @@ def test_a_ledger_without_its_checkpoint_does_not_pass(recorded):
     assert (result.ok, causes(result.uncompared)) == (False, ["no_checkpoint"])
 
 
-def test_an_older_checkpoint_put_back_does_not_hide_a_cut_and_a_flip(configured):
-    from_the_start = Ledger(LEDGER, KEY).checkpoint()
-    run(sample_id=["peru", "japan"])
-    CHECKPOINT.write_text(str(from_the_start), encoding="utf-8")
-    cut_last_record()
-    edit(lambda log, _: [flip(log, sample) for sample in log.samples if sample.id not in failed()])
-
-    result = audit("logs", LEDGER, PUBLIC)
-
-    assert (result.ok, causes(result.uncompared)) == (False, ["no_checkpoint"])
-
-
-def test_a_log_that_the_ledger_never_saw_passes_with_a_note(configured, command):
-    run(sample_id="france")
-
-    code, said = command(*AUDIT)
-
-    assert code == 0
-    assert "nothing vouches for this log" in said
-
-
 def test_a_checkpoint_kept_elsewhere_shows_a_ledger_that_was_cut_and_sealed(recorded, command):
     CHECKPOINT.rename("kept")
     cut_last_record()
@@ -296,7 +165,7 @@ def test_a_strangers_receipts_do_not_pass(recorded):
 
 
 def test_other_adapters_records_are_ignored_and_unknown_receipts_are_listed(recorded):
-    ledger, ours = Ledger(LEDGER, KEY), records()[0]["metadata"]
+    ledger, ours = Ledger(LEDGER, KEY), receipts()[0]["metadata"]
 
     def append(metadata):
         entry = Entry.correction(
@@ -307,35 +176,12 @@ def test_other_adapters_records_are_ignored_and_unknown_receipts_are_listed(reco
     append({"source": "correctover-ibex"})
     assert audit("logs", LEDGER, PUBLIC).ok
     append({"source": "inspect_ai"})
-    append({**ours, "digests": {"version": 2}})
+    append({**ours, "eval_format": 3})
     ledger.checkpoint()
 
     result = audit("logs", LEDGER, PUBLIC)
     assert (result.ok, result.matched) == (False, 2)
-    assert causes(result.uncompared) == ["no_digests", "unreadable_receipt"]
-
-
-def test_receipts_of_the_published_hook_show_a_flip_but_never_count_as_matching():
-    (log,) = run(quiz(), model=model(), sample_id="peru")
-    signer = {"private_key": corrlog_core.load_private_key(SEED), "agent_id": "mockllm/model"}
-    metadata = {
-        "source": "inspect_ai",
-        "failing_scorers": {"match": "I"},
-        "eval_id": log.eval.eval_id,
-        "sample_id": log.samples[0].uuid,
-        "epoch": 1,
-    }
-    action = corrlog_core.record(action_type="eval.sample", **signer)
-    receipt = corrlog_core.retract(
-        prior_record=action, reason="failed", trigger="check_failed", metadata=metadata, **signer
-    )
-    corrlog_core.JsonlSink(LEDGER).append(receipt)
-
-    result = audit("logs", LEDGER, PUBLIC)
-    assert (result.faults, result.matched) == ([], 0)
-    assert causes(result.uncompared) == ["no_checkpoint", "no_digests"]
-    edit(flip)
-    assert causes(audit("logs", LEDGER, PUBLIC).faults) == ["score_changed"]
+    assert causes(result.uncompared) == ["unreadable_receipt"] * 2
 
 
 def test_json_lists_each_fault_and_text_sends_no_control_code(recorded, command):

@@ -1,52 +1,53 @@
 import os
 from pathlib import Path
 
-import inspect_ai
 import pytest
-from inspect_ai.log import convert_eval_logs, edit_score, read_eval_log, write_eval_log
+from inspect_ai.log import convert_eval_logs, edit_score
 from inspect_ai.scorer import ScoreEdit, includes, match
 
 from corrlog_inspect import audit, backfill
 from counterfoil_core import EvidenceError, InputError, SigningKey
 from eval_kit import (
+    AUDIT,
     KEY,
     LEDGER,
     PUBLIC,
     SEED,
+    assert_confirmed,
     causes,
     delete,
     edit,
     failed,
+    faults,
     flaky,
     flip,
+    forget_the_ledger,
     log_files,
+    receipts,
     records,
+    rescore,
     run,
     run_set,
 )
 
 BACKFILL = ("backfill", "logs", "--receipts", LEDGER)
-AUDIT = ("audit", "logs", "--receipts", LEDGER, "--key", PUBLIC)
 
 
 @pytest.fixture
 def unsigned(recorded):
-    for path in Path().glob(f"{LEDGER}*"):
-        path.unlink()
-
-
-def score_into_a_copy(scorer):
-    (location,) = log_files()
-    log = inspect_ai.score(read_eval_log(location), scorer, action="append", display="none")
-    write_eval_log(log, location.replace(".eval", "-scored.eval"))
+    forget_the_ledger()
 
 
 def test_an_old_log_gets_marked_receipts_and_a_second_run_adds_nothing(unsigned, command):
     KEY.save("operator.key")
 
     code, said = command(*BACKFILL, "--key-file", "operator.key")
-    assert (code, said) == (0, f"2 receipts written to {Path(LEDGER).absolute()}\n")
-    assert {record["metadata"]["made_from"] for record in records()} == {"log"}
+    assert (code, said) == (
+        0,
+        f"2 receipts written to {Path(LEDGER).absolute()}, and 1 log signed\n",
+    )
+    assert {record["metadata"]["made_from"] for record in receipts()} == {"log"}
+    assert all(record["metadata"]["replayed"] for record in records())
     written = Path(LEDGER).read_bytes()
 
     assert backfill("logs", LEDGER, KEY).written == 0
@@ -54,6 +55,7 @@ def test_an_old_log_gets_marked_receipts_and_a_second_run_adds_nothing(unsigned,
     code, said = command(*AUDIT)
     assert code == 0
     assert "2 of 2 receipts match (2 made from the log)" in said
+    assert "figures signed afterwards from a log" in said.splitlines()[-1]
 
 
 @pytest.mark.parametrize("variable", ["CORRLOG_SIGNING_KEY", "COUNTERFOIL_SIGNING_KEY"])
@@ -67,23 +69,60 @@ def test_the_key_may_come_from_a_dotenv_file(unsigned, command, variable):
 
 def test_a_log_that_was_scored_later_is_signed_beside_its_unscored_original(configured, command):
     run(score=False)
-    score_into_a_copy(match())
+    rescore(match(), "append")
     code, said = command(*AUDIT)
     assert code == 1
-    assert "sample peru, epoch 1: failed match, no receipt" in said
+    assert "sample peru, epoch 1: the score of match was added" in said
 
     assert backfill("logs", LEDGER, KEY).written == 2
     assert audit("logs", LEDGER, PUBLIC).ok
 
 
-def test_an_added_scorer_brings_receipts_only_for_samples_that_had_none(recorded):
-    score_into_a_copy(includes(ignore_case=False))
-    scored = next(name for name in log_files() if "scored" in name)
-    edit(lambda log, _: setattr(log.samples[0].scores["includes"], "value", "I"), scored)
+def test_an_added_scorer_is_signed_with_its_failures_and_the_original_still_passes(recorded):
+    (original,) = log_files()
+    copy = rescore(includes(), "append")
+    assert "figure_changed" in causes(faults(copy))
 
-    assert backfill("logs", LEDGER, KEY).written == 1
-    assert failed() == ["france", "japan", "peru"]
-    assert audit("logs", LEDGER, PUBLIC).ok
+    assert backfill(copy, LEDGER, KEY).written == 2
+
+    rules = [receipt["metadata"]["rules"] for receipt in receipts()]
+    assert rules == [["match"], ["match"], ["includes"], ["includes"]]
+    (report,) = assert_confirmed(copy).evals
+    assert (report.replayed, len(report.figures)) == (True, 4)
+    assert not assert_confirmed(original).evals[0].replayed
+    assert assert_confirmed().matched == 4
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        flip,
+        lambda log, sample: setattr(sample, "target", "Cusco"),
+        lambda log, sample: sample.events.pop(3),
+        lambda log, _: setattr(log.eval.scorers[0], "options", {"ignore_case": False}),
+        lambda log, _: setattr(log.results.scores[0].metrics["accuracy"], "value", 1),
+        lambda log, _: setattr(log.results.scores[1].metrics["accuracy"], "value", 1),
+        lambda log, _: setattr(log.results, "total_samples", 2),
+    ],
+)
+def test_an_added_scorer_carries_no_other_change_with_it(recorded, change):
+    edit(change, copy := rescore(includes(), "append"))
+
+    with pytest.raises(EvidenceError, match="the logs were changed"):
+        backfill(copy, LEDGER, KEY)
+
+
+@pytest.mark.parametrize("name", ["accuracy", "accuracy "])
+def test_a_figure_that_does_not_follow_from_the_scores_is_not_signed(unsigned, name):
+    def change(log, _):
+        metrics = log.results.scores[0].metrics
+        metrics[name] = metrics.pop("accuracy").model_copy(update={"value": 0.813})
+        log.eval.packages["inspect_ai"] = "0.3.1"
+
+    edit(change)
+
+    with pytest.raises(EvidenceError, match=r"the log states match/accuracy +0\.813"):
+        backfill("logs", LEDGER, KEY)
 
 
 def test_a_sample_that_a_retry_reused_is_signed_once():
@@ -141,7 +180,7 @@ def test_copies_that_disagree_are_refused(unsigned):
     convert_eval_logs("logs", "json", "copies")
     edit(flip, log_files("copies")[0])
 
-    with pytest.raises(EvidenceError, match="the score of match changed"):
+    with pytest.raises(EvidenceError, match="the logs were changed"):
         backfill(["logs", "copies"], LEDGER, KEY)
     assert records() == []
 

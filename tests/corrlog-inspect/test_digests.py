@@ -4,10 +4,11 @@ import datetime
 import math
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import given as for_all
 from hypothesis import strategies as st
 from inspect_ai.dataset import Sample
+from inspect_ai.log import convert_eval_logs
 from inspect_ai.model import (
     ChatMessageAssistant,
     ChatMessageTool,
@@ -62,8 +63,10 @@ def matched_receipts(cases, ids=None, **options):
     ]
     (log,) = run(quiz(talk, dataset=dataset, scorer=[match(), given()]), **options)
     assert log.error is None
-    result = audit(log.location, LEDGER, PUBLIC, partial=True)
-    assert result.faults == []
+    other = "eval" if options.get("log_format") == "json" else "json"
+    convert_eval_logs(log.location, other, copies := f"copies/{log.eval.eval_id}")
+    result = audit([log.location, copies], LEDGER, PUBLIC, partial=True)
+    assert list(map(str, result.faults)) == []
     return result.matched
 
 
@@ -85,7 +88,7 @@ JSON = st.recursive(
 )
 
 
-@settings(max_examples=4, suppress_health_check=list(HealthCheck))
+@settings(max_examples=2, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 @for_all(
     st.lists(st.tuples(TEXTS, JSON), min_size=15, max_size=15), st.sampled_from(["eval", "json"])
 )

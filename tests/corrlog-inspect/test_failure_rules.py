@@ -12,10 +12,10 @@ from eval_kit import (
     LEDGER,
     PUBLIC,
     causes,
-    edit,
     failed,
     model,
-    records,
+    quiz,
+    receipts,
     run,
     scored,
 )
@@ -56,6 +56,8 @@ def log_of_values(tmp_path_factory):
         ("given < .5", [4, 5, 7]),
         ("given>=1", [6]),
         ("given[score]=I", [8]),
+        ("given[*]=I", [8]),
+        ("*[*]>3", [9]),
         ("given['score']=I,\r\n*[n]>3,", [8, 9]),
     ],
 )
@@ -87,22 +89,7 @@ def test_audit_applies_the_rules_that_the_receipts_were_signed_under(configured)
     result = audit("logs", LEDGER, PUBLIC)
     assert (result.ok, result.rules, failed()) == (True, ["given<0.5"], [1])
 
-    edit(lambda log, _: setattr(log.samples[1].scores["given"], "value", 0.1))
-
-    assert causes(audit("logs", LEDGER, PUBLIC).faults) == ["no_receipt"]
-
-
-def test_the_rules_of_a_task_without_failures_are_signed_too(configured):
-    run(scored(1.0, "C", metadata={"corrlog_failures": ["given<0.5"]}))
-    assert [record["action"]["type"] for record in records()] == ["eval.failure_rules"]
-
-    def drop_the_rules_and_fail(log, _):
-        log.eval.metadata = {}
-        log.samples[0].scores["given"].value = 0.0
-
-    edit(drop_the_rules_and_fail)
-
-    assert causes(audit("logs", LEDGER, PUBLIC).faults) == ["no_receipt"]
+    assert causes(audit("logs", LEDGER, PUBLIC, failures="given=C").faults) == ["no_receipt"]
 
 
 def test_bad_rules_in_a_task_leave_its_receipts_counted_as_missing(configured, capsys):
@@ -113,15 +100,30 @@ def test_bad_rules_in_a_task_leave_its_receipts_counted_as_missing(configured, c
     assert "1 missing" in said
 
 
-def test_scores_that_could_never_match_are_said_once_and_never_audit_as_clean(configured, capsys):
-    run(scored(0.0, {"score": "I"}), model=[model("a"), model("b")])
-
-    assert capsys.readouterr().err.count("could ever count as a failure") == 1
-    result = audit("logs", LEDGER, PUBLIC, partial=True)
-    assert (result.ok, causes(result.uncompared)) == (False, ["no_rule", "no_rule"])
-
-
 @pytest.mark.parametrize("option", [{"partial": "false"}, {"failures": {"f1": 0}}, {"on_log": 1}])
 def test_an_option_of_the_wrong_type_is_refused_by_name(option):
     with pytest.raises(InputError, match=f"^{next(iter(option))}: "):
         audit("logs", LEDGER, PUBLIC, **option)
+
+
+def test_a_rule_that_names_no_scorer_is_reported_before_the_first_sample(configured, capsys):
+    os.environ.update(CORRLOG_FAILURES="mach=N,match=N,*=P", CORRLOG_FAILURE="match=C")
+    said = []
+
+    async def listen(state):
+        said.append(capsys.readouterr().err)
+
+    run(quiz(listen), model=[model("a"), model("b")], limit=1)
+
+    assert said[0].splitlines() == [
+        "corrlog-inspect: CORRLOG_FAILURE is not a setting; did you mean CORRLOG_FAILURES?",
+        "corrlog-inspect: the failure rule mach=N names no scorer of quiz, which has match",
+    ]
+
+
+def test_a_wildcard_records_the_keys_that_are_names_and_no_others(configured):
+    value = {"tone": "I", "facts": "C", "Ana earns 90,000": "I"}
+    run(scored(value, metadata={"corrlog_failures": "given[*]=I"}))
+
+    assert receipts()[0]["metadata"]["failing_scorers"] == {"given": {"tone": "I"}}
+    assert audit("logs", LEDGER, PUBLIC).matched == 1

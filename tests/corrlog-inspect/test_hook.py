@@ -11,13 +11,26 @@ import inspect_ai
 import pytest
 from inspect_ai.dataset import Sample
 from inspect_ai.hooks import Hooks, hooks
-from inspect_ai.model import ModelOutput
+from inspect_ai.model import ChatMessageUser, ModelOutput
 from inspect_ai.scorer import includes, match
 
 import eval_kit
-from corrlog_inspect import audit
+from corrlog_inspect import CorrlogReceiptHook, audit, backfill
 from counterfoil_core import Ledger, LedgerError, superseded_action, verify_ledger
-from eval_kit import LEDGER, PUBLIC, failed, flaky, given, model, quiz, records, run, run_set
+from eval_kit import (
+    LEDGER,
+    PUBLIC,
+    failed,
+    flaky,
+    given,
+    model,
+    quiz,
+    receipts,
+    records,
+    run,
+    run_set,
+    steps,
+)
 
 pytestmark = pytest.mark.usefixtures("configured")
 
@@ -27,7 +40,7 @@ def test_a_failed_sample_gets_one_receipt_with_the_published_metadata(capsys):
 
     assert failed() == ["japan", "peru"]
     sample = next(sample for sample in log.samples if sample.id == "peru")
-    (receipt,) = [r for r in records() if r["metadata"]["sample_id"] == sample.uuid]
+    (receipt,) = [r for r in receipts() if r["metadata"]["sample_id"] == sample.uuid]
     assert receipt["agent"]["id"] == "mockllm/model"
     assert receipt["principal"] == {"id": "inspect-operator", "type": "organization"}
     assert (receipt["action"]["type"], receipt["trigger"]) == ("eval.sample", "check_failed")
@@ -52,34 +65,24 @@ def test_a_failed_sample_gets_one_receipt_with_the_published_metadata(capsys):
 
 def test_the_published_core_accepts_each_receipt_and_its_chain(recorded):
     key = corrlog_core.load_public_key(PUBLIC)
-    receipts = corrlog_core.JsonlSink(LEDGER).all()
+    signed = corrlog_core.JsonlSink(LEDGER).all()
 
-    assert len(receipts) == 2
-    for receipt in receipts:
-        assert corrlog_core.verify_trusted(receipt, key)
+    assert len(signed) == len(records())
+    assert all(corrlog_core.verify_trusted(record, key) for record in signed)
+    for receipt in receipts():
         assert corrlog_core.verify_chain([superseded_action(receipt), receipt], key)
-
-
-def test_a_task_with_no_failure_leaves_an_empty_sealed_ledger_that_can_grow():
-    run(limit=1)
-    empty = verify_ledger(LEDGER, PUBLIC)
-    assert (empty.ok, empty.records, empty.covered) == (True, 0, 0)
-    assert audit("logs", LEDGER, PUBLIC).ok
-
-    run()
-    grown = verify_ledger(LEDGER, PUBLIC)
-    assert (grown.ok, grown.records, grown.covered) == (True, 2, 2)
 
 
 def test_each_task_is_sealed_before_the_next_one_runs():
     covered = []
 
     async def look(state):
-        covered.append(verify_ledger(LEDGER, PUBLIC).covered)
+        kinds = [record["metadata"]["step"] for record in records()]
+        covered.append(verify_ledger(LEDGER, PUBLIC).covered > kinds.index("end"))
 
     run([quiz(), quiz(look, name="second")], max_tasks=1)
 
-    assert covered == [2, 2, 2]
+    assert covered == [True] * 3
 
 
 def test_epochs_retries_and_two_models_at_once_through_eval():
@@ -108,7 +111,7 @@ def test_epochs_retries_and_two_models_at_once_through_the_inspect_command():
 def assert_two_models_and_two_epochs():
     seen = [
         (r["agent"]["id"], r["metadata"]["dataset_sample_id"], r["metadata"]["epoch"])
-        for r in records()
+        for r in receipts()
     ]
     assert sorted(seen) == [
         (f"mockllm/{name}", sample, epoch)
@@ -152,7 +155,7 @@ def test_a_sample_that_is_logged_but_cancelled_before_the_hook_hears_of_it_is_si
     os.environ["STALL"] = "yes"
     run_set(quiz(bring_down_the_task), max_samples=3)
 
-    origins = {r["metadata"]["dataset_sample_id"]: r["metadata"]["made_from"] for r in records()}
+    origins = {r["metadata"]["dataset_sample_id"]: r["metadata"]["made_from"] for r in receipts()}
     assert origins == {"peru": "log", "japan": "run"}
     assert audit("logs", LEDGER, PUBLIC).ok
 
@@ -164,17 +167,17 @@ def test_a_receipt_holds_no_text_of_the_sample_or_its_score():
     os.environ["CORRLOG_FAILURES"] = "given[score]=I"
     sample = Sample(text, target=text, choices=[text], metadata=metadata, id=text * 20)
 
-    run(quiz(dataset=[sample], scorer=given(), metadata={"about": text}))
+    run(quiz(dataset=[sample], scorer=given(), metadata={"about": text}), system_message=text)
 
-    (receipt,) = records()
+    (receipt,) = receipts()
     assert receipt["metadata"]["failing_scorers"] == {"given": {"score": "I"}}
-    assert "eagle" not in json.dumps(receipt)
-    assert "Paris" not in json.dumps(receipt)
+    assert "eagle" not in json.dumps(records())
+    assert "Paris" not in json.dumps(records())
     assert audit("logs", LEDGER, PUBLIC).ok
 
 
 def test_equal_answers_have_unequal_digests_so_that_none_can_be_guessed(recorded):
-    first, second = (record["metadata"]["digests"] for record in records())
+    first, second = (record["metadata"]["digests"] for record in receipts())
 
     assert first["fields"]["output"] != second["fields"]["output"]
     assert first["scores"]["match"]["answer"] != second["scores"]["match"]["answer"]
@@ -185,7 +188,7 @@ def test_a_slow_ledger_does_not_hold_up_the_event_loop(monkeypatch):
     append_many = Ledger.append_many
 
     def wait_for_the_loop(ledger, entries):
-        if entries:
+        if any(entry.members["kind"] == "correction" for entry in entries):
             writing.set()
             assert other_sample_ran.wait(10)
         return append_many(ledger, entries)
@@ -214,7 +217,7 @@ def test_receipts_that_a_passing_outage_held_back_are_written_at_the_end(monkeyp
     run(max_samples=1)
 
     assert failed() == ["japan", "peru"]
-    assert verify_ledger(LEDGER, PUBLIC).covered == 2
+    assert verify_ledger(LEDGER, PUBLIC).covered == len(records())
     assert "0 missing" in capsys.readouterr().err
 
 
@@ -248,4 +251,82 @@ def test_an_unscored_or_errored_sample_gets_no_receipt():
     run(score=False)
     run(quiz(crash), fail_on_error=False)
 
-    assert records() == []
+    assert receipts() == []
+    assert [end["counts"] for end in steps("end")] == [
+        {"planned": 3, "scored": 0, "errored": 0, "unscored": 3},
+        {"planned": 3, "scored": 0, "errored": 3, "unscored": 0},
+    ]
+
+
+def test_a_task_is_signed_from_its_plan_to_its_figures_even_with_no_failure():
+    (log,) = run(limit=1, epochs=2, temperature=0.5, model_roles={"grader": model("judge")})
+
+    (start,), (end,) = steps("start"), steps("end")
+    expected = {
+        "planned": 2,
+        "epochs": 2,
+        "dataset_samples": 3,
+        "scorers": ["match"],
+        "solvers": ["answer"],
+        "roles": {"grader": ["mockllm/judge"]},
+        "settings": {"temperature": 0.5},
+    }
+    assert start["plan"].items() >= expected.items()
+    assert (end["status"], end["run_id"], receipts()) == ("success", log.eval.run_id, [])
+    assert end["figures"][0] == {"name": "match/accuracy", "value": 1, "samples": 1}
+    assert audit("logs", LEDGER, PUBLIC).ok
+
+
+def test_scores_are_signed_while_the_eval_still_runs():
+    async def wait_for_the_first(state):
+        with anyio.fail_after(20):
+            while state.sample_id == "peru" and b"eval.scores" not in Path(LEDGER).read_bytes():
+                await anyio.sleep(0.05)
+
+    (log,) = run(quiz(wait_for_the_first), limit=2)
+
+    assert log.status == "success"
+    assert [row["id"] for row in steps("bookkeeping")[0]["rows"]] == ["france"]
+
+
+def test_a_message_id_that_the_dataset_chose_salts_no_digest():
+    run(quiz(dataset=[Sample([ChatMessageUser(id="q1", content="The PIN?")], target="1234")]))
+
+    assert "digests" not in receipts()[0]["metadata"]
+    assert audit("logs", LEDGER, PUBLIC).matched == 1
+
+
+def test_two_runs_of_one_task_share_no_digest_so_that_none_confirms_a_guess():
+    def digests(path):
+        os.environ["CORRLOG_RECEIPTS_PATH"] = path
+        run(quiz(dataset=[Sample("The PIN?", target="1234", id="long " * 60)]))
+        found = {
+            value for step in ("start", "end") for value in steps(step, path)[0]["header"].values()
+        }
+        for row in (row for batch in steps("bookkeeping", path) for row in batch["rows"]):
+            found |= {row["id"], row["scores"], row["lock"], *row.get("marks", {}).values()}
+        return found
+
+    first = digests("first.jsonl")
+    assert len(first) > 30
+    assert first.isdisjoint(digests("second.jsonl"))
+
+
+def test_a_log_that_is_swapped_before_the_hook_reads_it_is_not_signed(monkeypatch, capsys):
+    on_task_end = CorrlogReceiptHook.on_task_end
+
+    async def swap_first(hook, data):
+        log = Path(data.log.location)
+        original = log.read_text()
+        log.write_text(original.replace("0.3333333333333333", "0.813"))
+        await on_task_end(hook, data)
+        log.write_text(original)
+
+    monkeypatch.setattr(CorrlogReceiptHook, "on_task_end", swap_first)
+    run(log_format="json")
+
+    assert "0 missing, 1 log not signed" in capsys.readouterr().err
+    assert steps("end")[0]["figures"][0]["value"] == 1 / 3
+    assert not audit("logs", LEDGER, PUBLIC).ok
+    assert backfill("logs", LEDGER, eval_kit.KEY).logs == 1
+    assert audit("logs", LEDGER, PUBLIC).ok

@@ -133,7 +133,8 @@ def test_receipts_go_to_postgresql_and_its_password_stays_hidden(
         filled = command("backfill", "logs", "--receipts", cluster.url("another"))
 
     assert shown.count("2 receipts written to postgresql://") == 2
-    assert audited == (0, "OK: 4 of 4 receipts match; 6 scored samples in 2 logs\n")
+    assert audited[0] == 0
+    assert audited[1].endswith("OK: 4 of 4 receipts match; 6 scored samples in 2 logs\n")
     assert filled[1].startswith("4 receipts written to postgresql://")
     assert cluster.password not in shown + filled[1]
 

@@ -1,27 +1,51 @@
-"""Signed receipts for the failed samples of an Inspect eval, and an audit of logs against them."""
+"""Signed records of an Inspect eval, and an audit that confirms its figures from its log."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ._audit.audit import audit, backfill
-    from ._model.results import Audit, Backfill, Remark
+    from ._afterwards.amend import amend
+    from ._afterwards.backfill import backfill
+    from ._afterwards.redact import redact
+    from ._audit.audit import audit
+    from ._model.figures import Counts, Figure
+    from ._model.results import Amendment, AttemptReport, Audit, Backfill, Remark
+    from ._proof import ProvenSample, prove_sample, verify_sample
     from .hooks import CorrlogReceiptHook
 
-__all__ = ["Audit", "Backfill", "CorrlogReceiptHook", "Remark", "audit", "backfill"]
+__all__ = [
+    "Amendment",
+    "AttemptReport",
+    "Audit",
+    "Backfill",
+    "CorrlogReceiptHook",
+    "Counts",
+    "Figure",
+    "ProvenSample",
+    "Remark",
+    "amend",
+    "audit",
+    "backfill",
+    "prove_sample",
+    "redact",
+    "verify_sample",
+]
 
 # Names load on use: a dormant hook must not import the core, nor `--help` Inspect.
 _MODULES = {
-    "Audit": "._model.results",
-    "Backfill": "._model.results",
-    "CorrlogReceiptHook": ".hooks",
-    "Remark": "._model.results",
-    "audit": "._audit.audit",
-    "backfill": "._audit.audit",
+    "._afterwards.amend": ["amend"],
+    "._afterwards.backfill": ["backfill"],
+    "._afterwards.redact": ["redact"],
+    "._audit.audit": ["audit"],
+    "._model.figures": ["Counts", "Figure"],
+    "._model.results": ["Amendment", "AttemptReport", "Audit", "Backfill", "Remark"],
+    "._proof": ["ProvenSample", "prove_sample", "verify_sample"],
+    ".hooks": ["CorrlogReceiptHook"],
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name], __name__), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(module, __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

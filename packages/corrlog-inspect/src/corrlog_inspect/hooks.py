@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 __all__ = ["KEY_ENV", "PATH_ENV", "CorrlogReceiptHook"]
 
 
-@hooks(name="corrlog_receipt", description="Signs a receipt for each failed sample.")
+@hooks(name="corrlog_receipt", description="Signs each eval, and a receipt for each failure.")
 class CorrlogReceiptHook(Hooks):
     """Dormant until a signing key and a place for receipts are both in the environment.
 
@@ -64,7 +64,7 @@ class CorrlogReceiptHook(Hooks):
 
     async def on_task_start(self, data: TaskStart) -> None:
         if self._run:
-            self._run.start_task(data.spec)
+            await self._run.start_task(data.spec, data.plan)
 
     async def on_sample_start(self, data: SampleStart) -> None:
         if self._run:
@@ -76,7 +76,7 @@ class CorrlogReceiptHook(Hooks):
 
     async def on_task_end(self, data: TaskEnd) -> None:
         if self._run:
-            await self._run.end_task(data.eval_id, data.log.location)
+            await self._run.end_task(data.eval_id, data.log)
 
     async def on_run_end(self, data: RunEnd) -> None:
         run, self._run = self._run, None

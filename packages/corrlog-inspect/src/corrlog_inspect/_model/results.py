@@ -1,6 +1,8 @@
-"""What `audit` and `backfill` return."""
+"""What `audit`, `backfill`, `amend` and `redact` return."""
 
 from dataclasses import dataclass, field
+
+from .figures import Counts, Figure
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,52 @@ class Remark:
         return ": ".join(place for place in places if place) + receipt
 
 
+@dataclass(frozen=True)
+class Amendment:
+    """A signed change to a log. `change` is `amended`, `scored` or `redacted`.
+
+    `changes` names each place. `applied` is false if the audited log is from before the change.
+    """
+
+    change: str
+    by: str
+    reason: str
+    before: list[Figure]
+    after: list[Figure]
+    changes: list[Remark]
+    applied: bool = True
+
+
+@dataclass(frozen=True)
+class AttemptReport:
+    """One attempt at a task, with the figures that were signed for it.
+
+    `confirmed` says that `log` agrees with them. `status` is `started` if no end was signed.
+    `replayed` figures were signed afterwards from a log, not by the run.
+    """
+
+    task: str
+    model: str
+    eval_id: str
+    created: str
+    status: str
+    counts: Counts | None
+    figures: list[Figure]
+    plan: dict[str, object]
+    replayed: bool
+    amendments: list[Amendment]
+    log: str | None = None
+    confirmed: bool = False
+
+
 @dataclass
 class Audit:
     """Logs compared with a ledger.
 
     `faults` are disagreements, `uncompared` is what could not be checked either way, and `notes`
-    need no action. `samples` counts those with a score that the rules could call a failure.
+    need no action. `evals` has the figures of the logs, and `other_attempts` those of every other
+    attempt at the same task and model. `samples` counts scored samples, each once however often it
+    was retried or copied. `failures_only` names the logs whose receipts cover nothing else.
     """
 
     logs: int = 0
@@ -39,6 +81,9 @@ class Audit:
     matched: int = 0
     matched_from_log: int = 0
     rules: list[str] = field(default_factory=list)
+    evals: list[AttemptReport] = field(default_factory=list)
+    other_attempts: list[AttemptReport] = field(default_factory=list)
+    failures_only: list[str] = field(default_factory=list)
     faults: list[Remark] = field(default_factory=list)
     uncompared: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
@@ -46,17 +91,18 @@ class Audit:
 
     @property
     def ok(self) -> bool:
-        if self.faults:
+        if self.faults or not self.samples:
             return False
         if self.uncompared:
-            return self.partial and self.matched > 0
-        return self.samples > 0
+            return self.partial and (self.matched > 0 or any(e.confirmed for e in self.evals))
+        return True
 
 
 @dataclass(frozen=True)
 class Backfill:
-    """How many receipts were signed, the ledger's printable name, and what was left alone."""
+    """How many receipts and `logs` were signed, into which ledger, and what was left alone."""
 
     written: int
     location: str
     uncompared: list[Remark]
+    logs: int = 0

@@ -9,6 +9,7 @@ from typing import Any
 
 from counterfoil_core import InputError
 
+RULES_METADATA = "corrlog_failures"
 MAX_RULES = 1000
 MAX_RULE_LENGTH = 200
 
@@ -26,12 +27,13 @@ _RULE = re.compile(
     re.VERBOSE,
 )
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_NAME = re.compile(r"[\w.-]{1,40}")
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 
 
 @dataclass(frozen=True)
 class Rule:
-    """`scorer=value` or `scorer[key]=value`, where the scorer `*` is any scorer."""
+    """`scorer=value` or `scorer[key]=value`, where `*` is any scorer or any key."""
 
     text: str
     scorer: str
@@ -39,19 +41,22 @@ class Rule:
     comparison: str
     value: str | float
 
-    def operand(self, scorer: str, score: object) -> object:
-        """The part of a score that this rule can judge, or None."""
+    def operands(self, scorer: str, score: object) -> dict[str | None, object]:
+        """The parts of a score that this rule can judge, by their keys."""
         if self.scorer not in ("*", scorer):
-            return None
+            return {}
+        parts: dict[str | None, object] = {None: score}
         if self.key is not None:
-            score = score.get(self.key) if isinstance(score, Mapping) else None
-        if isinstance(score, str):
-            return score if isinstance(self.value, str) else None
-        return score if isinstance(score, int | float) and isinstance(self.value, float) else None
+            parts = dict(score) if isinstance(score, Mapping) else {}
+            if self.key != "*":
+                parts = {self.key: parts.get(self.key)}
+        kind = str if isinstance(self.value, str) else int | float
+        return {key: part for key, part in parts.items() if isinstance(part, kind)}
 
-    def fails(self, scorer: str, score: object) -> bool:
-        operand = self.operand(scorer, score)
-        return operand is not None and _COMPARISONS[self.comparison](operand, self.value)
+    def broken(self, scorer: str, score: object) -> dict[str | None, object]:
+        holds = _COMPARISONS[self.comparison]
+        operands = self.operands(scorer, score)
+        return {key: part for key, part in operands.items() if holds(part, self.value)}
 
 
 @dataclass(frozen=True)
@@ -74,9 +79,7 @@ class Rules:
 
     def covers(self, scorer: str, score: object) -> bool:
         """Whether a score of this kind could be a failure at all."""
-        return score in _GRADES or any(
-            rule.operand(scorer, score) is not None for rule in self.declared
-        )
+        return score in _GRADES or any(rule.operands(scorer, score) for rule in self.declared)
 
     def failures(self, scores: Mapping[str, object]) -> dict[str, object]:
         """Each failed scorer with only the part of its value that failed.
@@ -85,12 +88,44 @@ class Rules:
         """
         failed: dict[str, object] = {}
         for scorer, score in scores.items():
-            broken = [rule for rule in self.declared if rule.fails(scorer, score)]
+            broken: dict[str | None, object] = {}
+            for rule in self.declared:
+                broken |= rule.broken(scorer, score)
             if broken and isinstance(score, Mapping):
-                failed[scorer] = {rule.key: score[rule.key] for rule in broken}
+                named = {rule.key for rule in self.declared}
+                failed[scorer] = {
+                    key: part
+                    for key, part in broken.items()
+                    # A wildcard also finds keys that a scorer made from the sample's text.
+                    if key in named or _NAME.fullmatch(key or "")
+                }
             elif broken or score == "I":
                 failed[scorer] = score
         return failed
+
+    def was_flipped(self, scorer: str, score: object, former: Iterable[object]) -> bool:
+        """Whether a score's former values show that it was edited into a failure or out of one."""
+        values = [score, *(value for value in former if value != "UNCHANGED")]
+        return len({bool(self.failures({scorer: value})) for value in values}) > 1
+
+
+def still_holds(score: object, failed_part: object) -> bool:
+    """Whether a score has the value that `Rules.failures` gave for it."""
+    if isinstance(score, dict) and isinstance(failed_part, dict):
+        return failed_part.items() <= score.items()
+    return score == failed_part
+
+
+def rules_of_task(task: str, metadata: Mapping[str, object] | None) -> list[str]:
+    """The failure rules that a task declares for itself."""
+    declared = (metadata or {}).get(RULES_METADATA, [])
+    texts = [declared] if isinstance(declared, str) else declared
+    if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
+        raise InputError(
+            f"the metadata {RULES_METADATA!r} of the task {task} must be text or a list "
+            'of texts, such as ["f1<0.5"]'
+        )
+    return list(texts)
 
 
 def _parse_rule(text: str) -> Rule:

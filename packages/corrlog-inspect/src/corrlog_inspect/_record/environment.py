@@ -8,6 +8,7 @@ KEY_FILE_ENV = "CORRLOG_SIGNING_KEY_FILE"
 PATH_ENV = "CORRLOG_RECEIPTS_PATH"
 FAILURES_ENV = "CORRLOG_FAILURES"
 CORE_KEY_ENV = "COUNTERFOIL_SIGNING_KEY"
+_NAMES = (KEY_ENV, KEY_FILE_ENV, PATH_ENV, FAILURES_ENV)
 
 _withheld: dict[str, str] = {}
 _copies_of_key: set[str] = set()
@@ -24,7 +25,19 @@ class Settings:
 
 
 def read_settings() -> Settings:
-    return Settings(*map(_value, (KEY_ENV, KEY_FILE_ENV, PATH_ENV, FAILURES_ENV)))
+    return Settings(*map(_value, _NAMES))
+
+
+def misspelt() -> list[str]:
+    """A warning for each variable that is nearly one of ours. Other packages share the prefix."""
+    from difflib import get_close_matches
+
+    return [
+        f"{name} is not a setting; did you mean {meant}?"
+        for name in os.environ
+        if name.startswith("CORRLOG_") and name not in _NAMES
+        for meant in get_close_matches(name, _NAMES, 1, 0.85)
+    ]
 
 
 def has_key() -> bool:

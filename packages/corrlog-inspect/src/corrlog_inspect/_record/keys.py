@@ -2,12 +2,12 @@
 
 import os
 
-from counterfoil_core import InputError, SigningKey
+from counterfoil_core import InputError, Signer, load_signer
 
-from .environment import KEY_ENV, KEY_FILE_ENV, Settings
+from .environment import CORE_KEY_ENV, KEY_ENV, KEY_FILE_ENV, Settings
 
 
-def signing_key(settings: Settings, folder: str) -> SigningKey:
+def signing_key(settings: Settings, folder: str) -> Signer:
     if settings.key and settings.key_file:
         raise InputError(f"both {KEY_ENV} and {KEY_FILE_ENV} are set; set one")
     if settings.key_file:
@@ -15,10 +15,10 @@ def signing_key(settings: Settings, folder: str) -> SigningKey:
         if not os.path.exists(path):
             # Not quoted, in case the key itself was put in the wrong variable.
             raise InputError(f"{KEY_FILE_ENV} names a file that does not exist")
-        return SigningKey.load(path)
+        return load_signer(path)
     if not settings.key:
         raise InputError(f"there is no signing key; set {KEY_ENV} or {KEY_FILE_ENV}")
     try:
-        return SigningKey.parse(settings.key)
+        return load_signer(environ={CORE_KEY_ENV: settings.key})
     except InputError as error:
         raise InputError(f"{KEY_ENV}: {error}") from None

@@ -2,41 +2,53 @@
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 
 from counterfoil_core import CounterfoilError, Entry, Ledger
+
+from .._model.records import Draft
 
 # A ledger that is down may take seconds to say so. Samples must not each wait for that.
 PAUSE_AFTER_FAILURE = 30.0
 
 
 class Writer:
-    """Keeps the entries that could not be written for another try. Safe across threads."""
+    """Writes drafts in the order given, and keeps those that fail for another try.
+
+    `written` counts the whole ones by type. Safe across threads.
+    """
 
     def __init__(self, ledger: Ledger, warn: Callable[[str], None]) -> None:
         self.ledger = ledger
-        self.written = 0
+        self.written: Counter[str] = Counter()
         self._warn = warn
-        self._lock = threading.Lock()
-        self._waiting: list[Entry] = []
+        self._queue_lock = threading.Lock()
+        self._turn = threading.Lock()
+        self._waiting: list[tuple[str, Entry]] = []
         self._paused_until = 0.0
 
-    def write(self, entry: Entry) -> None:
-        with self._lock:
-            self._waiting.append(entry)
-        if time.monotonic() >= self._paused_until:
-            self.flush()
+    def write(self, draft: Draft) -> None:
+        entry = draft.entry()
+        with self._queue_lock:
+            self._waiting.append((draft.type if draft.is_whole else "", entry))
+        with self._turn:
+            if time.monotonic() >= self._paused_until:
+                self._append()
 
     def flush(self) -> None:
-        with self._lock:
+        with self._turn:
+            self._append()
+
+    def _append(self) -> None:
+        with self._queue_lock:
             batch, self._waiting = self._waiting, []
         try:
-            self.ledger.append_many(batch)
+            self.ledger.append_many([entry for _, entry in batch])
         except CounterfoilError as error:
-            with self._lock:
+            with self._queue_lock:
                 self._waiting[:0] = batch
-                self._paused_until = time.monotonic() + PAUSE_AFTER_FAILURE
-                self._warn(str(error))
+            self._paused_until = time.monotonic() + PAUSE_AFTER_FAILURE
+            self._warn(str(error))
         else:
-            with self._lock:
-                self.written += len(batch)
+            self.written.update(kind for kind, _ in batch)

@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from .._model.digests import as_logged
-from .._model.outcomes import Attempt, Outcome
-from .._model.receipts import SampleReceipt
+from counterfoil_core import lossless
+
+from ..._model.attempt import Attempt
+from ..._model.records import SampleReceipt
+from ..._model.rules import still_holds
+from ..._model.values import plain
+from .logs import Outcome
 
 
 @dataclass
@@ -37,7 +41,7 @@ def differences(receipt: SampleReceipt, attempt: Attempt, outcome: Outcome) -> D
     for scorer, value in receipt.failing_scorers.items():
         if scorer not in outcome.scores:
             found.removed_scores.append(scorer)
-        elif not _holds(as_logged(outcome.scores[scorer]), value):
+        elif not still_holds(lossless(plain(outcome.scores[scorer])), value):
             found.changed_scores[scorer] = ["value"]
     return found
 
@@ -57,9 +61,3 @@ def _changed_identity(receipt: SampleReceipt, attempt: Attempt, outcome: Outcome
 
 def _unequal(signed: dict[str, str], logged: dict[str, str]) -> list[str]:
     return [name for name, digest in logged.items() if signed.get(name) != digest]
-
-
-def _holds(score: object, failed_part: object) -> bool:
-    if isinstance(score, dict) and isinstance(failed_part, dict):
-        return failed_part.items() <= score.items()
-    return score == failed_part

@@ -1,4 +1,4 @@
-"""Comparing logs with receipts. Nothing here reads or writes."""
+"""Comparing logs with the receipts of their failures."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,89 +6,86 @@ from dataclasses import replace
 
 from counterfoil_core.wording import counted
 
-from .._model.outcomes import Outcome
-from .._model.receipts import SampleReceipt, Signed, Statement
-from .._model.results import Audit, Remark
-from .._model.rules import Rules
+from ..._logs.scan import Scan
+from ..._model.records import SampleReceipt, Statement
+from ..._model.results import Audit, Remark
+from ..._model.rules import Rules
 from .differences import Differences, differences
-from .logs import Log
+from .logs import Log, Outcome
+from .receipts import OldRecords
 
 
-class Reconciliation:
-    """Logs and the verified records of a ledger, indexed by sample and by task."""
+def add_old_receipts(
+    result: Audit,
+    scans: Sequence[tuple[Scan, bool]],
+    amended: set[str],
+    old: OldRecords,
+    rules: Rules,
+) -> dict[str, int]:
+    """Audit the logs that old records speak of, each with whether newer records cover it whole.
 
-    def __init__(self, logs: Sequence[Log], signed: Signed, rules: Rules) -> None:
+    The `amended` tasks were compared before their amendment was signed. Gives the logs that an old
+    record vouches for, each with its number of samples that could count as a failure.
+    """
+    result.receipts += len(old.receipts)
+    logs = [Log.of(scan, signed_whole) for scan, signed_whole in scans]
+    return _Reconciliation(logs, old, rules).audit(result, amended)
+
+
+class _Reconciliation:
+    def __init__(self, logs: Sequence[Log], old: OldRecords, rules: Rules) -> None:
         self._logs = logs
-        self._signed = signed
+        self._old = old
         self._extra_rules = rules
-        self._receipts: dict[str, list[SampleReceipt]] = defaultdict(list)
-        self._by_lineage: dict[str, list[Statement]] = defaultdict(list)
-        self._lineage_of_eval: dict[str, str] = {}
         self._copies: dict[str, list[tuple[Log, Outcome]]] = defaultdict(list)
-        for receipt in signed.receipts:
-            self._receipts[receipt.sample_id].append(receipt)
-        for statement in (*signed.receipts, *signed.rules):
-            self._by_lineage[statement.lineage].append(statement)
-            self._lineage_of_eval[statement.eval_id] = statement.lineage
         for log in logs:
             for outcome in log.outcomes:
                 self._copies[outcome.uuid].append((log, outcome))
 
-    def unsigned_failures(self) -> Iterator[tuple[Log, Outcome, Rules]]:
-        """Each failed sample that has no receipt, once, from the earliest log that has it."""
-        seen = set(self._receipts)
+    def audit(self, result: Audit, amended: set[str]) -> dict[str, int]:
+        vouched = {}
         for log in self._logs:
-            rules = self._rules(log)
-            for outcome in log.outcomes:
-                if outcome.uuid not in seen and rules.failures(outcome.scores):
-                    seen.add(outcome.uuid)
-                    yield log, outcome, rules
-
-    def audit(self) -> Audit:
-        result = Audit(logs=len(self._logs), receipts=len(self._signed.receipts))
-        for log in self._logs:
-            self._check_rules(log, result)
+            judged = 0 if log.signed_whole else self._check_rules(log, result)
             self._check_samples(log, result)
-            if not self._statements(log):
-                message = "the ledger has no record of this task, so nothing vouches for this log"
-                result.notes.append(Remark("no_record", message, log.name))
-        self._check_presence(result)
-        for log, outcome, rules in self.unsigned_failures():
-            failed = ", ".join(rules.failures(outcome.scores))
-            result.faults.append(_at(log, outcome, "no_receipt", f"failed {failed}, no receipt"))
+            if self._vouch_for(log):
+                vouched[log.name] = judged
+        self._check_presence(result, amended)
         self._count_matches(result)
-        result.uncompared += [
-            Remark("unreadable_receipt", "a receipt has a form that is not known", line=line)
-            for line in self._signed.unreadable_lines
-        ]
-        return result
+        return vouched
+
+    def _vouch_for(self, log: Log) -> bool:
+        """A shared task ID is not enough: anyone can copy one into a log."""
+        return log.attempt.eval_id in self._old.lineage_of_eval or any(
+            self._old.of_sample(outcome.uuid) for outcome in log.outcomes
+        )
 
     def _lineages(self, log: Log) -> list[str]:
         """The tasks that a log belongs to. Editing one ID does not cut it loose from them."""
-        by_sample = (r.lineage for o in log.outcomes for r in self._receipts.get(o.uuid, ()))
-        by_eval = self._lineage_of_eval.get(log.attempt.eval_id, log.attempt.task_id)
+        by_sample = (r.lineage for o in log.outcomes for r in self._old.of_sample(o.uuid))
+        by_eval = self._old.lineage_of_eval.get(log.attempt.eval_id, log.attempt.task_id)
         return list(dict.fromkeys([log.attempt.task_id, by_eval, *by_sample]))
 
     def _statements(self, log: Log) -> list[Statement]:
-        return [s for lineage in self._lineages(log) for s in self._by_lineage.get(lineage, ())]
+        return [s for lineage in self._lineages(log) for s in self._old.by_lineage.get(lineage, ())]
 
     def _rules(self, log: Log) -> Rules:
         signed = {text for statement in self._statements(log) for text in statement.failure_rules}
         return Rules.parse([*signed, *log.rules, *self._extra_rules.texts])
 
-    def _check_rules(self, log: Log, result: Audit) -> None:
+    def _check_rules(self, log: Log, result: Audit) -> int:
         """Account for what the rules in force can and cannot say about a log."""
         rules = self._rules(log)
         result.rules = sorted({*result.rules, *rules.texts})
+        samples = 0
         scorers: set[str] = set()
         covered: set[str] = set()
         for outcome in log.outcomes:
             judged = [name for name, score in outcome.scores.items() if rules.covers(name, score)]
-            result.samples += bool(judged)
+            samples += bool(judged)
             scorers.update(outcome.scores)
             covered.update(judged)
-            if outcome.uuid not in self._receipts:
-                result.faults += _edits_of_unsigned(log, outcome, rules)
+            if not self._old.of_sample(outcome.uuid):
+                result.faults += _faults_of_unsigned(log, outcome, rules)
         if unscored := sum(not outcome.scores for outcome in log.outcomes):
             message = f"{counted(unscored, 'sample')} without a score"
             result.notes.append(Remark("unscored", message, log.name))
@@ -96,13 +93,14 @@ class Reconciliation:
             message = f"no failure rule applies to the scores of {', '.join(blind)}"
             listed = result.notes if covered else result.uncompared
             listed.append(Remark("no_rule", message, log.name))
+        return samples
 
     def _check_samples(self, log: Log, result: Audit) -> None:
         """Compare each sample that has a receipt."""
         added: Counter[str] = Counter()
         slots = Counter(map(_slot, log.outcomes))
         for outcome in log.outcomes:
-            for receipt in self._receipts.get(outcome.uuid, ()):
+            for receipt in self._old.of_sample(outcome.uuid):
                 found = differences(receipt, log.attempt, outcome)
                 if found.removed_scores and receipt.made_from == "log" and self._intact(receipt):
                     # `inspect score` can leave the log that it started from beside its result.
@@ -117,20 +115,18 @@ class Reconciliation:
                     # Whoever looks this sample up by its ID may be shown the other one.
                     message = "another sample in the log has the same ID and epoch"
                     result.faults.append(_of_receipt(log, receipt, "sample_replaced", message))
-        for scorer, times in added.items():
+        for scorer, times in added.items() if not log.signed_whole else ():
             message = (
                 f"the score of {scorer} is newer than {counted(times, 'receipt')}, and unsigned"
             )
             result.notes.append(Remark("score_added", message, log.name))
 
-    def _check_presence(self, result: Audit) -> None:
+    def _check_presence(self, result: Audit, amended: set[str]) -> None:
         """Every log must hold the failures of its own attempt and of those before it."""
         related: dict[int, tuple[Log, SampleReceipt]] = {}
         settled: set[int] = set()
         for log in self._logs:
             if not log.finished and self._was_resumed(log):
-                message = "the eval was interrupted, and a later log takes its place"
-                result.notes.append(Remark("unfinished", message, log.name))
                 continue
             receipts = [s for s in self._statements(log) if isinstance(s, SampleReceipt)]
             related.update((id(receipt), (log, receipt)) for receipt in receipts)
@@ -143,8 +139,8 @@ class Reconciliation:
                 result.faults.append(_of_receipt(log, receipt, "sample_removed", message))
         strays = Counter(
             (receipt.task or "eval", receipt.lineage, receipt.model)
-            for receipt in self._signed.receipts
-            if id(receipt) not in related
+            for receipt in self._old.receipts
+            if id(receipt) not in related and receipt.lineage not in amended
         )
         for (task, lineage, model), times in strays.items():
             message = (
@@ -162,7 +158,7 @@ class Reconciliation:
 
     def _count_matches(self, result: Audit) -> None:
         faulty_lines = {fault.line for fault in result.faults if fault.line}
-        for receipt in self._signed.receipts:
+        for receipt in self._old.receipts:
             if receipt.line in faulty_lines or not self._intact(receipt):
                 continue
             if receipt.digests is None:
@@ -194,8 +190,6 @@ def _check_log_holds(log: Log, receipts: list[SampleReceipt], result: Audit) -> 
         message = "the log keeps no samples (--no-log-samples)"
         result.uncompared.append(Remark("no_samples", message, log.name))
         return
-    if not log.finished:
-        result.uncompared.append(Remark("unfinished", "the eval has not finished", log.name))
     uuids = {outcome.uuid for outcome in log.outcomes}
     slots = set(map(_slot, log.outcomes))
     faults_before = len(result.faults)
@@ -237,14 +231,13 @@ def _edits(
         yield remark("score_changed", f"the score of {scorer} was removed", [f"scores.{scorer}"])
 
 
-def _edits_of_unsigned(log: Log, outcome: Outcome, rules: Rules) -> Iterator[Remark]:
-    """Scores that `edit_score` turned into failures or out of them, by the log's own history."""
-    failing = rules.failures(outcome.scores)
-    for scorer in dict.fromkeys(
-        scorer
-        for scorer, former in outcome.former_scores
-        if bool(rules.failures({scorer: former})) != (scorer in failing)
-    ):
+def _faults_of_unsigned(log: Log, outcome: Outcome, rules: Rules) -> Iterator[Remark]:
+    """A failure, or a score that `edit_score` turned into or out of one."""
+    if failing := rules.failures(outcome.scores):
+        yield _at(log, outcome, "no_receipt", f"failed {', '.join(failing)}, no receipt")
+    for scorer, former in outcome.former_scores.items():
+        if not rules.was_flipped(scorer, outcome.scores[scorer], former):
+            continue
         message = f"the log's own history shows that the score of {scorer} was edited"
         remark = _at(log, outcome, "score_changed", message)
         yield replace(remark, fields=(f"scores.{scorer}.value",))

@@ -1,15 +1,23 @@
-"""Digests of a sample that come out the same in the hook and from either log format."""
+"""The digests in a failure's own receipt, the same in the hook and from either log format."""
 
-from typing import Any
-
-from inspect_ai.log import EvalSample
+from inspect_ai.log import EvalSample, resolve_sample_attachments
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, Content
 from pydantic import BaseModel
-from pydantic_core import to_jsonable_python
 
 from counterfoil_core import CanonicalError, content_id, lossless
 
+from .values import escaped, plain
+
 VERSION = 1
+
+UNDIGESTED: dict[str, object] = {
+    "events": [],
+    "events_data": None,
+    "timelines": None,
+    "error_retries": None,
+    "store": {},
+    "metadata": {},
+}
 
 # What counts in each type of content. Providers' bookkeeping does not always survive the log.
 _CONTENT_MEMBERS = {
@@ -31,12 +39,24 @@ class Digests(BaseModel):
     scores: dict[str, dict[str, str]]
 
 
+def has_own_salt(sample: EvalSample) -> bool:
+    """Whether Inspect made the first message for this sample alone, and so drew its ID.
+
+    A dataset may choose its messages' IDs, and an agent's system message is shared by all samples.
+    """
+    first = sample.messages[0] if sample.messages else None
+    return bool(first and first.id and first.source == "input" and isinstance(sample.input, str))
+
+
 def digest_sample(sample: EvalSample) -> Digests:
     """Digest each field apart, so that an audit can name the one that changed.
 
     A bare digest of a target such as "B" would give it away. So each is salted with the random
     ID of the first message, which is in the log and never in a receipt.
     """
+    if sample.attachments:
+        # Resolving walks every event, which costs more than all the rest.
+        sample = resolve_sample_attachments(sample.model_copy(update=UNDIGESTED), "core")
     salt = (sample.messages[0].id if sample.messages else None) or ""
 
     def digest(name: str, value: object) -> str:
@@ -66,39 +86,17 @@ def digest_sample(sample: EvalSample) -> Digests:
     )
 
 
-def as_logged(value: object) -> Any:
-    """A value as Inspect writes it, with what canonical JSON refuses tagged."""
-    return lossless(_plain(value))
-
-
-def escaped(text: str) -> str:
-    """Text with lone surrogates spelled out, as they are in a log."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
-
-
 def _content_id(value: object) -> str:
     """Nearly every value is plain JSON already, and needs no walk."""
     try:
         return content_id(value)
     except CanonicalError:
-        plain = _plain(value)
+        logged = plain(value)
     # What comes back from the log may be plain JSON, and must then have the same digest.
     try:
-        return content_id(plain)
+        return content_id(logged)
     except CanonicalError:
-        return content_id(lossless(plain))
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, str):
-        return escaped(value)
-    if value is None or isinstance(value, int | float):
-        return value
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {escaped(key): _plain(item) for key, item in value.items()}
-    return _plain(to_jsonable_python(value, exclude_none=True, fallback=lambda _: None))
+        return content_id(lossless(logged))
 
 
 def _messages(messages: list[ChatMessage] | list[ChatMessageAssistant]) -> list[object]:

@@ -1,0 +1,1 @@
+"""Signing logs after their run: backfill, amend and redact."""

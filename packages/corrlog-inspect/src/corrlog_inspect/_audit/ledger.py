@@ -1,0 +1,40 @@
+"""Verifying a ledger, and saying how far its checkpoints reach."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+
+from counterfoil_core import Checkpoint, PublicKey, Verification, verify_ledger
+from counterfoil_core.wording import counted
+
+from .._logs.finding import Location
+from .._logs.shelf import Shelf
+from .._model.results import Audit, Remark
+from .signed import Signed
+
+Keys = PublicKey | str | Iterable[PublicKey | str]
+Checkpoints = Iterable[Checkpoint | Location]
+
+UNSEALED = "the ledger has no checkpoint, so receipts may have been cut from its end"
+
+
+@contextmanager
+def verified(
+    receipts: Location, keys: Keys, checkpoints: Checkpoints
+) -> Iterator[tuple[Signed, Verification]]:
+    with closing(Shelf()) as shelf:
+        signed = Signed(shelf)
+        yield signed, verify_ledger(receipts, keys, checkpoints=checkpoints, on_record=signed.add)
+
+
+def add_reach(result: Audit, signed: Signed, verification: Verification) -> None:
+    result.notes += [Remark("ledger", f"ledger: {note}") for note in verification.notes]
+    if verification.covered is None:
+        result.uncompared.append(Remark("no_checkpoint", UNSEALED))
+    elif unsealed := verification.records - verification.covered:
+        message = f"no checkpoint covers the last {counted(unsealed, 'record')} of the ledger"
+        if signed.extent > verification.covered:
+            # Every task ends with a checkpoint, so this one may be an older one put back.
+            message += ", so receipts may have been cut from its end"
+            result.uncompared.append(Remark("no_checkpoint", message))
+        else:
+            result.notes.append(Remark("no_checkpoint", message))

@@ -1,0 +1,156 @@
+"""How one log stands against the records that cover whole evals."""
+
+from dataclasses import dataclass, field, replace
+
+from counterfoil_core.wording import counted
+
+from .._logs.finding import reading
+from .._logs.scan import Scan
+from .._model.figures import Figure
+from .._model.records import Edition
+from .._model.results import Remark
+from .._model.rows import Row
+from .amendments import overreach
+from .comparing import Comparison, closest
+from .history import history_of
+from .merging import Shards, merge_faults, result_faults, shards_of
+from .recomputing import recompute
+from .signed import Signed, Trail
+from .summaries import summary_faults
+
+
+@dataclass
+class Standing:
+    """`sources` are the attempts whose records cover the log: its own, or its shards'.
+
+    `edits` are differences from those records, and `conflicts` are between them and earlier ones,
+    unless an amendment has `excused` them.
+    """
+
+    scan: Scan
+    comparison: Comparison | None = None
+    sources: Shards = field(default_factory=dict)
+    edits: list[Remark] = field(default_factory=list)
+    conflicts: list[Remark] = field(default_factory=list)
+    excused: list[Remark] = field(default_factory=list)
+    unsigned: list[Row] = field(default_factory=list)
+    uncompared: list[Remark] = field(default_factory=list)
+    notes: list[Remark] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+    replayed: bool = False
+
+    @property
+    def faults(self) -> list[Remark]:
+        if not self.unsigned:
+            return [*self.edits, *self.conflicts]
+        message = (
+            f"it is a retry, and no record covers {counted(len(self.unsigned), 'sample')} that "
+            f"it kept, such as {self.unsigned[0].id}"
+        )
+        return [*self.edits, *self.conflicts, self.scan.remark("no_record", message)]
+
+    @property
+    def amended(self) -> bool:
+        return any(edition.base for edition in self.sources.values())
+
+
+def standing_of(scan: Scan, signed: Signed, signing: bool = False) -> Standing:
+    """`signing` is for a log that is about to be signed, whose word is taken for nothing."""
+    standing = Standing(scan)
+    if trail := own_trail(scan, signed):
+        standing.comparison = comparison = closest(scan, trail, signed)
+        standing.sources = {trail: comparison.edition}
+        standing.edits += comparison.faults
+        standing.figures = comparison.edition.figures
+    elif scan.merged and (shards := shards_of(scan, signed)):
+        standing.sources, standing.figures = shards, scan.figures
+        standing.edits += merge_faults(scan, shards, signed)
+        message = "it was merged after signing: its own IDs, times and usage are in no record"
+        standing.notes.append(scan.remark("merged", message))
+    else:
+        return standing
+    for source, edition in standing.sources.items():
+        _add_history(standing, source, edition, signed)
+    if standing.edits:
+        return standing
+    if not scan.size:
+        message = "the log keeps no samples, and without one its header cannot be compared"
+        standing.uncompared.append(scan.remark("no_samples", message))
+        return standing
+    _check_copies(standing, signing)
+    if scan.status == "success":
+        _check_figures(standing, signing)
+    return standing
+
+
+def own_trail(scan: Scan, signed: Signed) -> Trail | None:
+    """The attempt that signed this log. Editing its IDs does not cut it loose."""
+    attempt = scan.attempt
+    if trail := signed.trails.get(attempt.eval_id):
+        return trail if trail.editions else None
+    if scan.merged:
+        return None
+    for row in scan.shelf.rows(scan.group):
+        for trail in signed.trails_with(row.uuid):
+            first = trail.first
+            if first.task_id != attempt.task_id or first.eval_created == attempt.created:
+                return trail
+    return None
+
+
+def _add_history(standing: Standing, trail: Trail, edition: Edition, signed: Signed) -> None:
+    scan, chain = standing.scan, trail.chain(edition)
+    history = history_of(scan, trail, signed)
+    standing.replayed |= history.replayed or edition.figures != chain[0].figures
+    standing.notes += history.notes
+    standing.unsigned += history.unsigned
+    if any(amendment.excuses and amendment.change == "amended" for amendment in chain):
+        standing.excused += history.faults
+    else:
+        standing.conflicts += history.faults
+    for amendment in chain[1:]:
+        for excess in overreach(amendment, signed):
+            message = f"the record that {amendment.change} it {excess}"
+            standing.edits.append(Remark("bad_amendment", message, scan.name, line=amendment.line))
+
+
+def _check_copies(standing: Standing, signing: bool) -> None:
+    scan, comparison = standing.scan, standing.comparison
+    for row in scan.misfiled:
+        standing.edits.append(scan.remark("sample_edited", "it is filed under another ID", row))
+    as_signed = comparison and scan.layout(comparison.salt or "") == comparison.edition.layout
+    if not as_signed or (signing and comparison and comparison.edition.replayed):
+        standing.edits += summary_faults(scan, journal=not as_signed)
+
+
+def _check_figures(standing: Standing, signing: bool) -> None:
+    """A run's own figure stands on its signature. Any other must follow from the scores."""
+    scan, comparison = standing.scan, standing.comparison
+    with reading(scan.name):
+        again = recompute(scan)
+    standing.figures = [replace(f, recomputed=again.confirms(f)) for f in standing.figures]
+    strict = again.exact or bool(signing and comparison and comparison.edition.replayed)
+    doubts = standing.notes if comparison else standing.uncompared
+    unconfirmed = []
+    for figure in standing.figures:
+        if figure.recomputed:
+            continue
+        if other := again.figures.get(figure.name):
+            message = f"the log states {figure}, but Inspect's code makes {other} of its scores"
+            if figure.samples != other.samples:
+                message += f", from {other.samples} samples and not {figure.samples}"
+        elif strict and again.whole:
+            message = f"the log states {figure}, which none of its metrics gives"
+        else:
+            unconfirmed.append(figure.name)
+            continue
+        cause = "figure_changed" if strict else "not_recomputed"
+        (standing.edits if strict else doubts).append(scan.remark(cause, message, None, "results"))
+    if unconfirmed:
+        message = (
+            f"{', '.join(unconfirmed)} could not be recomputed: the code is not installed, "
+            "draws at random or fails on these scores"
+        )
+        doubts.append(scan.remark("not_recomputed", message))
+    if not comparison:
+        standing.edits += result_faults(scan, again)

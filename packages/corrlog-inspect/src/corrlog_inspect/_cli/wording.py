@@ -1,0 +1,128 @@
+"""An audit in words."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from counterfoil_core.wording import counted, printable
+
+from .._model.figures import Figure
+from .._model.results import Amendment, AttemptReport, Audit
+
+MAX_PRINTED = 100
+REPLAYED = "signed afterwards from a log"
+
+
+def say(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line))
+
+
+def listed(label: str, items: Sequence[object], most: int = MAX_PRINTED) -> Iterator[str]:
+    yield from (f"{label}{item}" for item in items[:most])
+    if len(items) > most:
+        yield f"{label}{len(items) - most:,} more, which --json lists"
+
+
+def audit_lines(result: Audit) -> Iterator[str]:
+    yield from listed("FAULT: ", result.faults)
+    yield from listed("NOT COMPARED: ", result.uncompared)
+    yield from listed("note: ", result.notes)
+    for report in result.evals:
+        yield from _eval_lines(report)
+    for report in result.other_attempts:
+        outcome = [report.status, *report.figures[:1], report.counts, report.replayed and REPLAYED]
+        outcome += [f"{a.change} to {a.after[0]}" for a in report.amendments if a.after != a.before]
+        yield (
+            f"other attempt at {report.task} on {report.model}, {report.created}: "
+            + "; ".join(str(part) for part in outcome if part)
+        )
+    yield _verdict(result)
+
+
+def amendment_lines(amendment: Amendment) -> Iterator[str]:
+    by = f" by {amendment.by}" if amendment.by else ""
+    where = "" if amendment.applied else " in another copy"
+    yield f"{amendment.change}{where}{by}: {amendment.reason}"
+    before, after = ({f.name: f for f in side} for side in (amendment.before, amendment.after))
+    moved = [
+        f"{name}: {_value(before.get(name))} before, {_value(after.get(name))} after"
+        for name in {**before, **after}
+        if before.get(name) != after.get(name)
+    ]
+    yield from listed("  ", moved)
+    if amendment.applied:
+        yield from listed("  in ", amendment.changes, 20)
+
+
+def _value(figure: Figure | None) -> str:
+    return figure.shown if figure else "none"
+
+
+def _eval_lines(report: AttemptReport) -> Iterator[str]:
+    state = "" if report.confirmed else "NOT CONFIRMED, as signed: "
+    epochs, held = report.plan.get("epochs"), report.plan.get("dataset_samples")
+    scope = ""
+    if isinstance(epochs, int) and isinstance(held, int) and report.counts:
+        scope += f", in {epochs:,} epochs" if epochs > 1 else ""
+        scope += f"; the dataset has {held:,}" if held * epochs != report.counts.planned else ""
+    yield f"{state}{report.task} on {report.model}: {report.counts}{scope}"
+    yield from listed("  ", [_figure_line(figure, report) for figure in report.figures])
+    for amendment in report.amendments:
+        yield from (f"  {line}" for line in amendment_lines(amendment))
+
+
+def _figure_line(figure: Figure, report: AttemptReport) -> str:
+    line = str(figure) + (
+        "" if figure.samples is None else f" over {counted(figure.samples, 'sample')}"
+    )
+    if not report.confirmed:
+        return line
+    return line + (", recomputed" if figure.recomputed else ", not recomputed")
+
+
+def _verdict(result: Audit) -> str:
+    if not result.logs:
+        return "FAILED: the ledger does not verify, so no log was compared"
+    if result.faults:
+        verdict = f"FAILED with {counted(len(result.faults), 'fault')}"
+    elif not result.ok:
+        verdict = "INCOMPLETE" if result.samples else "NOTHING COMPARED"
+    else:
+        verdict = "OK in part" if result.uncompared else "OK"
+    matching = f"{result.matched:,} of {counted(result.receipts, 'receipt')} match"
+    if result.matched_from_log:
+        matching += f" ({result.matched_from_log:,} made from the log)"
+    scored = f"{counted(result.samples, 'scored sample')} in {counted(result.logs, 'log')}"
+    return f"{verdict}: {'; '.join([matching, scored, *_caveats(result)])}{_advice(result)}"
+
+
+def _caveats(result: Audit) -> Iterator[str]:
+    """What a reader of the last line alone must not miss."""
+    confirmed = [report for report in result.evals if report.confirmed]
+    if len(confirmed) == 1 and confirmed[0].figures and not result.faults:
+        headline = confirmed[0].figures[0]
+        yield f"{headline}{'' if headline.recomputed else ' (not recomputed)'}"
+    if any(report.replayed for report in result.evals):
+        yield f"figures {REPLAYED}"
+    amendments = [amendment for report in result.evals for amendment in report.amendments]
+    yield from dict.fromkeys(a.change for a in amendments if a.applied and a.change != "scored")
+    if any(not a.applied and a.change == "amended" for a in amendments):
+        yield "amended in another copy"
+    if result.failures_only:
+        logs = counted(len(result.failures_only), "log")
+        yield f"the receipts of {logs} cover failures only, and no figure"
+    if result.other_attempts:
+        yield counted(len(result.other_attempts), "other attempt")
+    if result.rules:
+        yield f"failure rules: {', '.join(result.rules)}"
+
+
+def _advice(result: Audit) -> str:
+    causes = {fault.cause for fault in result.faults}
+    if causes and causes <= {"no_receipt", "no_record"}:
+        return ". If you trust the logs, `corrlog-inspect backfill` signs what is missing"
+    if causes & {"score_changed", "figure_changed"}:
+        return ". The key's holder can sign an honest change with `corrlog-inspect amend`"
+    passes_in_part = result.matched or any(report.confirmed for report in result.evals)
+    if not causes and passes_in_part and not result.ok:
+        return ". --partial accepts what could not be compared"
+    return ""

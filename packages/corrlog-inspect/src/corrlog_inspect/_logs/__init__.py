@@ -1,0 +1,1 @@
+"""Reading eval logs, one sample at a time."""

@@ -1,0 +1,113 @@
+"""A log, read once and reduced to its header and a row for each sample."""
+
+import secrets
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from inspect_ai.log import read_eval_log
+
+from counterfoil_core import InputError
+from counterfoil_core.merkle import Tree, leaf_hash
+
+from .._model.attempt import Attempt
+from .._model.figures import Counts, figures_of, is_scored, planned_samples
+from .._model.header import header_parts, salted
+from .._model.results import Remark
+from .._model.rows import Row, Salts, score_values, whole_row
+from .._model.values import Json, digest, short
+from .files import member_name, read_log
+from .finding import reading
+from .shelf import Shelf
+
+
+class Logged(NamedTuple):
+    """What is kept of a sample beside its row. `key` opens the lock of its signed row."""
+
+    row: Row
+    key: str
+    scores: Json
+    metadata: Json
+
+    @property
+    def values(self) -> Json:
+        return score_values({"scores": self.scores})
+
+
+class Scan:
+    def __init__(
+        self, name: str, shelf: Shelf, on_sample: Callable[[Json, Row], None] | None = None
+    ) -> None:
+        self.name = name
+        self.shelf = shelf
+        self.group = secrets.token_hex(8)
+        self.size = 0
+        self.misfiled: list[Row] = []
+        self._on_sample = on_sample
+        self._scored = self._errored = self._keys = 0
+        with reading(name):
+            self.contents = read_log(name, self._add)
+            self.header = self.contents.header
+            spec = self.header["eval"]
+            if not spec.get("eval_id"):
+                # Inspect works one out for a log from before there were any.
+                spec["eval_id"] = self._inspects_attempt.eval_id
+            self.attempt = Attempt.of(spec)
+            self.status = str(self.header.get("status", "started"))
+            self.merged = "shards" in spec
+            self.figures = figures_of(self.header.get("results"))
+            self.parts = header_parts(self.header)
+            planned = planned_samples(self.header)
+        unscored = max(0, planned - self._scored - self._errored)
+        self.counts = Counts(planned, self._scored, self._errored, unscored)
+
+    def samples(self) -> Iterator[Logged]:
+        return (Logged(row, *extra) for row, extra in self.shelf.each(self.group))
+
+    def leaves(self) -> Iterator[bytes]:
+        return (leaf_hash(bytes.fromhex(text)) for text in self.shelf.digests(self.group))
+
+    @cached_property
+    def root(self) -> str:
+        tree = Tree()
+        for leaf in self.leaves():
+            tree.add(leaf)
+        return tree.root().hex()
+
+    def digests(self, salt: str) -> dict[str, str]:
+        """A digest of each part of the header, and of each reduction."""
+        reductions = {f"reductions[{n}]": text for n, text in enumerate(self.contents.reductions)}
+        return salted(self.parts, salt) | salted(reductions, self._with_every_key(salt))
+
+    def layout(self, salt: str) -> str | None:
+        layout = self.contents.layout
+        return layout and short(digest(self._with_every_key(salt), "layout", layout))
+
+    def remark(self, cause: str, message: str, row: Row | None = None, *fields: str) -> Remark:
+        sample, epoch = (row.id, row.epoch) if row else (None, None)
+        return Remark(cause, message, self.name, sample, epoch, fields)
+
+    def _with_every_key(self, salt: str) -> str:
+        """These parts repeat the samples' text, so redacting any sample must take their salt."""
+        return f"{salt}{self._keys:x}"
+
+    @cached_property
+    def _inspects_attempt(self) -> Attempt:
+        return Attempt.of(dict(read_eval_log(self.name, header_only=True).eval))
+
+    def _add(self, sample: Json, member: str | None) -> None:
+        if "scores" not in sample and "score" in sample:
+            raise InputError(f"{self.name} has an old form; run `inspect log convert` on it first")
+        salts = Salts.of(sample)
+        task_id = "" if sample.get("uuid") else self._inspects_attempt.task_id
+        row = whole_row(sample, task_id, salts)
+        extra = [salts.lock, sample.get("scores") or {}, sample.get("metadata") or {}]
+        self.shelf.put(self.group, row, extra)
+        self.size += 1
+        self._errored += row.errored
+        self._scored += not row.errored and is_scored(score_values(sample))
+        self._keys += int(salts.lock, 16)
+        if member and member != member_name(sample):
+            self.misfiled.append(row)
+        if self._on_sample:
+            self._on_sample(sample, row)

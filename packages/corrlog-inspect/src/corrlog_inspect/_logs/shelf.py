@@ -1,0 +1,86 @@
+"""Rows in a temporary file, so that memory does not grow with the number of samples."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import Any
+
+from .._model.rows import Row
+from .._model.values import DECODER, spelled
+
+_row = Row.model_validate_json
+
+
+class Shelf:
+    """Named groups of rows. Each row may have any JSON beside it, as its `extra`."""
+
+    def __init__(self) -> None:
+        # With no name, SQLite uses a private file, which it creates only once its cache is full.
+        self._db = sqlite3.connect("")
+        self._db.executescript(
+            """
+            PRAGMA journal_mode = OFF;
+            CREATE TABLE rows (grp TEXT, uuid TEXT, slot TEXT, digest TEXT, row TEXT, extra TEXT);
+            CREATE INDEX by_uuid ON rows (uuid, grp);
+            CREATE INDEX by_slot ON rows (grp, slot);
+            """
+        )
+
+    def put(self, group: str, row: Row, extra: object = None) -> None:
+        text = row.model_dump_json(exclude_defaults=True)
+        values = (group, row.uuid, row.slot, row.digest, text, spelled(extra))
+        self._db.execute("INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?)", values)
+
+    def inherit(self, group: str, base: str) -> None:
+        """Add the rows of `base` for the samples that `group` lacks."""
+        self._db.execute(
+            f"INSERT INTO rows SELECT :other, uuid, slot, digest, row, extra {_LACKING}",
+            {"group": base, "other": group},
+        )
+
+    def get(self, group: str, uuid: str) -> Row | None:
+        return next(self._rows("FROM rows WHERE uuid = ? AND grp = ?", (uuid, group)), None)
+
+    def extras(self, group: str, uuid: str) -> list[Any]:
+        found = self._db.execute("SELECT extra FROM rows WHERE uuid = ? AND grp = ?", (uuid, group))
+        return [DECODER.decode(extra) for (extra,) in found]
+
+    def in_slot(self, group: str, slot: str) -> list[Row]:
+        return list(self._rows("FROM rows WHERE grp = ? AND slot = ?", (group, slot)))
+
+    def groups_with(self, uuid: str) -> list[str]:
+        """In the order in which their rows came."""
+        found = self._db.execute("SELECT grp FROM rows WHERE uuid = ? ORDER BY rowid", (uuid,))
+        return [group for (group,) in found]
+
+    def each(self, group: str) -> Iterator[tuple[Row, Any]]:
+        found = self._db.execute("SELECT row, extra FROM rows WHERE grp = ?", (group,))
+        return ((_row(text), DECODER.decode(extra)) for text, extra in found)
+
+    def rows(self, group: str) -> Iterator[Row]:
+        return self._rows("FROM rows WHERE grp = ?", (group,))
+
+    def lacking(self, group: str, other: str) -> Iterator[Row]:
+        """The rows of `group` for samples that `other` does not have."""
+        return self._rows(_LACKING, {"group": group, "other": other})
+
+    def twins(self, group: str) -> Iterator[Row]:
+        """One row for each slot, and for each uuid, that a group has more than once."""
+        for column in ("slot", "uuid"):
+            query = f"FROM rows WHERE grp = ? GROUP BY {column} HAVING count(*) > 1"
+            yield from self._rows(query, (group,))
+
+    def digests(self, group: str) -> Iterator[str]:
+        found = self._db.execute("SELECT digest FROM rows WHERE grp = ? ORDER BY 1", (group,))
+        return (digest for (digest,) in found)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _rows(self, source: str, values: tuple[str, ...] | dict[str, str]) -> Iterator[Row]:
+        return (_row(text) for (text,) in self._db.execute(f"SELECT row {source}", values))
+
+
+_LACKING = """
+    FROM rows AS own WHERE grp = :group
+    AND NOT EXISTS (SELECT 1 FROM rows WHERE uuid = own.uuid AND grp = :other)
+"""

@@ -1,0 +1,231 @@
+"""What people really do with evals raises no alarm."""
+
+import math
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import inspect_ai
+import pytest
+from inspect_ai.dataset import Sample
+from inspect_ai.log import convert_eval_logs, merge_eval_log_shards, recompute_metrics
+from inspect_ai.model import get_model
+from inspect_ai.scorer import accuracy, bootstrap_stderr, grouped, mean, stderr, value_to_float
+from inspect_ai.solver import generate
+
+import eval_kit
+from agent_kit import run_agent_in_epochs
+from corrlog_inspect import Counts, audit, backfill
+from eval_kit import (
+    KEY,
+    LEDGER,
+    PUBLIC,
+    QUIET,
+    assert_confirmed,
+    causes,
+    delete,
+    edit,
+    failed,
+    faults,
+    flaky,
+    flip,
+    given,
+    log_files,
+    quiz,
+    run,
+    run_set,
+    scored,
+    steps,
+)
+
+MERGED = "logs/merged.eval"
+
+
+def figures(result):
+    return {figure.name: (figure.value, figure.recomputed) for figure in result.evals[0].figures}
+
+
+def test_a_graded_react_agent_in_a_sandbox_passes_with_epochs_and_reducers(replay):
+    replay(run_agent_in_epochs)
+
+    result = assert_confirmed()
+
+    assert result.evals[0].counts == Counts(planned=4, scored=4, errored=0, unscored=0)
+    assert figures(result)["model_graded_qa/pass_at_2/accuracy"] == (0.5, True)
+    assert all(f.recomputed and f.samples == 2 for f in result.evals[0].figures)
+
+
+def test_numbers_need_no_failure_rule_and_a_nan_counts_as_unscored(configured):
+    run(scored(0.25, 0.75, math.nan, metrics=[mean()]))
+
+    result = assert_confirmed()
+
+    assert result.evals[0].counts == Counts(planned=3, scored=2, errored=0, unscored=1)
+    assert (figures(result), failed()) == ({"given/mean": (0.5, True)}, [])
+
+
+def test_dict_scores_need_no_failure_rule(configured):
+    run(scored({"a": 1, "b": "I"}, {"a": math.nan, "b": "C"}, metrics={"*": [accuracy()]}))
+
+    expected = {"given/a/accuracy": (1, True), "given/b/accuracy": (0.5, True)}
+    assert figures(assert_confirmed()) == expected
+
+
+def test_metrics_that_a_log_cannot_rebuild_are_said_not_to_be_recomputed(configured):
+    dataset = [
+        Sample("Why?", metadata={"score": {"value": value}, "area": area})
+        for value, area in (("C", "law"), ("P", "law"), ("I", "art"))
+    ]
+    lenient = accuracy(value_to_float(correct="P", partial="C", incorrect="I"))
+    metrics = [grouped(mean(), "area"), stderr(cluster="area"), bootstrap_stderr(), lenient]
+    run(quiz(dataset=dataset, scorer=given(), metrics=metrics))
+
+    result = assert_confirmed()
+
+    assert figures(result)["given/law"] == (0.75, True)
+    assert figures(result)["given/stderr"][1]
+    assert not figures(result)["given/bootstrap_stderr"][1]
+    assert set(causes(result.notes)) == {"not_recomputed"}
+
+
+def test_errors_that_the_eval_allows_are_counted_beside_the_figure(configured):
+    run(flaky(), fail_on_error=False)
+
+    (report,) = assert_confirmed().evals
+
+    assert report.counts == Counts(planned=3, scored=2, errored=1, unscored=0)
+    assert (report.figures[0].value, report.figures[0].samples) == (0.5, 2)
+
+
+def test_objects_that_samples_share_and_go_on_changing_raise_no_alarm(configured):
+    seen = []
+
+    async def share(state):
+        seen.append(state.sample_id)
+        state.store.set("seen", seen)
+        state.output.completion = ""
+
+    model = get_model("mockllm/model", custom_outputs=[eval_kit.reply()] * 3, memoize=False)
+    run(quiz(solver=[generate(), eval_kit.answer(share)]), model=model, max_samples=1)
+    convert_eval_logs("logs", "json", "copies")
+
+    assert_confirmed(["logs", "copies"])
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"retry_immediate": False}, {"retry_cleanup": False}], ids=str
+)
+def test_a_retried_eval_set_passes_and_counts_each_sample_once(configured, options):
+    run_set(flaky(), temperature=0.5, **options)
+
+    result = assert_confirmed()
+
+    assert (result.samples, result.matched, result.evals[0].replayed) == (3, 2, False)
+    assert [other.status for other in result.other_attempts] == ["error"]
+    edit(delete)
+    assert "sample_removed" in causes(faults())
+
+
+def test_a_failure_with_an_error_may_be_replaced_by_its_retry(configured):
+    run_set(flaky(), score_on_error=True)
+
+    result = assert_confirmed()
+
+    assert failed() == ["japan", "japan", "peru"]
+    assert (result.matched, causes(result.notes)) == (2, ["retried"])
+
+
+STOPPED = """
+import anyio, os, signal
+from eval_kit import *
+
+@task
+def stopped():
+    async def stop(state):
+        if state.sample_id == "japan" and (number := int(os.environ.get("STOP_WITH", 0))):
+            while b'"id":"peru"' not in Path(LEDGER).read_bytes():
+                await anyio.sleep(0.05)
+            # Inspect writes what a killed eval can be recovered from in its own time.
+            await anyio.sleep(number == signal.SIGKILL)
+            os.kill(os.getpid(), number)
+            await anyio.sleep(30)
+
+    return quiz(stop, name=None)
+"""
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_an_interrupted_eval_passes_only_after_its_retry(configured, stop):
+    Path("stopped.py").write_text(STOPPED)
+    options = "--model mockllm/model --display none --max-samples 1 --temperature 0.5"
+    subprocess.run(
+        [Path(sys.executable).with_name("inspect"), "eval", "stopped.py@stopped", *options.split()],
+        env={**os.environ, "STOP_WITH": str(stop.value), "PYTHONPATH": os.path.dirname(__file__)},
+        capture_output=True,
+        timeout=120,
+    )
+    assert "unfinished" in causes(faults(partial=True))
+    assert [end["status"] for end in steps("end")] == ["cancelled"] * (stop == signal.SIGINT)
+
+    inspect_ai.eval_retry(log_files()[0], max_connections=3, **QUIET)
+
+    result = assert_confirmed()
+    assert (result.samples, result.matched, result.evals[0].replayed) == (3, 2, False)
+
+
+def run_shards():
+    for shard, ids in enumerate((["france", "peru"], ["japan"])):
+        run(sample_id=ids, log_dir=f"logs/merged.shards/{shard}")
+    merge_eval_log_shards(MERGED, quiz(), sample_count=3)
+
+
+def test_a_log_merged_from_shards_passes_with_or_without_them(replay):
+    replay(run_shards)
+
+    assert assert_confirmed().samples == 3
+    result = assert_confirmed(MERGED)
+    assert (figures(result)["match/accuracy"], result.other_attempts) == ((1 / 3, True), [])
+    assert backfill("logs", "backfilled.jsonl", KEY).written == 2
+    assert audit(MERGED, "backfilled.jsonl", PUBLIC).ok
+
+
+def drop_and_recompute(log, sample):
+    log.samples.remove(sample)
+    recompute_metrics(log)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        flip,
+        drop_and_recompute,
+        lambda log, _: setattr(log.results.scores[0].metrics["accuracy"], "value", 0.813),
+        lambda log, _: setattr(log.results.scores[0], "scored_samples", 30),
+        lambda log, _: setattr(log.results, "total_samples", 30),
+        lambda log, _: setattr(log.results.headline, "metric", "stderr"),
+        lambda log, _: log.results.scores[0].metrics.pop("stderr"),
+        lambda log, _: setattr(log.reductions[0].samples[1], "value", 1),
+        lambda log, _: setattr(log.eval.dataset, "name", "gpqa"),
+        lambda log, _: setattr(log.eval.scorers[0].metrics[0], "name", "unknown"),
+        lambda log, _: setattr(log.plan.config, "temperature", 0),
+    ],
+)
+def test_an_edited_merge_fails(replay, change):
+    replay(run_shards)
+
+    edit(change, MERGED)
+
+    assert faults(MERGED, partial=True)
+
+
+def test_a_merge_of_the_better_shard_alone_shows_the_other(replay):
+    replay(run_shards)
+    os.remove(MERGED)
+    os.rename("logs/merged.shards/1", "hidden")
+    merge_eval_log_shards(MERGED, quiz(), sample_count=2)
+
+    result = audit(MERGED, LEDGER, PUBLIC)
+
+    assert (result.ok, [other.figures[0].value for other in result.other_attempts]) == (False, [0])
