@@ -21,6 +21,11 @@ def cluster(require):
 
 
 @pytest.fixture
+def path(tmp_path):
+    return tmp_path / "receipts.jsonl"
+
+
+@pytest.fixture
 def url(cluster):
     """The URL of a ledger that does not exist yet."""
     return cluster.url(uuid.uuid4().hex)

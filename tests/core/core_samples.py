@@ -9,6 +9,7 @@ from counterfoil_core import Entry, Ledger, SigningKey, verify_ledger
 
 KEY = SigningKey(bytes(range(32)))
 STRANGER = SigningKey(bytes(range(1, 33)))
+SECRET = {"COUNTERFOIL_SIGNING_KEY": bytes(range(32)).hex()}
 PUBLIC = str(KEY.public_key)
 
 
@@ -35,6 +36,20 @@ def fill(location, count, key=KEY):
 
 def lines_of(path):
     return path.read_bytes().splitlines(keepends=True)
+
+
+def beside(path, suffix=".checkpoint"):
+    return Path(f"{path}{suffix}")
+
+
+def cut(path, keep):
+    path.write_bytes(b"".join(lines_of(path)[:keep]))
+
+
+def seal(location, count, key=KEY, **settings):
+    """Append to a ledger with the default settings, and close it."""
+    with Ledger(location, key, **settings) as ledger:
+        return ledger.append_many(map(entry, range(count)))
 
 
 def faults(location, keys=PUBLIC, **options):

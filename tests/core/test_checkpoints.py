@@ -1,11 +1,22 @@
 import base64
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
-from core_samples import KEY, PUBLIC, STRANGER, counterfoil, entry, faults, fill, lines_of
+from core_samples import (
+    KEY,
+    PUBLIC,
+    SECRET,
+    STRANGER,
+    beside,
+    counterfoil,
+    cut,
+    entry,
+    faults,
+    fill,
+    lines_of,
+)
 from counterfoil_core import (
     Checkpoint,
     EvidenceError,
@@ -14,8 +25,6 @@ from counterfoil_core import (
     merkle,
     verify_ledger,
 )
-
-SECRET = {"COUNTERFOIL_SIGNING_KEY": bytes(range(32)).hex()}
 
 
 @pytest.fixture
@@ -26,19 +35,11 @@ def path(tmp_path):
     return path
 
 
-def beside(path, suffix=".checkpoint"):
-    return Path(f"{path}{suffix}")
-
-
 def fill_past_the_checkpoint(path, count):
     """As a writer does that takes no notice of checkpoints."""
     hidden = beside(path).rename(beside(path, ".hidden"))
     fill(path, count)
     hidden.rename(beside(path))
-
-
-def cut(path, keep):
-    path.write_bytes(b"".join(lines_of(path)[:keep]))
 
 
 def test_the_published_checkpoints(shared_data):

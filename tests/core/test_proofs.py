@@ -1,6 +1,7 @@
 import base64
 import json
 import random
+import tracemalloc
 from hashlib import sha256
 
 import corrlog_core
@@ -123,3 +124,18 @@ def test_a_proof_is_not_written_over_a_signing_key(path, receipts, tmp_path):
     done = counterfoil("prove", path, receipts[0].id, "-o", tmp_path / "signing.key")
     assert done.returncode == 2 and "never overwritten" in done.stderr
     assert (tmp_path / "signing.key").read_text().strip() == bytes(range(32)).hex()
+
+
+def test_proving_takes_no_more_memory_in_a_longer_ledger(tmp_path):
+    def peak(count):
+        path = tmp_path / str(count)
+        receipt = fill(path, count)[count // 2]
+        Ledger(path, KEY).checkpoint()
+        tracemalloc.start()
+        try:
+            prove(path, receipt.id)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(300) + 60_000 > peak(3000)

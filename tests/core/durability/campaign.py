@@ -52,15 +52,15 @@ def forked(job, *arguments):
     return process
 
 
-def succeeds(process):
-    process.join(60)
+def succeeds(process, seconds=60):
+    process.join(seconds)
     process.kill()
     return process.exitcode == 0
 
 
 def write_until_killed(location, acknowledgements, seed):
     """Two threads append singly and in batches, some records many pages long, and checkpoint."""
-    ledger = Ledger(location, KEY)
+    ledger = Ledger(location, KEY, seal_within=0.02)
     notes = os.open(acknowledgements, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 
     def write(chance):

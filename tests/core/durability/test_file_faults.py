@@ -35,11 +35,6 @@ OS_CALLS = ["open", "fstat", "stat", "lseek", "read", "write", "fsync", "mkdir",
 CALLS = [(builtins, "open"), (fcntl, "flock"), *((os, name) for name in OS_CALLS)]
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "receipts.jsonl"
-
-
 @contextmanager
 def failing_call(number):
     """Fail the file system call with that number. Yields the names of the calls made."""
