@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import corrlog_core
@@ -29,6 +30,7 @@ SEED = os.urandom(32).hex()
 KEY = SigningKey.parse(SEED)
 PUBLIC = str(KEY.public_key)
 PUBLISHED = "corrlog-core 0.2.2"
+LARGE = 250_000
 AGENT = "provider/model"
 REASON = "the sample was scored as incorrect"
 
@@ -43,6 +45,12 @@ METADATA = {
     "epoch": 1,
     "subject_ref": "inspect:mVrZHJ7k2oTq9bYcXw4LdE/c7DnE2vLmS9iAo4PqTyKuZ",
 }
+
+ONE_RECORD = """
+import sys
+from counterfoil_core import Entry, Ledger, SigningKey
+Ledger(sys.argv[1], SigningKey.parse(sys.argv[2])).append(Entry.action(agent="a", type="t"))
+"""
 
 PUBLISHED_VERIFY = """
 import sys, corrlog_core
@@ -61,7 +69,7 @@ def action():
 
 
 def filled(path, count, make):
-    ledger, entry = Ledger(path, KEY, sync=False), make()
+    ledger, entry = Ledger(path, KEY, sync=False, seal_within=None), make()
     for start in range(0, count, 5000):
         ledger.append_many([entry] * min(5000, count - start))
     return path
@@ -94,6 +102,8 @@ def signing(folder):
         lambda: (KEY.sign(bytes(600)), KEY.sign(bytes(1200))),
         calls=300,
     )
+    fast.close()
+    durable.close()
     yield Row("Append a correction, sync off", unsynced, theirs, PUBLISHED)
     yield Row("Append a correction, sync on", synced, theirs, f"{PUBLISHED}, which never syncs")
     yield Row("Append a correction, sync off", unsynced, bare, "its two bare signatures")
@@ -145,10 +155,12 @@ def whole_commands(folder):
 
     plain, sealed = folder / "50k-action.jsonl", folder / "sealed.jsonl"
     sealed.write_bytes(plain.read_bytes())
-    ledger = Ledger(sealed, KEY)
+    ledger = Ledger(sealed, KEY, seal_within=None)
     yield Row("First checkpoint of 50,000 records", *side_by_side(ledger.checkpoint, rounds=1))
     jobs = (command("counterfoil", "verify", path, "--key", PUBLIC) for path in (sealed, plain))
-    yield Row("`counterfoil verify`, 50,000 under a checkpoint", *side_by_side(*jobs), "none")
+    yield Row(
+        "`counterfoil verify`, 50,000 under a checkpoint", *side_by_side(*jobs, rounds=3), "none"
+    )
 
     receipt = ledger.append(correction())
     ledger.checkpoint()
@@ -168,16 +180,27 @@ def whole_commands(folder):
         yield Row(name, *side_by_side(job, rounds=3))
 
 
-def a_million(folder):
+def a_large_ledger(folder):
     small = filled(folder / "ten.jsonl", 10, action)
-    large = filled(folder / "million.jsonl", 1_000_000, action)
+    large = filled(folder / "large.jsonl", LARGE, action)
     ledgers = [Ledger(path, KEY, sync=False) for path in (large, small)]
+    with ThreadPoolExecutor(1) as pool:
+        writer, waits = Ledger(large, KEY, sync=False, seal_within=None), []
+        sealing = pool.submit(ledgers[0].checkpoint)
+        while not sealing.done():
+            waits += side_by_side(lambda: writer.append(action()), rounds=1)
+            time.sleep(0.005)
+    yield Row(f"The longest append during the first seal of {LARGE:,} records", max(waits))
     appends = (lambda ledger=ledger: ledger.append(correction()) for ledger in ledgers)
-    yield Row("Append at a million records", *side_by_side(*appends, calls=200), "at ten")
-    for ledger in ledgers:
-        ledger.checkpoint()
+    yield Row(f"Append at {LARGE:,} records", *side_by_side(*appends, calls=200), "at ten")
     renewals = (lambda one=one: (one.append(action()), one.checkpoint()) for one in ledgers)
-    yield Row("Renew a checkpoint at a million records", *side_by_side(*renewals), "at 1,400")
+    yield Row(f"Renew a checkpoint at {LARGE:,} records", *side_by_side(*renewals), "at 1,400")
+    processes = (
+        lambda path=path: subprocess.run([sys.executable, "-c", ONE_RECORD, path, SEED], check=True)
+        for path in (large, small)
+    )
+    name = f"A process that appends one record and seals, at {LARGE:,} records"
+    yield Row(name, *side_by_side(*processes), "at 1,400")
 
     program = Path(sys.executable).with_name("counterfoil")
     start, peak = time.perf_counter(), 0
@@ -191,7 +214,7 @@ def a_million(folder):
             pass
         time.sleep(0.05)
     assert process.returncode == 0
-    yield Row("`counterfoil verify`, a million actions", time.perf_counter() - start)
+    yield Row(f"`counterfoil verify`, {LARGE:,} actions", time.perf_counter() - start)
     yield Row("Its peak memory, all processes added up", peak / 1e6, unit="MB")
 
 
@@ -208,5 +231,5 @@ def measure():
     yield from starting()
     yield from encoding()
     with tempfile.TemporaryDirectory() as name:
-        for part in (signing, verifying, whole_commands, a_million):
+        for part in (signing, verifying, whole_commands, a_large_ledger):
             yield from part(Path(name))

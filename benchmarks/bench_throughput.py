@@ -3,8 +3,11 @@
 The ledgers go in the temporary folder, so set TMPDIR to measure another disk.
 """
 
+import multiprocessing
+import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,6 +20,7 @@ from postgres_cluster import Cluster, programs
 
 KEY = SigningKey.generate()
 THREADS = 16
+PROCESSES = 8
 SINGLES = 800
 
 
@@ -53,11 +57,29 @@ def singles(store: str, ledger: Ledger) -> Iterator[Row]:
     yield Row(f"A single append among {THREADS} threads, {store}", many, one, "one thread")
 
 
+def timed_appends(location: str | Path, start: float) -> list[float]:
+    waits = []
+    with Ledger(location, KEY) as ledger:
+        time.sleep(max(0, start - time.time()))
+        while time.time() < start + 4:
+            waits += side_by_side(lambda: ledger.append(action(0)), rounds=1)
+    return waits
+
+
+def contended(store: str, location: str | Path) -> Row:
+    with multiprocessing.get_context("fork").Pool(PROCESSES) as pool:
+        jobs = pool.starmap(timed_appends, [(location, time.time() + 0.5)] * PROCESSES)
+    cuts = statistics.quantiles([wait for waits in jobs for wait in waits], n=100)
+    name = f"An append among {PROCESSES} processes, 99th percentile, {store}"
+    return Row(name, cuts[98], cuts[49], "the median")
+
+
 def rows(store: str, location: str | Path) -> Iterator[Row]:
     with Ledger(location, KEY) as ledger:
         for size in 100, 1000, 10_000:
             yield batches(store, ledger, size)
         yield from singles(store, ledger)
+    yield contended(store, location)
 
 
 def measure() -> Iterator[Row]:

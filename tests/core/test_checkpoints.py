@@ -16,6 +16,7 @@ from core_samples import (
     faults,
     fill,
     lines_of,
+    seal,
 )
 from counterfoil_core import (
     Checkpoint,
@@ -23,7 +24,9 @@ from counterfoil_core import (
     Ledger,
     PublicKey,
     merkle,
+    prove,
     verify_ledger,
+    verify_proof,
 )
 
 
@@ -195,3 +198,13 @@ def test_a_link_to_a_ledger_leads_to_its_checkpoint_too(path, tmp_path):
     assert verify_ledger(path, PUBLIC).covered == 6
     cut(path, 5)
     assert faults(link) == [(None, "truncated")]
+
+
+def test_sixteen_signatures_of_five_kilobytes_are_accepted(path):
+    [receipt] = fill(path, 1)
+    Ledger(path, KEY).checkpoint()
+    with beside(path).open("a", encoding="utf-8") as note:
+        note.writelines(f"— pq{n} {base64.b64encode(bytes(5000)).decode()}\n" for n in range(16))
+    assert verify_proof(prove(path, receipt.id), PUBLIC).index == 5
+    seal(path, 1)
+    assert verify_ledger(path, PUBLIC).covered == 7

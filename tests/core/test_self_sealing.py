@@ -33,6 +33,7 @@ from counterfoil_core import (
     Ledger,
     LedgerError,
     SigningKey,
+    superseded_action,
     verify_ledger,
 )
 from durability.campaign import forked, succeeds, wait_until
@@ -263,7 +264,7 @@ def test_a_clock_that_runs_backwards_gets_one_note(path, monkeypatch):
         def now(_):
             return datetime(2030, 1, 1, 0, 0, next(seconds), tzinfo=UTC)
 
-    monkeypatch.setattr("counterfoil_core._format.signatures.datetime", Clock)
+    monkeypatch.setattr(sys.modules[superseded_action.__module__], "datetime", Clock)
     for _ in range(5):
         fill(path, 1)
     result = verify_ledger(path, PUBLIC)

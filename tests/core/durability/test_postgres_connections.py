@@ -77,7 +77,7 @@ def test_no_setting_reaches_the_next_client_of_pgbouncer(cluster, require):
         with running([program("pgbouncer"), "config"], port, home, **owner):
             before, url = settings(), cluster.url(uuid.uuid4().hex, port=port)
             seal(url, 3)
-            assert verify_ledger(url, PUBLIC).covered == 3
-            after = settings()
+            after, result = settings(), verify_ledger(url, PUBLIC)
     # PgBouncer itself sets this one for each client.
     assert {row for row in set(before) ^ set(after) if row[0] != "application_name"} == set()
+    assert result.covered == 3

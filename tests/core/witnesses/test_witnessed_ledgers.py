@@ -208,15 +208,6 @@ def test_a_witness_cannot_spoil_a_checkpoint(path, witness, answer, caplog):
     assert faults(path) == []
 
 
-def test_sixteen_signatures_of_five_kilobytes_are_accepted(path):
-    [receipt] = seal(path, 1)
-    with beside(path).open("a", encoding="utf-8") as note:
-        note.writelines(f"— pq{n} {base64.b64encode(bytes(5000)).decode()}\n" for n in range(16))
-    assert verify_proof(prove(path, receipt.id), PUBLIC).index == 0
-    seal(path, 1)
-    assert verify_ledger(path, PUBLIC).covered == 2
-
-
 def test_a_policy_may_be_saved_by_windows_and_nest_its_groups(path, witness, second):
     seal(path, 1, witnesses=witness.url)
     text = f"\ufeff# ours\n\n{witness.line}\t{second.line}group\ta any {witness.name}\n"

@@ -1,7 +1,6 @@
 """Text as people save it."""
 
 import os
-from pathlib import Path
 
 from ._errors import InputError
 
@@ -17,7 +16,7 @@ def decode_text(data: bytes, name: str) -> str:
 def read_limited(path: str | os.PathLike[str], limit: int, what: str) -> bytes:
     """The bytes of a file that should be small. `what` names it in errors."""
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with open(os.path.expanduser(path), "rb") as file:
             data = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"cannot read {what}: {error.strerror}") from None

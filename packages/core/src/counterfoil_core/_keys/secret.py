@@ -3,7 +3,7 @@
 import os
 from typing import NoReturn, Self
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from nacl.bindings import crypto_sign, crypto_sign_seed_keypair
 
 from .. import _base64
 from .._errors import InputError
@@ -14,8 +14,12 @@ class SigningKey:
     """A secret key. Make one with `generate`, `parse` or `load`."""
 
     def __init__(self, seed: bytes) -> None:
-        self._key = Ed25519PrivateKey.from_private_bytes(seed)
-        self.public_key = PublicKey(self._key.public_key().public_bytes_raw())
+        if not isinstance(seed, bytes) or len(seed) != 32:
+            raise InputError("a signing key is a seed of 32 bytes; SigningKey.parse takes its text")
+        public, secret = crypto_sign_seed_keypair(seed)
+        self.public_key = PublicKey(public)
+        # In a closure, so that tools which print an object's attributes do not show it.
+        self._secret = lambda: secret
 
     @classmethod
     def generate(cls) -> Self:
@@ -56,12 +60,12 @@ class SigningKey:
             raise InputError(f"{path} already exists, and a key is never overwritten") from None
         with open(descriptor, "w", encoding="ascii") as file:
             # Hex, so that a secret can never be mistaken for a public key.
-            file.write(self._key.private_bytes_raw().hex() + "\n")
+            file.write(self._secret()[:32].hex() + "\n")
             file.flush()
             os.fsync(descriptor)
 
     def sign(self, message: bytes) -> bytes:
-        return self._key.sign(message)
+        return crypto_sign(message, self._secret())[:64]
 
     def __repr__(self) -> str:
         return f"SigningKey(public={self.public_key})"

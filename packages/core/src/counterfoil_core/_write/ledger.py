@@ -148,7 +148,7 @@ class Ledger:
 
 def open_ledger(
     location: Location,
-    key_file: Location | None = None,
+    key_file: Location | Signer | None = None,
     *,
     witnesses: Witnesses | None = None,
     timestamp_authority: str | None = None,
@@ -157,7 +157,7 @@ def open_ledger(
     """A ledger whose signer, witnesses and authority come from the environment unless given."""
     return Ledger(
         location,
-        load_signer(key_file, environ=environ),
+        key_file if isinstance(key_file, Signer) else load_signer(key_file, environ=environ),
         witnesses=witnesses or re.findall(r"[^\s,]+", environ.get(WITNESSES_VARIABLE, "")),
         timestamp_authority=timestamp_authority or environ.get(AUTHORITY_VARIABLE) or None,
     )
