@@ -1,6 +1,7 @@
 """A secret key in this process. No message, `repr` or pickle holds it."""
 
 import os
+from collections.abc import Callable
 from typing import NoReturn, Self
 
 from nacl.bindings import crypto_sign, crypto_sign_seed_keypair
@@ -19,7 +20,7 @@ class SigningKey:
         public, secret = crypto_sign_seed_keypair(seed)
         self.public_key = PublicKey(public)
         # In a closure, so that tools which print an object's attributes do not show it.
-        self._secret = lambda: secret
+        self._secret: Callable[[], bytes] = lambda: secret
 
     @classmethod
     def generate(cls) -> Self:
