@@ -295,11 +295,11 @@ def test_the_action_is_the_one_frozen_before_the_tool_changed_its_arguments(valu
     assert actions == [verifier.freeze("sort", {"items": [value]}).action_id]
 
 
-def test_a_call_whose_arguments_cannot_be_frozen_is_withheld():
+def test_a_call_whose_arguments_cannot_be_frozen_does_not_run():
     cycle = []
     cycle.append(cycle)
-    with pytest.raises(ToolCallStopped, match="could not be checked"):
-        verified(lambda items: "Sorted.")(cycle)
+    with pytest.raises(ToolCallStopped, match="action.unchecked"):
+        verified(lambda items: 1 / 0)(cycle)
 
 
 @pytest.mark.parametrize("waiting", ["ledger", "reviewer"])

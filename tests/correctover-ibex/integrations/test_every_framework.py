@@ -7,11 +7,13 @@ import time
 import pytest
 
 from correctover_ibex import CorrectoverIbexVerifier, sha256_jcs
+from correctover_ibex.integrations import Approval
 from counterfoil_core import Ledger, SigningKey
 from integrations.planted import (
     DOUBTFUL,
     FAILED,
     INJECTION,
+    NOT_RUN,
     SECRET,
     WITHHELD,
     BrokenVerifier,
@@ -139,12 +141,74 @@ def test_a_verifier_that_raises_withholds_the_result_and_leaves_a_record(agent, 
     output = printed()
     assert "raised RuntimeError" in output and SECRET not in seen.everything + output
     [record] = books.records()
-    assert record["note"] == "the check raised RuntimeError"
+    assert "the check raised RuntimeError" in record["metadata"]["summary"]
 
 
-def test_a_result_whose_receipt_cannot_be_written_is_withheld(agent, unwritable, printed):
-    assert agent(lambda city: GOOD, verifier=unwritable).results[0].startswith(WITHHELD)
-    assert "LedgerError" in printed()
+def test_a_call_whose_authorization_cannot_be_written_does_not_run(agent, unwritable, printed):
+    ran = []
+    assert agent(ran.append, verifier=unwritable).results[0].startswith(NOT_RUN)
+    assert not ran and "LedgerError" in printed()
+
+
+def test_a_result_whose_receipt_cannot_be_written_is_withheld(agent, books):
+    def answer(city):
+        books.path.write_bytes(b"")
+        return GOOD
+
+    assert agent(answer).results[0].startswith(WITHHELD)
+
+
+def test_a_denied_tool_never_runs_and_the_model_is_told_why(agent, books):
+    ran = []
+    [result] = agent(ran.append, verifier=books.verifier(call_rules={"deny": ["wea*"]})).results
+    assert not ran and result.startswith(NOT_RUN) and "action.tool_denied" in result
+    assert books.steps() == [("start", "action"), ("authorization", "correction")]
+
+
+@pytest.mark.parametrize("approved", [True, False])
+def test_a_held_tool_runs_once_if_it_is_approved_and_else_never(agent, books, approved):
+    ran = []
+    [result] = agent(
+        lambda city: ran.append(city) or GOOD,
+        verifier=books.verifier(call_rules={"needs_approval": True}),
+        on_approval=lambda permit: Approval(approved, by="user:ana"),
+    ).results
+    assert ran == ["Paris"] * approved
+    assert result == GOOD if approved else "action.not_approved" in result
+    [approval] = [r for r in books.everything() if r["metadata"]["step"] == "approval"]
+    assert (approval["metadata"]["by"], approval["kind"] == "action") == ("user:ana", approved)
+    assert len({r["metadata"]["run_id"] for r in books.everything()}) == 1
+
+
+def test_the_authorization_is_in_the_ledger_before_the_tool_runs(agent, books):
+    before = []
+    agent(lambda city: before.extend(books.steps()) or GOOD)
+    assert before == [("start", "action"), ("authorization", "action")]
+
+
+def test_a_limit_holds_for_calls_in_parallel(agent, books):
+    ran = []
+    verifier = books.verifier(call_rules={"max_calls": 3})
+    agent(lambda city: ran.append(city) or GOOD, cities=list("abcdefgh"), verifier=verifier)
+    assert len(ran) == 3
+
+
+def test_observing_lets_a_denied_call_run_and_records_that(agent, books):
+    verifier = books.verifier(call_rules={"deny": ["weather"]})
+    assert agent(lambda city: GOOD, verifier=verifier, observe_only=True).results == [GOOD]
+    assert books.steps()[1:] == [
+        ("authorization", "correction"),
+        ("override", "action"),
+        ("outcome", "action"),
+    ]
+
+
+def test_calls_inside_a_runs_block_belong_to_it(agent, books):
+    verifier = books.verifier()
+    with verifier.run("run-42", principal="user:ana"):
+        agent(lambda city: GOOD, verifier=verifier)
+    named = {(r["metadata"]["run_id"], r["principal"]["id"]) for r in books.everything()}
+    assert named == {("run-42", "user:ana")} and len(books.everything()) == 4
 
 
 def test_fifty_parallel_calls_of_one_tool_each_get_their_own_verdict(agent, books):

@@ -109,12 +109,13 @@ def test_a_timeout_is_a_failure(guarded, books):
     assert result_of(guarded(weather)).startswith(FAILED) and books.decisions() == ["BLOCK"]
 
 
-def test_arguments_that_are_not_json_are_a_failure(guarded, books):
+def test_arguments_that_are_not_json_are_refused_without_a_pause(guarded, books):
     model = ScriptedModel(
         [[function_call("weather", "{", call_id="c")], [assistant_message("No.")]]
     )
-    assert result_of(guarded(weather_tool(lambda: "Mild."), model=model)).startswith(FAILED)
-    assert books.decisions() == ["BLOCK"]
+    agent = guarded(weather_tool(lambda: "Mild."), model=model).clone()
+    assert "not a JSON object" in result_of(agent)
+    assert books.steps()[-1] == ("authorization", "correction")
 
 
 @pytest.mark.parametrize("text", ["Ada is in Paris.", "Error: Ada has no station."])

@@ -14,7 +14,7 @@ from correctover_ibex import (
     VerificationRequest,
     VerifierDepth,
 )
-from correctover_ibex.integrations import Gate, Observer, Reviewer
+from correctover_ibex.integrations import Approver, Gate, Observer, Reviewer
 from counterfoil_core import InputError
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ class CorrectoverCrewAIAdapter:
         self,
         verifier: CorrectoverIbexVerifier | None = None,
         *,
+        on_approval: Approver | None = None,
         on_escalate: Reviewer | None = None,
         on_verdict: Observer | None = None,
         observe_only: bool = False,
@@ -78,6 +79,7 @@ class CorrectoverCrewAIAdapter:
         self._hooks: Hooks | None = None
         self._gate = Gate(
             verifier,
+            on_approval=on_approval,
             on_escalate=on_escalate,
             on_verdict=on_verdict,
             observe_only=observe_only,

@@ -1,8 +1,8 @@
 """Puts a gate between CrewAI and its tools.
 
 CrewAI caches, prints and emits a result, and may make it the final answer, before it asks the
-after-hooks. So the before-hook only announces a call, the check runs inside the method by which
-CrewAI calls the tool, and the after-hook checks whatever did not come that way.
+after-hooks. So the before-hook only announces a call, which is authorized and checked inside the
+method by which CrewAI calls the tool. The hooks themselves deal with what does not come that way.
 """
 
 import functools
@@ -21,8 +21,10 @@ try:
 except ImportError as error:
     raise ImportError("the adapter needs the extra correctover-ibex[crewai]") from error
 
+from correctover_crewai._runs import run_of
 from correctover_ibex import hashed_identity
-from correctover_ibex.integrations import Call, Gate, Reading, Stop, is_control_flow, read_plainly
+from correctover_ibex.integrations import Call, Gate, Reading, Stop, read_plainly
+from correctover_ibex.integrations._conversations import Conversations
 
 _ENTRY_POINTS = (
     (BaseTool, "run"),
@@ -43,6 +45,8 @@ class _Announced(Struct):
     context: Any
     original: Any
     """The user's tool, where the context has only CrewAI's structured form of it."""
+    early: Call | None = None
+    """The call as the before-hook authorized it, for a tool whose own `run` is not wrapped."""
     is_claimed: bool = False
     checked: Any = _NOTHING
     """What was handed to CrewAI after the check: a value, or an exception that was raised."""
@@ -50,7 +54,7 @@ class _Announced(Struct):
 
 class Hooks:
     def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+        self._gate, self._conversations = gate, Conversations(gate.verifier)
         self._announced: ContextVar[_Announced | None] = ContextVar("call", default=None)
         self._wrappers: dict[tuple[type, str], Any] = {}
 
@@ -72,8 +76,16 @@ class Hooks:
             if vars(owner)[name] is wrapper:
                 setattr(owner, name, self._wrappers.pop((owner, name)).__wrapped__)
 
-    def _before(self, context: Any) -> None:
-        self._announced.set(_Announced(context, _original(context.tool)))
+    def _before(self, context: Any) -> bool | None:
+        announced = _Announced(context, _original(context.tool))
+        self._announced.set(announced)
+        if not _overrides(announced.original.__class__, "run"):
+            return None
+        try:
+            announced.early = self._gate.begin(**self._facts(context, context.tool_input))
+        except Exception:  # CrewAI would swallow it, and run the tool
+            return None if self._gate.observe_only else False
+        return None if announced.early.stop is None else False
 
     def _wrap(self, method: Callable[..., Any], takes_input: bool) -> Callable[..., Any]:
         """The call is recorded with what the tool is given, after every before-hook's changes."""
@@ -81,32 +93,44 @@ class Hooks:
         def run(tool: Any, /, *args: Any, **kwargs: Any) -> Any:
             if (announced := self._claim(tool)) is None:
                 return method(tool, *args, **kwargs)
-            call = self._begin(
-                announced.context, _input(*args, **kwargs) if takes_input else kwargs
+            arguments = _input(*args, **kwargs) if takes_input else kwargs
+            call = self._still_good(announced, arguments) or self._gate.begin(
+                **self._facts(announced.context, arguments)
             )
+            if call.stop is not None:
+                return self._deliver(announced, None, False, call.stop)
             try:
                 outcome, raised = method(tool, *args, **kwargs), False
-            except Exception as error:
-                if is_control_flow(error):
-                    raise
-                outcome, raised = error, True
+            except BaseException as error:
+                outcome, raised = self._gate.failure(call, error), True
             stop = self._gate.finish(call, outcome, _reader(tool, outcome))
-            return self._deliver(announced, outcome, raised, stop)
+            return self._deliver(announced, call.output, raised, stop)
 
         async def arun(tool: Any, /, *args: Any, **kwargs: Any) -> Any:
             if (announced := self._claim(tool)) is None:
                 return await method(tool, *args, **kwargs)
-            call = self._begin(announced.context, _input(*args, **kwargs))
+            arguments = _input(*args, **kwargs)
+            call = self._still_good(announced, arguments) or await self._gate.abegin(
+                **self._facts(announced.context, arguments)
+            )
+            if call.stop is not None:
+                return self._deliver(announced, None, False, call.stop)
             try:
                 outcome, raised = await method(tool, *args, **kwargs), False
-            except Exception as error:
-                if is_control_flow(error):
-                    raise
-                outcome, raised = error, True
+            except BaseException as error:
+                outcome, raised = self._gate.failure(call, error), True
             stop = await self._gate.afinish(call, outcome, _reader(tool, outcome))
-            return self._deliver(announced, outcome, raised, stop)
+            return self._deliver(announced, call.output, raised, stop)
 
         return functools.wraps(method)(arun if inspect.iscoroutinefunction(method) else run)
+
+    def _still_good(self, announced: _Announced, arguments: Any) -> Call | None:
+        """The call that the before-hook authorized, unless its arguments have changed since."""
+        call, announced.early = announced.early, None
+        if call is not None and call.request.tool_input != arguments:
+            self._gate.cancelled(call)
+            return None
+        return call
 
     def _claim(self, tool: Any) -> _Announced | None:
         """The announced call, if it is of this tool. Tools that it calls in turn are its own."""
@@ -132,8 +156,13 @@ class Hooks:
         self._announced.set(None)
         if announced is not None and self._is_settled(announced, context):
             return None
-        call = self._begin(context, context.tool_input)
-        call.started = None
+        call = announced.early if announced is not None else None
+        if call is not None and call.stop is not None:
+            return call.stop.notice
+        if call is None:
+            call = self._gate.resume(**self._facts(context, context.tool_input))
+        else:  # a later hook may have changed them, and the result is then not the one allowed
+            call.request.tool_input = context.tool_input
         stop = self._gate.finish(call, context, _read_unseen)
         return None if stop is None else stop.notice
 
@@ -147,14 +176,16 @@ class Hooks:
         # A tool's own `run` may have changed the result in place since.
         return type(checked) in _FIXED or not _overrides(announced.original.__class__, "run")
 
-    def _begin(self, context: Any, arguments: Any) -> Call:
-        name = getattr(context.tool, "name", None) or context.tool_name
-        call = self._gate.begin(name, arguments)
-        request, agent = call.request, context.agent
-        request.tool_identity, request.caller_identity = _identities(
-            name, getattr(agent, "id", None), getattr(agent, "role", None)
-        )
-        return call
+    def _facts(self, context: Any, arguments: Any) -> dict[str, Any]:
+        name, agent = getattr(context.tool, "name", None) or context.tool_name, context.agent
+        tool, caller = _identities(name, getattr(agent, "id", None), getattr(agent, "role", None))
+        return {
+            "tool_name": name,
+            "arguments": arguments,
+            "run": run_of(self._conversations, context),
+            "tool_identity": tool,
+            "caller_identity": caller,
+        }
 
 
 @functools.lru_cache(maxsize=4096)

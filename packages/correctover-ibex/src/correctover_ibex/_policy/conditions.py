@@ -12,8 +12,8 @@ Test = Callable[[Mapping[str, Any]], bool | None]
 
 @cache
 def _environment() -> Any:
-    from cel_expr_python import cel
-    from cel_expr_python.ext import ext_strings
+    from cel_expr_python import cel  # type: ignore[import-untyped]
+    from cel_expr_python.ext import ext_strings  # type: ignore[import-untyped]
 
     text, anything = cel.Type.STRING, cel.Type.DYN
     variables = {"tool": text, "principal": text, "args": anything, "run": anything}

@@ -77,6 +77,23 @@ class Authority:
         proposals.inspect(proposal, self._policy, cwd)
         return self._decide(proposal)
 
+    def hold(self, tool: str, arguments: Any, tool_call_id: str) -> Permit | None:
+        """The permit of a call that needs approval. Any other call is left for `authorize`.
+
+        This is for a framework that asks whether to pause before it is ready to run the call.
+        """
+        proposal = proposals.proposal_of(self._policy, tool, arguments, tool_call_id)
+        proposals.inspect(proposal, self._policy, None)
+        permit = self._decide(proposal, only_if_held=True)
+        return permit if permit.ibex_decision == "ESCALATE" else None
+
+    def expire(self, permit: Permit) -> None:
+        """End the time in which a held call can be approved."""
+        with self._state:
+            if ticket := tickets.get(self._state, permit.call):
+                ticket["expires"] = 0.0
+                tickets.put(self._state, ticket)
+
     def approve(self, permit: Permit, *, by: str) -> Permit:
         """Approve a held call, and give its new permit. A limit reached since still denies it."""
         if self.answer(permit.call, approved=True, by=by):
@@ -135,7 +152,9 @@ class Authority:
         permit._receipt_id = ticket["receipt"]
         return permit
 
-    def _decide(self, proposal: Proposal, approved: str | None = None) -> Permit:
+    def _decide(
+        self, proposal: Proposal, approved: str | None = None, only_if_held: bool = False
+    ) -> Permit:
         state, action, now = self._state, proposal.action, self._now()
         rules = checks.call_policy(self._policy, action.tool)
         seal, targets = state.digest(proposal.action_id), self._targets(action, rules)
@@ -165,6 +184,8 @@ class Authority:
                 decision = decide(findings, 1.0, rules.tool)
             call = earlier["call"] if earlier else new_id()
             permit = Permit(decision, findings, call, proposal, self._policy, self, now, doubts)
+            if only_if_held and decision != "ESCALATE":
+                return permit
             if earlier and not is_approved and decision == "ESCALATE":
                 permit._receipt_id = earlier["receipt"]
                 return permit

@@ -22,6 +22,7 @@ from counterfoil_core import content_id
 if TYPE_CHECKING:
     from counterfoil_core import Receipt
 
+NOT_RUN = "Error: the tool did not run."
 _MAX_SHOWN = 2000
 
 
@@ -83,6 +84,12 @@ class Permit(Struct, dict=True, eq=False):
         """The `call` whose result held the value that this one is held for."""
         return self._origins[0].call if self._origins else None
 
+    @property
+    def expires(self) -> float:
+        """Until when a held call can be approved, in seconds since 1970."""
+        rules = self._policy.for_tool(self.tool_name).settings.call_rules
+        return self._time + rules.approval_seconds
+
     @cached_property
     def salt(self) -> str:
         """The secret that ties this call to the digests in its receipts."""
@@ -132,7 +139,7 @@ class Permit(Struct, dict=True, eq=False):
         advice = dict.fromkeys(ADVICE.get(finding.rule, "") for finding in stopping)
         if stopping[0].kind == "authority":
             advice = dict.fromkeys(list(advice)[:1])
-        lines = [f"Error: the tool did not run. {why}", *map(str, stopping), " ".join(advice)]
+        lines = [f"{NOT_RUN} {why}", *map(str, stopping), " ".join(advice)]
         return "\n".join(lines).rstrip()
 
     @property

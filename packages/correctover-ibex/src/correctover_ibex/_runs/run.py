@@ -71,6 +71,13 @@ class Run(Authority):
         text = "\n".join(map(origins.flattened, _parts(value)[1]))
         origins.note_text(self._state, text, f"{new_id()} {name_of(source)}")
 
+    def missed(self, source: str) -> None:
+        """Say that the model read something that the run cannot be given.
+
+        From then on, a call is held if its target is neither the user's nor from a record.
+        """
+        origins.note_unread(self._state, f"{new_id()} {name_of(source)}")
+
     def verify(
         self,
         request: VerificationRequest,
@@ -138,6 +145,16 @@ class Run(Authority):
         summary = f"A call of {name_of(permit.tool_name)} was cancelled before it gave a result."
         facts = about(permit) | {"rules": ["cancelled"], "summary": summary}
         self._note("cancelled", "ESCALATE", facts, permit.envelope)
+
+    def unchecked(self, request: VerificationRequest, permit: Permit | None, cause: str) -> None:
+        """Record that a call ran and got no verdict, since its check raised `cause`."""
+        call, tool = permit.call if permit else new_id(), name_of(request.tool_name)
+        with self._state:
+            if ticket := tickets.get(self._state, call):
+                tickets.close(self._state, ticket)
+        facts = {"tool": tool, "tool_call_id": request.tool_call_id, "call": call}
+        summary = f"The result of {tool} could not be checked: the check raised {cause}."
+        self._note("outcome", "ESCALATE", facts | {"rules": ["unchecked"], "summary": summary})
 
     def override(self, stopped: Permit | IbexVerdictResult, *, by: str) -> None:
         """Record that a stopped call runs after all, or that a stopped result reaches the model."""

@@ -1,11 +1,15 @@
 """Checks tool calls where agents run. Each framework has a module here, behind its own extra."""
 
+from correctover_ibex.integrations._call import Call
+from correctover_ibex.integrations._callbacks import Approval, Approver, Observer, Reviewer
 from correctover_ibex.integrations._decorator import verified
-from correctover_ibex.integrations._gate import Call, Gate, GateOptions, Observer, Reviewer
+from correctover_ibex.integrations._gate import Gate, GateOptions
 from correctover_ibex.integrations._reading import Reading, is_control_flow, read_plainly
 from correctover_ibex.integrations._stop import Stop, ToolCallStopped
 
 __all__ = [
+    "Approval",
+    "Approver",
     "Call",
     "Gate",
     "GateOptions",

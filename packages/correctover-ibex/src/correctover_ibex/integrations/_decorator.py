@@ -1,22 +1,25 @@
 """A gate around any function."""
 
 import functools
-import inspect
 import re
+import sys
 from collections.abc import AsyncIterator, Callable, Collection, Generator
 from contextlib import aclosing
 from typing import Any, Literal, TypeVar, Unpack, overload
 
-from correctover_ibex import CorrectoverIbexVerifier
+from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations._gate import Gate, GateOptions
-from correctover_ibex.integrations._run import Run
+from correctover_ibex.integrations._invocation import Invocation
 from counterfoil_core import InputError
 
 _T = TypeVar("_T")
 _TakesACall = Callable[[tuple[Any, ...], dict[str, Any]], _T]
 _F = TypeVar("_F", bound=Callable[..., Any])
 # What frameworks pass to a tool beside the model's arguments. Matched in an annotation's text.
-_CONTEXT = re.compile(r"\b(?:RunContextWrapper|ToolContext|ToolRuntime|RunnableConfig)\b")
+_CONTEXT = re.compile(
+    r"\b(?:RunContext(?:Wrapper)?|ToolContext|ToolRuntime|RunnableConfig)\b"
+    r"|\b(?:google\.adk|mcp|fastmcp)\.[\w.]*Context\b|^Context(?:\[|$| \|)"
+)
 
 
 @overload
@@ -40,11 +43,11 @@ def verified(
     on_stop: Literal["raise", "return"] = "raise",
     **options: Unpack[GateOptions],
 ) -> Any:
-    """Check each call of a function, which keeps its signature: `@verified(verifier)`.
+    """Authorize and check each call of a function, which keeps its signature.
 
-    A stopped result raises ToolCallStopped or, with `on_stop="return"`, becomes the notice for
-    the model. `name` is the tool's name in the policy and in receipts. `ignore` lists parameters
-    that are no part of the action, such as a connection.
+    A stopped call or result raises ToolCallStopped or, with `on_stop="return"`, becomes the notice
+    for the model. `name` is the tool's name in the policy and in receipts. `ignore` lists
+    parameters that are no part of the action, such as a connection.
     """
     if on_stop not in ("raise", "return"):
         raise InputError('on_stop must be "raise" or "return"')
@@ -53,25 +56,25 @@ def verified(
 
     def decorate(function: Callable[..., Any]) -> Any:
         tool_name = name or getattr(function, "__name__", type(function).__name__)
-        arguments_of = _binder(function, ignore)
-
-        def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Run:
-            call = gate.begin(tool_name, arguments_of(args, kwargs))
-            return Run(gate, call, on_stop == "return")
-
-        return functools.wraps(function)(_of_the_same_kind(function, begin))
+        wrapper = _wrapper(
+            function, gate, tool_name, _binder(function, ignore), on_stop == "return"
+        )
+        return functools.wraps(function)(wrapper)
 
     return decorate(verifier) if is_bare else decorate
 
 
 def _binder(function: Callable[..., Any], ignore: Collection[str]) -> _TakesACall[dict[str, Any]]:
     """Names a call's arguments, so that passing one by position gives the same action."""
+    import inspect  # slow to import, and a hook decorates nothing
+
     parameters = inspect.signature(function).parameters.values()
     if unknown := set(ignore) - {parameter.name for parameter in parameters}:
         raise InputError(f"ignore: the function has no parameter {min(unknown)!r}")
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     ignored = {*ignore, *{"self", "cls"}.intersection(names[:1])}
     ignored |= {p.name for p in parameters if _CONTEXT.search(str(p.annotation))}
+    ignored |= {"tool_context"}.intersection(p.name for p in parameters)  # ADK goes by the name
 
     def arguments_of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         if not args and not ignored:
@@ -86,20 +89,53 @@ def _binder(function: Callable[..., Any], ignore: Collection[str]) -> _TakesACal
     return arguments_of
 
 
-def _of_the_same_kind(function: Callable[..., Any], begin: _TakesACall[Run]) -> Callable[..., Any]:
-    """Frameworks choose how to call a tool by the kind of its function."""
+def _as_mcp_error(notice: str) -> dict[str, Any]:
+    return {"content": [{"type": "text", "text": notice}], "is_error": True}
+
+
+def _wrapper(
+    function: Callable[..., Any],
+    gate: Gate,
+    name: str,
+    arguments_of: _TakesACall[dict[str, Any]],
+    returns_notice: bool,
+) -> Callable[..., Any]:
+    """A function of the same kind, since frameworks choose how to call a tool by its kind."""
+    import inspect
+
+    as_text = str if returns_notice else None
+
+    def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Invocation:
+        return Invocation(gate, gate.begin(name, arguments_of(args, kwargs)), as_text)
+
+    async def abegin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Invocation:
+        # The Claude Agent SDK gives a tool its arguments as one dict, and takes only MCP's result.
+        if "claude_agent_sdk" in sys.modules and not kwargs and [*map(type, args)] == [dict]:
+            call = await gate.abegin(name, args[0])
+            return Invocation(gate, call, _as_mcp_error if returns_notice else None)
+        return Invocation(gate, await gate.abegin(name, arguments_of(args, kwargs)), as_text)
 
     def plain(*args: Any, **kwargs: Any) -> Any:
-        return begin(args, kwargs).call(function, args, kwargs)
+        one = begin(args, kwargs)
+        return one.refusal() if one.is_stopped else one.call(function, args, kwargs)
 
     async def coroutine(*args: Any, **kwargs: Any) -> Any:
-        return await begin(args, kwargs).wait(function(*args, **kwargs))
+        one = await abegin(args, kwargs)
+        return one.refusal() if one.is_stopped else await one.wait(function, *args, **kwargs)
 
     def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-        return (yield from begin(args, kwargs).iterate(function(*args, **kwargs)))
+        one = begin(args, kwargs)
+        if one.is_stopped:
+            yield one.refusal()
+            return None
+        return (yield from one.iterate(function(*args, **kwargs)))
 
     async def async_generator(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        async with aclosing(begin(args, kwargs).aiterate(function(*args, **kwargs))) as items:
+        one = await abegin(args, kwargs)
+        if one.is_stopped:
+            yield one.refusal()
+            return
+        async with aclosing(one.aiterate(function(*args, **kwargs))) as items:
             async for item in items:
                 yield item
 

@@ -1,17 +1,20 @@
 """What went into a tool, and all that came out of it."""
 
 import sys
-import traceback
 from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
 from typing import Any
 
 import orjson
 from msgspec import Struct
 
-from counterfoil_core import CounterfoilError, lossless
+from counterfoil_core import CounterfoilError
 
-_SCALARS = frozenset({str, int, float, bool, type(None)})
 _ONLY_JSON_TYPES = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
+_PAUSES = {
+    "asyncio": ("CancelledError",),  # the Agents SDK has one that is an Exception too
+    "langgraph.errors": ("GraphBubbleUp",),
+    "pydantic_ai.exceptions": ("ApprovalRequired", "CallDeferred"),
+}
 
 
 class Uncheckable(CounterfoilError):
@@ -31,6 +34,8 @@ def read_plainly(outcome: Any) -> Reading:
     """The reading of a function's return value, or of the exception that it raised."""
     if not isinstance(outcome, BaseException):
         return Reading(outcome)
+    import traceback
+
     # Whoever logs an exception prints its causes, notes and members too.
     logged = "".join(traceback.format_exception(outcome))
     return Reading(f"{type(outcome).__name__}: {outcome}", True, (logged, repr(outcome)))
@@ -38,27 +43,15 @@ def read_plainly(outcome: Any) -> Reading:
 
 def is_control_flow(error: BaseException) -> bool:
     """Whether an exception cancels or pauses the run, and so is no outcome of the tool."""
-    from asyncio import CancelledError  # the Agents SDK has one that is an Exception too
-
-    if not isinstance(error, Exception) or isinstance(error, CancelledError):
+    if not isinstance(error, Exception):
         return True
-    # LangGraph pauses with ordinary exceptions, also through tools that only have the decorator.
-    graph = sys.modules.get("langgraph.errors")
-    if graph is None:
-        return False
-    is_invalid_resume = getattr(graph, "is_invalid_resume", lambda _: False)
-    return isinstance(error, graph.GraphBubbleUp) or is_invalid_resume(error)
-
-
-def frozen(arguments: Any) -> Any:
-    """A copy of the arguments that the tool cannot change."""
-    if type(arguments) is dict and _SCALARS.issuperset(map(type, arguments.values())):
-        return arguments.copy()
-    if is_json(arguments):
-        copy = orjson.loads(orjson.dumps(arguments))
-        if copy == arguments:
-            return copy
-    return lossless(arguments)
+    # These frameworks pause with ordinary exceptions, also through a tool that is only decorated.
+    for name, kinds in _PAUSES.items():
+        module = sys.modules.get(name)
+        if module and isinstance(error, tuple(getattr(module, kind, ()) for kind in kinds)):
+            return True
+    is_invalid_resume = getattr(sys.modules.get("langgraph.errors"), "is_invalid_resume", None)
+    return bool(is_invalid_resume and is_invalid_resume(error))
 
 
 def is_json(value: Any) -> bool:

@@ -1,8 +1,9 @@
-"""What the model is told in place of a result."""
+"""What the model is told in place of a result, or of a call that did not run."""
 
 from msgspec import Struct
 
-from correctover_ibex import IbexVerdictResult
+from correctover_ibex._model.result import IbexVerdictResult
+from correctover_ibex._runs.permit import NOT_RUN, Permit
 from counterfoil_core import CounterfoilError
 
 _NEVER_SHOWN = ("secret", "instruction", "unchecked")
@@ -11,27 +12,35 @@ _WITHHELD = "Error: the tool ran, but its result was withheld."
 
 
 class Stop(Struct, frozen=True):
-    """A result that must not pass. Nothing in it is unsafe to show or to log."""
+    """A call that must not run, or a result that must not pass. It is safe to show and to log."""
 
     notice: str
     """The text to give the model, as a failure."""
     result: IbexVerdictResult | None
-    """None if the check itself failed."""
+    """None if the tool did not run, or the check itself failed."""
     harmless: bool = False
     """The tool failed, and its error may be passed on as it is."""
     reviewable: bool = False
     """`on_escalate` may release the result."""
+    permit: Permit | None = None
+    """The decision that kept the tool from running."""
 
 
 class ToolCallStopped(CounterfoilError):
-    """A tool's result did not pass. The message is written for the model, and is safe to log."""
+    """A call did not run, or its result did not pass. The message is for the model."""
 
-    def __init__(self, notice: str, result: IbexVerdictResult | None = None) -> None:
+    def __init__(
+        self, notice: str, result: IbexVerdictResult | None = None, permit: Permit | None = None
+    ) -> None:
         super().__init__(notice)
-        self.result = result
+        self.result, self.permit = result, permit
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (str(self), self.result)  # a permit belongs to its own process
 
 
 UNCHECKED = Stop(f"{_WITHHELD} It could not be checked.", None)
+NOT_AUTHORIZED = Stop(f"{NOT_RUN} The call could not be checked or recorded.", None)
 
 
 def is_barred(result: IbexVerdictResult) -> bool:

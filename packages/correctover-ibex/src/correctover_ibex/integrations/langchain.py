@@ -1,25 +1,25 @@
 """Middleware for LangChain agents."""
 
-from collections.abc import Awaitable, Callable, Iterator
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from typing import Any, Unpack
 
 try:
-    from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
-    from langchain_core.messages import BaseMessage, ToolMessage, convert_to_messages
-    from langgraph.types import Command, Send
+    from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
+    from langchain_core.messages import ToolMessage
+    from langchain_core.runnables import ensure_config
+    from langgraph.func import task
+    from langgraph.types import Command, interrupt
 except ImportError as error:
     raise ImportError("the middleware needs the extra correctover-ibex[langchain]") from error
 
-from correctover_ibex import CorrectoverIbexVerifier
-from correctover_ibex.integrations import (
-    Call,
-    Gate,
-    GateOptions,
-    Reading,
-    Stop,
-    is_control_flow,
-    read_plainly,
-)
+from correctover_ibex._runs.run import Run
+from correctover_ibex._verifier import CorrectoverIbexVerifier
+from correctover_ibex.integrations import Call, Gate, GateOptions, Stop
+from correctover_ibex.integrations._callbacks import approval_in, off_loop
+from correctover_ibex.integrations._conversations import Conversations, hear_once, is_new
+from correctover_ibex.integrations._langchain_messages import catch_up, messages_in, read
 
 __all__ = ["IbexMiddleware"]
 
@@ -27,112 +27,134 @@ _Response = ToolMessage | Command[Any]
 
 
 class IbexMiddleware(AgentMiddleware[Any, Any]):
-    """Checks every tool call: `create_agent(..., middleware=[IbexMiddleware(verifier)])`.
+    """Guards every tool call: `create_agent(..., middleware=[IbexMiddleware(verifier)])`.
 
-    A stopped result, and an exception from the tool, become a ToolMessage with the status `error`.
+    A stopped call or result, and an exception from the tool, become a ToolMessage with the status
+    `error`. With a checkpointer and no `on_approval`, a held call interrupts the graph.
     """
 
     def __init__(
         self, verifier: CorrectoverIbexVerifier | None = None, **options: Unpack[GateOptions]
     ) -> None:
         self._gate = Gate(verifier, **options)
+        self._conversations = Conversations(self._gate.verifier)
 
     @property
     def name(self) -> str:
         # An agent refuses two middlewares of one name, and a trial runs beside the policy in force.
         return "IbexObserver" if self._gate.observe_only else "IbexMiddleware"
 
+    def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[..., Any]) -> Any:
+        self._hear_the_prompt(request)
+        return handler(request)
+
+    async def awrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[..., Any]
+    ) -> Any:
+        self._hear_the_prompt(request)
+        return await handler(request)
+
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Response]
     ) -> _Response:
-        call = self._begin(request)
+        asked, run, config = request.tool_call, *self._run_of_call(request)
+        call = self._gate.begin(asked["name"], asked["args"], asked["id"], run=run)
+        if self._pauses(call, config):
+            question = _remembered(_question(call)).result()
+            self._resume(call, question, interrupt(question))
+        if call.stop is not None:
+            return _error(request, call.stop)
         try:
             outcome: Any = handler(request)
-        except Exception as error:
-            if is_control_flow(error):
-                raise
-            outcome = error
-        stop = self._gate.finish(call, outcome, lambda outcome: _read(request, outcome))
-        return _respond(request, outcome, stop)
+        except BaseException as error:
+            outcome = self._gate.failure(call, error)
+        stop = self._gate.finish(call, outcome, partial(read, run, request))
+        return _respond(request, call, stop)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Response]]
     ) -> _Response:
-        call = self._begin(request)
+        asked, run, config = request.tool_call, *self._run_of_call(request)
+        call = await self._gate.abegin(asked["name"], asked["args"], asked["id"], run=run)
+        if self._pauses(call, config):
+            question = await _remembered(_question(call))
+            await off_loop(self._resume, call, question, interrupt(question))
+        if call.stop is not None:
+            return _error(request, call.stop)
         try:
             outcome: Any = await handler(request)
-        except Exception as error:
-            if is_control_flow(error):
-                raise
-            outcome = error
-        stop = await self._gate.afinish(call, outcome, lambda outcome: _read(request, outcome))
-        return _respond(request, outcome, stop)
+        except BaseException as error:
+            outcome = self._gate.failure(call, error)
+        stop = await self._gate.afinish(call, outcome, partial(read, run, request))
+        return _respond(request, call, stop)
 
-    def _begin(self, request: ToolCallRequest) -> Call:
-        asked = request.tool_call
-        return self._gate.begin(asked["name"], asked["args"], asked["id"])
+    def _run_of(self, state: Any, config: Mapping[str, Any]) -> Run:
+        """A thread is one run. Without a thread, a conversation is known by its first message."""
+        messages, thread = messages_in(state), config.get("thread_id")
+        first = getattr(messages[0], "id", None) if messages else None
+        key = first if thread is None else ("thread", str(thread))
+        run = self._conversations.run_of(key, thread, config.get("principal"))
+        if run.id is not None:
+            with self._conversations.lock:
+                catch_up(run, messages)
+        return run
+
+    def _run_of_call(self, request: ToolCallRequest) -> tuple[Run, Mapping[str, Any]]:
+        config = ensure_config(getattr(request.runtime, "config", None)).get("configurable", {})
+        run = self._run_of(request.state, config)
+        is_new(run, f"call:{request.tool_call['id']}")
+        return run, config
+
+    def _hear_the_prompt(self, request: ModelRequest[Any]) -> None:
+        if request.system_message is not None:
+            run = self._run_of(request.state, ensure_config().get("configurable", {}))
+            hear_once(run, str(request.system_message.text))
+
+    def _pauses(self, call: Call, config: Mapping[str, Any]) -> bool:
+        if not call.is_held or self._gate.on_approval is not None:
+            return False
+        return config.get("__pregel_checkpointer") is not None  # or nobody could resume it
+
+    def _resume(self, call: Call, question: dict[str, Any], answer: Any) -> None:
+        if isinstance(answer, Mapping) and "decisions" in answer:  # as LangChain's own pause takes
+            answer = {**answer, "approved": answer["decisions"] == [{"type": "approve"}]}
+        approval = approval_in(answer, "langgraph")
+        assert call.permit is not None
+        # The checkpoint holds what was asked, since this process may not be the one that asked.
+        holds = question["action_id"] == call.permit.action_id and time.time() < question["expires"]
+        self._gate.answer(call, approval.approved, by=approval.by, is_stale=not holds)
 
 
-def _respond(
-    request: ToolCallRequest, outcome: _Response | Exception, stop: Stop | None
-) -> _Response:
+def _question(call: Call) -> dict[str, Any]:
+    permit = call.permit
+    assert permit is not None
+    return {
+        "question": permit.question,
+        "tool": permit.tool_name,
+        "arguments": permit.arguments,
+        "rules": [finding.rule for finding in permit.findings],
+        "action_id": permit.action_id,
+        "expires": permit.expires,
+    }
+
+
+def ibex_question(question: dict[str, Any]) -> dict[str, Any]:
+    return question
+
+
+# LangGraph runs a task once, and gives its first result again when the node is resumed.
+_remembered: Any = task(ibex_question)
+
+
+def _error(request: ToolCallRequest, stop: Stop) -> ToolMessage:
+    asked = request.tool_call
+    return ToolMessage(stop.notice, tool_call_id=asked["id"], name=asked["name"], status="error")
+
+
+def _respond(request: ToolCallRequest, call: Call, stop: Stop | None) -> _Response:
     if stop is not None:
-        asked = request.tool_call
-        return ToolMessage(
-            stop.notice, tool_call_id=asked["id"], name=asked["name"], status="error"
-        )
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome
-
-
-def _read(request: ToolCallRequest, outcome: Any) -> Reading:
-    if type(outcome) is ToolMessage:
-        return _read_message(outcome, [])
-    if isinstance(outcome, Exception):
-        return read_plainly(outcome)
-    # A handoff repeats the conversation, and what the user wrote there is not the tool's output.
-    history = _messages_in(request.state)
-    answer, others = None, []
-    for part in _parts(outcome):
-        if isinstance(part, BaseMessage) and part.id and history.get(part.id) == part:
-            continue
-        if isinstance(part, ToolMessage) and part.tool_call_id == request.tool_call["id"]:
-            answer, part = part, answer  # of two answers, the later one stands
-        if part is not None:
-            others.append(part)
-    return Reading(others) if answer is None else _read_message(answer, others)
-
-
-def _read_message(message: ToolMessage, attached: list[Any]) -> Reading:
-    if message.artifact is not None:
-        attached.append(message.artifact)
-    if message.additional_kwargs or message.response_metadata:
-        attached.append([message.additional_kwargs, message.response_metadata])
-    if not isinstance(message.content, str) and len(message.content) > 1:
-        attached.append(str(message.text))  # some providers join the blocks
-    return Reading(message.content, message.status == "error", attached)
-
-
-def _messages_in(state: Any) -> dict[str | None, BaseMessage]:
-    messages = state.get("messages", ()) if isinstance(state, dict) else ()
-    return {message.id: message for message in messages if isinstance(message, BaseMessage)}
-
-
-def _parts(value: Any) -> Iterator[Any]:
-    """The messages and other values that commands would write to the graph's state."""
-    match value:
-        case Command():
-            yield from _parts([value.update, value.goto, value.resume])
-        case Send():
-            yield from _parts([value.node, value.arg])
-        case list() | tuple():
-            for item in value:
-                yield from _parts(item)
-        case {"role": "tool", "tool_call_id": _} | {"type": "tool", "tool_call_id": _}:
-            yield from convert_to_messages([value])
-        case {"messages": messages, **rest}:
-            yield from _parts(messages)
-            yield rest or None
-        case _:
-            yield value
+        return _error(request, stop)
+    if isinstance(call.output, Exception):
+        raise call.output
+    response: _Response = call.output
+    return response

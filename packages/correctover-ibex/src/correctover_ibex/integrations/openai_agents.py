@@ -1,13 +1,13 @@
 """Tool guardrails for the OpenAI Agents SDK."""
 
 import copy
-import logging
+import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
+from time import perf_counter
 from typing import Any, TypeVar, Unpack
 
-import orjson
 from msgspec import Struct
 
 try:
@@ -15,6 +15,8 @@ try:
         Agent,
         FunctionTool,
         RunContextWrapper,
+        RunState,
+        ToolApprovalItem,
         ToolGuardrailFunctionOutput,
         ToolInputGuardrail,
         ToolInputGuardrailData,
@@ -27,7 +29,8 @@ try:
 except ImportError as error:
     raise ImportError("the guardrails need the extra correctover-ibex[openai-agents]") from error
 
-from correctover_ibex import CorrectoverIbexVerifier
+from correctover_ibex._runs.permit import Permit
+from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations import (
     Call,
     Gate,
@@ -37,6 +40,14 @@ from correctover_ibex.integrations import (
     ToolCallStopped,
     is_control_flow,
 )
+from correctover_ibex.integrations._agents_runs import (
+    AgentRuns,
+    MalformedCalls,
+    answer_to,
+    arguments_in,
+)
+from correctover_ibex.integrations._callbacks import cause, log, off_loop
+from correctover_ibex.integrations._conversations import hear_once, is_new
 from counterfoil_core import InputError
 
 __all__ = ["IbexGuardrails"]
@@ -45,8 +56,8 @@ _Target = TypeVar("_Target", bound="Agent[Any] | FunctionTool | MCPServer")
 _Invoke = Callable[[ToolContext[Any], str], Awaitable[Any]]
 _Guardrails = list[ToolOutputGuardrail[Any]]
 _Answer = ToolGuardrailFunctionOutput
-_log = logging.getLogger("correctover_ibex")
 _NAME = "correctover-ibex"
+_NOBODY = "openai-agents"  # the SDK does not say who approved
 _ALLOW = _Answer.allow()
 # What the SDK puts in place of any exception. It looks at neither argument.
 _STOCK_ERROR = default_tool_error_function(RunContextWrapper(None), Exception())
@@ -62,12 +73,17 @@ class _Progress(Struct):
 
 
 class IbexGuardrails:
-    """Checks tool calls: `IbexGuardrails(verifier).protect(agent)`."""
+    """Guards tool calls: `IbexGuardrails(verifier).protect(agent)`.
+
+    Without `on_approval`, a held call pauses the run and is one of its `interruptions`.
+    """
 
     def __init__(
         self, verifier: CorrectoverIbexVerifier | None = None, **options: Unpack[GateOptions]
     ) -> None:
         self._gate = Gate(verifier, **options)
+        self._runs = AgentRuns(self._gate.verifier)
+        self._pauses = self._gate.on_approval is None and not self._gate.observe_only
         # The SDK makes a context for each call. A call's progress is kept there, and goes with it.
         self._slot = f"_ibex_{id(self)}"
 
@@ -83,12 +99,31 @@ class IbexGuardrails:
                 self._watch(target)
         elif isinstance(target, MCPServer):
             if self._add_output_guardrail(target):
-                start = ToolInputGuardrail[Any](self._start_clock, _NAME)
-                target.tool_input_guardrails = [*(target.tool_input_guardrails or ()), start]
+                self._watch_server(target)
         else:
             kind = type(target).__name__
             raise InputError(f"protect takes an Agent, a FunctionTool or an MCPServer, not {kind}")
         return target
+
+    def held(self, state: RunState[Any], item: ToolApprovalItem) -> Permit | None:
+        """Why a run paused at one of its `interruptions`; None if it was not for these rules."""
+        paused = self._runs.paused(_context_of(state), item.call_id or "")
+        return paused[1] if paused else None
+
+    def answer(
+        self, state: RunState[Any], item: ToolApprovalItem, *, approved: bool, by: str
+    ) -> None:
+        """`state.approve(item)` or `state.reject(item)`, with a receipt that names the person."""
+        context, call_id = _context_of(state), item.call_id or ""
+        run, permit = self._runs.paused(context, call_id) or (self._runs.run_of(context), None)
+        name, arguments = item.qualified_name or "", arguments_in(item.arguments or "")
+        if (permit := permit or run.hold(name, arguments, call_id)) is None:
+            (state.approve if approved is True else state.reject)(item)
+        elif run.answer(permit.call, approved=approved, by=by):
+            self._runs.pause(context, run, permit)
+            state.approve(item)
+        else:
+            state.reject(item, rejection_message=run.refuse(permit, by=by).notice)
 
     def _protect_agent(self, agent: Agent[Any], seen: set[int]) -> None:
         seen.add(id(agent))
@@ -97,15 +132,17 @@ class IbexGuardrails:
             if isinstance(tool, FunctionTool):
                 tools[index] = self.protect(copy.copy(tool))  # another agent may share the tool
             else:
-                _log.warning("%r is no function tool, so its results are not checked", tool.name)
+                log.warning("%r is no function tool, so its results are not checked", tool.name)
         agent.tools = tools
+        if self._pauses and not isinstance(agent.hooks, MalformedCalls):
+            agent.hooks = MalformedCalls(agent.hooks, self._runs)
         for server in agent.mcp_servers:
             self.protect(server)
         for handoff in agent.handoffs:
             reference = getattr(handoff, "_agent_ref", None)
             other = reference() if reference else handoff
             if not isinstance(other, Agent):
-                _log.warning("the agent behind a handoff of %r needs its own protect", agent.name)
+                log.warning("the agent behind a handoff of %r needs its own protect", agent.name)
             elif id(other) not in seen:
                 self._protect_agent(other, seen)
 
@@ -125,12 +162,16 @@ class IbexGuardrails:
         invoke = inner or tool.on_invoke_tool
 
         async def watched(context: ToolContext[Any], arguments: str) -> Any:
-            progress = self._begin(context, arguments)
+            progress = await self._begin(context, arguments)
+            if progress.stop is not None:
+                return progress.stop.notice
             progress.failed = True  # so it stays if the SDK cancels the tool for its timeout
             try:
                 output = await invoke(context, arguments)
-            except Exception as error:
+            except BaseException as error:
                 if is_control_flow(error):
+                    if tool.timeout_seconds is None or not _has_timed_out(progress, tool):
+                        self._gate.cancelled(progress.call)
                     raise
                 raised = [error]
             else:
@@ -148,18 +189,62 @@ class IbexGuardrails:
         else:
             vars(watched).update(getattr(inner, "__dict__", {}))
             vars(tool.on_invoke_tool)["_invoke_tool_impl"] = watched
+        if self._pauses:
+            if tool.needs_approval is False:
+                # With this, the SDK would pause for any default or any 5 that stands for 5.0.
+                vars(watched).pop("__agents_prepare_arguments__", None)
+            tool.needs_approval = self._or_if_held(tool.needs_approval, tool.qualified_name)
 
-    def _start_clock(self, data: ToolInputGuardrailData) -> _Answer:
-        self._begin(data.context, data.context.tool_arguments)
-        return _ALLOW
+    def _watch_server(self, server: MCPServer) -> None:
+        admit = ToolInputGuardrail[Any](self._admit, _NAME)
+        server.tool_input_guardrails = [*(server.tool_input_guardrails or ()), admit]
+        if self._pauses:
+            own = server._get_needs_approval_for_tool
+            vars(server)["_get_needs_approval_for_tool"] = lambda tool, agent: self._or_if_held(
+                own(tool, agent), tool.name
+            )
 
-    def _begin(self, context: ToolContext[Any], text: str) -> _Progress:
-        try:
-            arguments = orjson.loads(text or "{}")
-        except ValueError:
-            arguments = text
-        name = context.qualified_tool_name if context.tool_namespace else context.tool_name
-        progress = _Progress(self._gate.begin(name, arguments, context.tool_call_id))
+    def _or_if_held(self, own: Any, name: str) -> Callable[..., Awaitable[bool]]:
+        async def needs_approval(
+            context: RunContextWrapper[Any], arguments: Any, call_id: str
+        ) -> bool:
+            try:
+                run = self._runs.run_of(context)
+                if self._gate.verifier.ledger is None:
+                    permit = run.hold(name, arguments, call_id)
+                else:
+                    permit = await off_loop(run.hold, name, arguments, call_id)
+            except Exception as error:  # it is authorized again before it runs, and stopped then
+                log.error("authorizing a call of %r raised %s", name, cause(error))
+                permit = None
+            if permit is not None:
+                self._runs.pause(context, run, permit)
+                return True
+            answer = own(context, arguments, call_id) if callable(own) else own
+            return bool(await answer if inspect.isawaitable(answer) else answer)
+
+        return needs_approval
+
+    async def _admit(self, data: ToolInputGuardrailData) -> _Answer:
+        context, call_id = data.context, data.context.tool_call_id
+        execution = getattr(context.run_config, "tool_execution", None)
+        if getattr(execution, "pre_approval_tool_input_guardrails", False):
+            is_unanswered = context.is_tool_approved(context.tool_name, call_id) is None
+            if is_unanswered and self._runs.paused(context, call_id):
+                return _ALLOW  # the SDK now pauses, and asks again before the call runs
+        stop = (await self._begin(context, context.tool_arguments)).stop
+        return _ALLOW if stop is None else _Answer.reject_content(stop.notice, stop.permit)
+
+    async def _begin(self, context: ToolContext[Any], text: str) -> _Progress:
+        call_id = context.tool_call_id
+        run, asked = self._runs.unpause(context, call_id) or (self._runs.run_of(context), None)
+        is_new(run, f"call:{call_id}")
+        hear_once(run, getattr(context.agent, "instructions", None))
+        call = await self._gate.abegin(_name_in(context), arguments_in(text), call_id, run=run)
+        if call.permit and call.is_held and self._pauses and answer_to(context, call_id):
+            is_stale = asked is not None and asked.call != call.permit.call
+            await off_loop(partial(self._gate.answer, call, True, by=_NOBODY, is_stale=is_stale))
+        progress = _Progress(call, stop=call.stop)
         setattr(context, self._slot, progress)
         return progress
 
@@ -167,8 +252,11 @@ class IbexGuardrails:
         context, output = data.context, data.output
         progress: _Progress | None = getattr(context, self._slot, None)
         if progress is None:  # the tool's invoker was replaced after `protect`
-            progress = self._begin(context, context.tool_arguments)
-            progress.call.started = None
+            arguments, run = arguments_in(context.tool_arguments), self._runs.run_of(context)
+            call = self._gate.resume(_name_in(context), arguments, context.tool_call_id, run=run)
+            progress = _Progress(call)
+        if progress.call.stop is not None:
+            return _Answer.reject_content(progress.call.stop.notice, progress.call.permit)
         is_stock_error = type(output) is str and output == _STOCK_ERROR
         stop = progress.stop
         if not progress.is_checked:
@@ -179,6 +267,23 @@ class IbexGuardrails:
             notice = self._gate.notice_of_failure(progress.call, output)
             stop = Stop(notice or _STOCK_ERROR, stop.result if stop else None)
         return _ALLOW if stop is None else await _rejection(data, stop, peers)
+
+
+def _context_of(state: RunState[Any]) -> RunContextWrapper[Any]:
+    assert state._context is not None
+    return state._context
+
+
+def _name_in(context: ToolContext[Any]) -> str:
+    return context.qualified_tool_name if context.tool_namespace else context.tool_name
+
+
+def _has_timed_out(progress: _Progress, tool: FunctionTool) -> bool:
+    """If so, the SDK's own words for that come to the output guardrail as the call's result."""
+    elapsed = perf_counter() - (progress.call.started or 0)
+    return tool.timeout_behavior == "error_as_result" and elapsed > 0.9 * (
+        tool.timeout_seconds or 0
+    )
 
 
 def _read_failure(output: Any) -> Reading:

@@ -5,11 +5,11 @@ from contextlib import aclosing, closing
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
-from correctover_ibex.integrations._gate import Call, Gate
+from correctover_ibex.integrations._call import Call
+from correctover_ibex.integrations._gate import Gate
 from correctover_ibex.integrations._reading import (
     Reading,
     Uncheckable,
-    is_control_flow,
     read_plainly,
 )
 from correctover_ibex.integrations._stop import Stop, ToolCallStopped
@@ -17,7 +17,7 @@ from correctover_ibex.integrations._stop import Stop, ToolCallStopped
 _MAX_ITEMS, _MAX_TEXT = 1_000_000, 32 << 20
 
 
-class Run:
+class Invocation:
     """Holds what the function gave until it is checked.
 
     Nothing of it is in a local variable, which error trackers print, and the check runs outside
@@ -25,29 +25,37 @@ class Run:
     """
 
     _value: Any = None
-    _error: Exception | None = None
+    _error: BaseException | None = None
     _item: Any
     _items: list[Any]
     _text_held = 0
 
-    def __init__(self, gate: Gate, call: Call, returns_notice: bool) -> None:
-        self._gate, self._call, self._returns_notice = gate, call, returns_notice
+    def __init__(self, gate: Gate, call: Call, as_result: Callable[[str], Any] | None) -> None:
+        """`as_result` makes a return value of a notice. Without it, a stop raises."""
+        self._gate, self._call, self._as_result = gate, call, as_result
+        self.is_stopped = call.stop is not None
+
+    def refusal(self) -> Any:
+        """What a call that may not run gives, or raises."""
+        return self._deliver(self._call.stop)
 
     def call(
         self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
         try:
             self._value = function(*args, **kwargs)
-        except Exception as error:
+        except BaseException as error:
             self._keep(error)
         if later := _LATER.get(type(self._value)):
             return later(self, self._value)
         return self._deliver(self._gate.finish(self._call, self._outcome()))
 
-    async def wait(self, pending: Awaitable[Any]) -> Any:
+    async def wait(
+        self, function: Callable[..., Awaitable[Any]], /, *args: Any, **kwargs: Any
+    ) -> Any:
         try:
-            self._value = await pending
-        except Exception as error:
+            self._value = await function(*args, **kwargs)
+        except BaseException as error:
             self._keep(error)
         if later := _LATER.get(type(self._value)):
             return later(self, self._value)
@@ -63,9 +71,9 @@ class Run:
                         break
                     if self._gate.observe_only:
                         yield self._item
-        except Exception as error:
+        except BaseException as error:
             self._keep(error)
-        yield from self._held(self._gate.finish(self._call, self, Run._read_items))
+        yield from self._held(self._gate.finish(self._call, self, Invocation._read_items))
         return self._value
 
     async def aiterate(self, source: AsyncGenerator[Any, Any]) -> AsyncGenerator[Any, Any]:
@@ -77,9 +85,9 @@ class Run:
                         break
                     if self._gate.observe_only:
                         yield self._item
-        except Exception as error:
+        except BaseException as error:
             self._keep(error)
-        for item in self._held(await self._gate.afinish(self._call, self, Run._read_items)):
+        for item in self._held(await self._gate.afinish(self._call, self, Invocation._read_items)):
             yield item
 
     def _returning(self, source: Generator[Any, Any, Any]) -> Generator[Any, Any, None]:
@@ -118,27 +126,25 @@ class Run:
         self._deliver(None)
         return [] if self._gate.observe_only else self._items
 
-    def _keep(self, error: Exception) -> None:
-        if is_control_flow(error):
-            raise error
-        self._value, self._error = None, error
+    def _keep(self, error: BaseException) -> None:
+        self._value, self._error = None, self._gate.failure(self._call, error)
 
     def _outcome(self) -> Any:
         return self._value if self._error is None else self._error
 
     def _deliver(self, stop: Stop | None) -> Any:
-        if stop is not None and self._returns_notice:
-            return stop.notice
+        if stop is not None and self._as_result is not None:
+            return self._as_result(stop.notice)
         if self._error is not None and (stop is None or stop.harmless):
             raise self._error
         if stop is not None:
-            raise ToolCallStopped(stop.notice, stop.result)
+            raise ToolCallStopped(stop.notice, stop.result, stop.permit)
         return self._value
 
 
 # What a function may return in place of its result, and how to get at the result.
-_LATER: dict[type, Callable[[Run, Any], Any]] = {
-    CoroutineType: Run.wait,
-    GeneratorType: Run.iterate,
-    AsyncGeneratorType: Run.aiterate,
+_LATER: dict[type, Callable[[Invocation, Any], Any]] = {
+    CoroutineType: lambda invocation, pending: invocation.wait(lambda: pending),
+    GeneratorType: Invocation.iterate,
+    AsyncGeneratorType: Invocation.aiterate,
 }

@@ -1,0 +1,55 @@
+"""Which run a framework's call belongs to, and what the run must learn from its messages."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Any
+
+from correctover_ibex._receipts import name_of
+from correctover_ibex._runs.run import Run
+from correctover_ibex._verifier import CorrectoverIbexVerifier
+
+MAX_RUNS = 1000
+
+
+class Conversations:
+    """The runs of the latest conversations. An older one is built again from its messages."""
+
+    def __init__(self, verifier: CorrectoverIbexVerifier) -> None:
+        self._verifier = verifier
+        self._runs: OrderedDict[Hashable, Run] = OrderedDict()
+        self.lock = threading.RLock()
+        """Held while a run catches up, so that no call in parallel is judged on half of it."""
+
+    def run_of(self, key: Hashable, run_id: Any = None, principal: Any = None) -> Run:
+        """The run whose `with` block this is, or else the conversation's own."""
+        run = self._verifier.current_run()
+        if run.id is not None or key is None:
+            return run
+        with self.lock:
+            if key not in self._runs:
+                self._runs[key] = self._verifier.run(_name(run_id), _name(principal))
+                if len(self._runs) > MAX_RUNS:
+                    self._runs.popitem(last=False)
+            self._runs.move_to_end(key)
+            return self._runs[key]
+
+
+def _name(value: Any) -> str | None:
+    return None if value is None else name_of(value)[:256].strip() or None
+
+
+def is_new(run: Run, mark: str) -> bool:
+    """True the first time that a run is shown a mark, such as a message's ID."""
+    state, key = run._state, f"seen:{mark}"
+    with state:
+        if state.get(key):
+            return False
+        state.put(key, True)
+    return True
+
+
+def hear_once(run: Run, text: object) -> None:
+    """Give a run the application's prompt, which comes again with every call."""
+    if isinstance(text, str) and text and is_new(run, f"prompt:{hash(text)}"):
+        run.user_said(text)

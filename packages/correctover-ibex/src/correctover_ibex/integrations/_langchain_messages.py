@@ -1,0 +1,100 @@
+"""LangChain's messages: what a tool gave back, and what a run must learn from a conversation."""
+
+import uuid
+from collections.abc import Iterator
+from typing import Any
+
+from langchain.agents.middleware import ToolCallRequest
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    HumanMessage,
+    SystemMessage,
+    ToolMessage,
+    convert_to_messages,
+)
+from langgraph.types import Command, Send
+
+from correctover_ibex._runs.permit import NOT_RUN
+from correctover_ibex._runs.run import Run
+from correctover_ibex.integrations._conversations import is_new
+from correctover_ibex.integrations._reading import Reading, read_plainly
+
+
+def messages_in(state: Any) -> list[Any]:
+    found = state.get("messages") if isinstance(state, dict) else getattr(state, "messages", None)
+    return found if isinstance(found, list) else []
+
+
+def catch_up(run: Run, messages: list[Any]) -> None:
+    """Give a run the messages that it has not seen, which are all of them after a restart."""
+    start = len(messages)
+    while start and is_new(
+        run, f"message:{getattr(messages[start - 1], 'id', None) or uuid.uuid4()}"
+    ):
+        start -= 1
+    asked: dict[str | None, Any] = {}
+    for message in messages[start:]:
+        if isinstance(message, AIMessage):
+            asked |= {call["id"]: call for call in message.tool_calls}
+        elif isinstance(message, ToolMessage):
+            if is_new(run, f"call:{message.tool_call_id}") and not message.text.startswith(NOT_RUN):
+                call = asked.get(message.tool_call_id, {"name": message.name or "", "args": {}})
+                failed = message.status == "error"
+                run.recall(call["name"], call["args"], message.content, failed=failed)
+        elif isinstance(message, HumanMessage | SystemMessage):
+            # A summary of the conversation, or a tool's own message, only poses as the user's.
+            if "lc_source" in message.additional_kwargs or not is_new(run, f"posed:{message.id}"):
+                run.heard("an earlier step", str(message.text))
+            else:
+                run.user_said(str(message.text))
+
+
+def read(run: Run, request: ToolCallRequest, outcome: Any) -> Reading:
+    if type(outcome) is ToolMessage:
+        return _read_message(outcome, [])
+    if isinstance(outcome, Exception):
+        return read_plainly(outcome)
+    # A handoff repeats the conversation, and what the user wrote there is not the tool's output.
+    history = {getattr(message, "id", None): message for message in messages_in(request.state)}
+    answer, others = None, []
+    for part in _parts(outcome):
+        if isinstance(part, BaseMessage) and part.id and history.get(part.id) == part:
+            continue
+        if isinstance(part, HumanMessage | SystemMessage):
+            part.id = part.id or str(uuid.uuid4())
+            is_new(run, f"posed:{part.id}")
+        if isinstance(part, ToolMessage) and part.tool_call_id == request.tool_call["id"]:
+            answer, part = part, answer  # of two answers, the later one stands
+        if part is not None:
+            others.append(part)
+    return Reading(others) if answer is None else _read_message(answer, others)
+
+
+def _read_message(message: ToolMessage, attached: list[Any]) -> Reading:
+    if message.artifact is not None:
+        attached.append(message.artifact)
+    if message.additional_kwargs or message.response_metadata:
+        attached.append([message.additional_kwargs, message.response_metadata])
+    if not isinstance(message.content, str) and len(message.content) > 1:
+        attached.append(str(message.text))  # some providers join the blocks
+    return Reading(message.content, message.status == "error", attached)
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    """The messages and other values that commands would write to the graph's state."""
+    match value:
+        case Command():
+            yield from _parts([value.update, value.goto, value.resume])
+        case Send():
+            yield from _parts([value.node, value.arg])
+        case list() | tuple():
+            for item in value:
+                yield from _parts(item)
+        case {"role": "tool", "tool_call_id": _} | {"type": "tool", "tool_call_id": _}:
+            yield from convert_to_messages([value])
+        case {"messages": messages, **rest}:
+            yield from _parts(messages)
+            yield rest or None
+        case _:
+            yield value
