@@ -298,7 +298,7 @@ def test_the_action_is_the_one_frozen_before_the_tool_changed_its_arguments(valu
 def test_a_call_whose_arguments_cannot_be_frozen_does_not_run():
     cycle = []
     cycle.append(cycle)
-    with pytest.raises(ToolCallStopped, match="action.unchecked"):
+    with pytest.raises(ToolCallStopped, match="cannot be read"):
         verified(lambda items: 1 / 0)(cycle)
 
 

@@ -14,7 +14,7 @@ from correctover_ibex.integrations._callbacks import (
     approval_in,
     ask,
     cause,
-    log,
+    logger,
     off_loop,
 )
 from correctover_ibex.integrations._reading import is_control_flow
@@ -105,7 +105,7 @@ class Admission:
             if call.permit is not None:
                 call.run.cancelled(call.permit)
         except Exception as error:
-            log.error("recording a cancelled call raised %s", cause(error))
+            logger().error("recording a cancelled call raised %s", cause(error))
 
     def failure(self, call: Call, error: BaseException) -> BaseException:
         """What a tool raised, to give to `finish`. Control flow is recorded and raised again."""
@@ -138,7 +138,7 @@ class Admission:
     def _admit(self, call: Call, permit: Permit) -> None:
         call.permit, call.stop = permit, None
         if not permit.passed:
-            log.info("%r %s", permit, "would have stopped" if self.observe_only else "stopped")
+            logger().info("%r %s", permit, "would have stopped" if self.observe_only else "stopped")
             if self.observe_only:
                 call.run.override(permit, by="observe_only")
             else:
@@ -151,5 +151,6 @@ class Admission:
             self.answer(call, approval.approved, by=approval.by)
 
     def _fail(self, call: Call, error: Exception) -> None:
-        log.error("authorizing a call of %r raised %s", call.request.tool_name, cause(error))
+        call.fault = cause(error)
+        logger().error("authorizing a call of %r raised %s", call.request.tool_name, call.fault)
         call.permit, call.stop = None, None if self.observe_only else NOT_AUTHORIZED

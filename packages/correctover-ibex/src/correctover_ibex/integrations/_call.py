@@ -24,6 +24,8 @@ class Call(Struct):
     output: Any = None
     """After `finish`, what to pass on: the outcome itself, or its redacted copy."""
     is_redacted: bool = False
+    fault: str | None = None
+    """Why the call could not be checked or recorded, in words that are safe to show."""
 
     def __repr__(self) -> str:
         return f"<Call {self.request.tool_name!r}>"

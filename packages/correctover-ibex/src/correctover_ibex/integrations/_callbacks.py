@@ -1,7 +1,6 @@
 """The application's own functions, called from plain or from async code."""
 
 import contextlib
-import logging
 from collections.abc import Awaitable, Callable, Mapping
 from types import CoroutineType
 from typing import Any, TypeVar
@@ -16,7 +15,6 @@ from correctover_ibex.integrations._reading import Uncheckable, is_control_flow
 from counterfoil_core import LedgerError
 
 _T = TypeVar("_T")
-log = logging.getLogger("correctover_ibex")
 
 
 class Approval(Struct, frozen=True):
@@ -39,6 +37,12 @@ def approval_in(answer: object, anonymous: str) -> Approval:
     elif isinstance(answer, Mapping):
         approved, by = answer.get("approved"), answer.get("by")
     return Approval(approved is True, name_of(by or "").strip()[:256] or anonymous)
+
+
+def logger() -> Any:
+    import logging  # slow to import, and a hook's process seldom has anything to log
+
+    return logging.getLogger("correctover_ibex")
 
 
 def cause(error: Exception) -> str:
@@ -74,7 +78,7 @@ async def aask(name: str, function: Callable[..., object], *arguments: Any) -> o
 def _report(name: str, error: Exception) -> None:
     if is_control_flow(error):
         raise error
-    log.error("%s raised %s", name, cause(error))
+    logger().error("%s raised %s", name, cause(error))
 
 
 async def off_loop(function: Callable[..., _T], *arguments: Any) -> _T:

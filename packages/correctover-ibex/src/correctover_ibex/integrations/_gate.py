@@ -20,7 +20,7 @@ from correctover_ibex.integrations._callbacks import (
     aask,
     ask,
     cause,
-    log,
+    logger,
     off_loop,
 )
 from correctover_ibex.integrations._reading import Reading, is_json, read_plainly, unjudged_parts
@@ -134,7 +134,7 @@ class Gate(Admission):
                 try:
                     observer(request, result)
                 except Exception as error:
-                    log.error("on_verdict raised %s", cause(error))
+                    logger().error("on_verdict raised %s", cause(error))
             verdict = result.verdict
             if verdict.ibex_decision == "ALLOW" and not verdict.findings and hazard is None:
                 return None
@@ -149,10 +149,10 @@ class Gate(Admission):
         if result.passed and (self.observe_only or not barred):
             return None
         if self.observe_only:
-            log.info("%r would have been stopped", result)
+            logger().info("%r would have been stopped", result)
             call.run.override(result, by="observe_only")
             return None
-        log.info("%r was stopped", result)
+        logger().info("%r was stopped", result)
         if result.passed:
             call.run.withheld(result)
 
@@ -181,17 +181,18 @@ class Gate(Admission):
         try:
             call.run.override(stop.result, by="on_escalate")
         except Exception as error:
-            log.error("recording a release raised %s", cause(error))
+            logger().error("recording a release raised %s", cause(error))
             return stop
         return None
 
     def _report_unchecked(self, call: Call, error: Exception) -> None:
-        log.error("the check of a call of %r raised %s", call.request.tool_name, cause(error))
+        call.fault = cause(error)
+        logger().error("the check of a call of %r raised %s", call.request.tool_name, call.fault)
         if not isinstance(error, LedgerError):
             try:
                 call.run.unchecked(call.request, call.permit, type(error).__name__)
             except Exception as failure:
-                log.error("recording that raised %s", cause(failure))
+                logger().error("recording that raised %s", cause(failure))
 
 
 def _is_async(function: Callable[..., object]) -> bool:

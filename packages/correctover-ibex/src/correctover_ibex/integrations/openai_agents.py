@@ -46,7 +46,7 @@ from correctover_ibex.integrations._agents_runs import (
     answer_to,
     arguments_in,
 )
-from correctover_ibex.integrations._callbacks import cause, log, off_loop
+from correctover_ibex.integrations._callbacks import cause, logger, off_loop
 from correctover_ibex.integrations._conversations import hear_once, is_new
 from counterfoil_core import InputError
 
@@ -132,7 +132,9 @@ class IbexGuardrails:
             if isinstance(tool, FunctionTool):
                 tools[index] = self.protect(copy.copy(tool))  # another agent may share the tool
             else:
-                log.warning("%r is no function tool, so its results are not checked", tool.name)
+                logger().warning(
+                    "%r is no function tool, so its results are not checked", tool.name
+                )
         agent.tools = tools
         if self._pauses and not isinstance(agent.hooks, MalformedCalls):
             agent.hooks = MalformedCalls(agent.hooks, self._runs)
@@ -142,7 +144,9 @@ class IbexGuardrails:
             reference = getattr(handoff, "_agent_ref", None)
             other = reference() if reference else handoff
             if not isinstance(other, Agent):
-                log.warning("the agent behind a handoff of %r needs its own protect", agent.name)
+                logger().warning(
+                    "the agent behind a handoff of %r needs its own protect", agent.name
+                )
             elif id(other) not in seen:
                 self._protect_agent(other, seen)
 
@@ -215,7 +219,7 @@ class IbexGuardrails:
                 else:
                     permit = await off_loop(run.hold, name, arguments, call_id)
             except Exception as error:  # it is authorized again before it runs, and stopped then
-                log.error("authorizing a call of %r raised %s", name, cause(error))
+                logger().error("authorizing a call of %r raised %s", name, cause(error))
                 permit = None
             if permit is not None:
                 self._runs.pause(context, run, permit)
