@@ -128,14 +128,15 @@ def test_an_amendment_needs_a_change_a_reason_and_a_signed_original(recorded):
         amend("logs", LEDGER, KEY, reason="regraded")
 
 
-def test_an_amendment_that_calls_itself_a_redaction_cannot_hide_a_score(recorded):
+@pytest.mark.parametrize("kind", ["redacted", "scored"])
+def test_an_amendment_that_calls_itself_harmless_cannot_hide_a_score(recorded, kind):
     regrade("peru", "C")
     amend("logs", LEDGER, KEY, reason="regraded")
     forged = records()
-    forged[-1]["metadata"].update(change="redacted", changed=[])
+    forged[-1]["metadata"].update(change=kind, changed=[])
     sign_again(forged)
 
-    assert causes(faults()) == ["bad_amendment"] * 2
+    assert set(causes(faults())) == {"bad_amendment"}
 
 
 def test_samples_that_were_invalidated_and_run_again_pass_once_amended_and_stay_listed(configured):

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from inspect_ai.log import convert_eval_logs
 
 from agent_kit import run_agent
-from counterfoil_core import InputError
-from eval_kit import assert_confirmed, causes, faults, log_files
+from corrlog_inspect import amend, backfill
+from counterfoil_core import EvidenceError, InputError
+from eval_kit import KEY, LEDGER, assert_confirmed, causes, faults, log_files
 
 # Set to try every value, which takes a minute.
 EVERY_VALUE = bool(os.environ.get("COUNTERFOIL_EVERY_VALUE"))
@@ -159,6 +160,19 @@ def test_two_samples_cannot_swap_their_places_in_the_archive(recorded):
     write(log_files()[0], members)
 
     assert causes(faults()).count("sample_edited") == 2
+
+
+def test_summaries_that_show_other_scores_fail_and_cannot_be_signed(recorded):
+    members = members_of(log_files()[0])
+    for summary in members["summaries.json"]:
+        summary["scores"]["match"]["value"] = "C"
+    write(log_files()[0], members)
+
+    assert causes(faults()) == ["summary_edited"] * 2
+    with pytest.raises(EvidenceError, match="its summary differs"):
+        amend("logs", LEDGER, KEY, reason="tidied")
+    with pytest.raises(EvidenceError, match="its summary differs"):
+        backfill("logs", "another.jsonl", KEY)
 
 
 def test_of_two_members_with_one_name_the_one_that_inspect_reads_is_compared(recorded):

@@ -139,18 +139,19 @@ def test_nothing_compared_is_never_a_pass(configured, command, options):
     assert "NOTHING COMPARED" in said
 
 
-def test_a_ledger_without_its_checkpoint_does_not_pass(recorded):
+def test_a_ledger_without_its_checkpoint_passes_only_if_that_is_allowed(recorded, command):
     CHECKPOINT.unlink()
 
-    result = audit("logs", LEDGER, PUBLIC)
-
-    assert (result.ok, causes(result.uncompared)) == (False, ["no_checkpoint"])
+    assert command(*AUDIT, "--partial")[0] == 1
+    code, said = command(*AUDIT, "--allow-unsealed")
+    assert code == 0
+    assert "may have been cut from its end" in said
 
 
 def test_a_checkpoint_kept_elsewhere_shows_a_ledger_that_was_cut_and_sealed(recorded, command):
     CHECKPOINT.rename("kept")
     cut_last_record()
-    Ledger(LEDGER, KEY).checkpoint()
+    Ledger(LEDGER, KEY).checkpoint(allow_unsealed=True)
 
     code, said = command(*AUDIT, "--checkpoint", "kept")
 
@@ -165,7 +166,7 @@ def test_a_strangers_receipts_do_not_pass(recorded):
 
 
 def test_other_adapters_records_are_ignored_and_unknown_receipts_are_listed(recorded):
-    ledger, ours = Ledger(LEDGER, KEY), receipts()[0]["metadata"]
+    ledger, ours = Ledger(LEDGER, KEY, seal_within=None), receipts()[0]["metadata"]
 
     def append(metadata):
         entry = Entry.correction(

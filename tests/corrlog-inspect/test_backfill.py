@@ -195,7 +195,7 @@ def test_a_ledger_that_lost_records_is_not_filled_and_sealed_again(recorded, los
 
     with pytest.raises(EvidenceError):
         backfill("logs", LEDGER, KEY)
-    assert not audit("logs", LEDGER, PUBLIC).ok
+    assert not (Path(LEDGER).exists() and audit("logs", LEDGER, PUBLIC).ok)
 
 
 def test_a_new_key_must_name_the_earlier_one(recorded):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import inspect_ai
 import pytest
+from inspect_ai import Epochs
 from inspect_ai.dataset import Sample
 from inspect_ai.log import convert_eval_logs, merge_eval_log_shards, recompute_metrics
 from inspect_ai.model import get_model
@@ -90,8 +91,9 @@ def test_metrics_that_a_log_cannot_rebuild_are_said_not_to_be_recomputed(configu
     assert set(causes(result.notes)) == {"not_recomputed"}
 
 
-def test_errors_that_the_eval_allows_are_counted_beside_the_figure(configured):
+def test_errors_that_the_eval_allows_are_counted_beside_the_figure(configured, command):
     run(flaky(), fail_on_error=False)
+    assert command(*eval_kit.AUDIT)[1].endswith("match/accuracy 0.5; 1 errored\n")
 
     (report,) = assert_confirmed().evals
 
@@ -108,8 +110,12 @@ def test_objects_that_samples_share_and_go_on_changing_raise_no_alarm(configured
         state.output.completion = ""
 
     model = get_model("mockllm/model", custom_outputs=[eval_kit.reply()] * 3, memoize=False)
-    run(quiz(solver=[generate(), eval_kit.answer(share)]), model=model, max_samples=1)
-    convert_eval_logs("logs", "json", "copies")
+    run(
+        quiz(solver=[generate(), eval_kit.answer(share)], metadata={"x": math.nan}),
+        model=model,
+        max_samples=1,
+    )
+    convert_eval_logs("logs", "eval", "copies")
 
     assert_confirmed(["logs", "copies"])
 
@@ -218,6 +224,18 @@ def test_an_edited_merge_fails(replay, change):
     edit(change, MERGED)
 
     assert faults(MERGED, partial=True)
+
+
+def test_a_merge_with_reducers_passes_until_its_figure_is_edited(configured):
+    epochs = Epochs(2, ["max", "mean"])
+    for shard, sample in enumerate(("france", "peru")):
+        run(quiz(epochs=epochs), sample_id=sample, log_dir=f"logs/merged.shards/{shard}")
+    merge_eval_log_shards(MERGED, quiz(epochs=epochs), sample_count=2)
+    assert assert_confirmed(MERGED).samples == 4
+
+    edit(lambda log, _: setattr(log.results.scores[0].metrics["accuracy"], "value", 1), MERGED)
+
+    assert causes(faults(MERGED, partial=True)) == ["figure_changed"]
 
 
 def test_a_merge_of_the_better_shard_alone_shows_the_other(replay):

@@ -1,6 +1,7 @@
 """Proving one sample to someone who has only the public key, and no other sample."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,9 +11,8 @@ from counterfoil_core import EvidenceError, InputError, prove, verify_proof
 from counterfoil_core.merkle import inclusion_proof, leaf_hash, verify_inclusion
 
 from ._audit.audit import scanned
-from ._audit.comparing import closest
 from ._audit.ledger import Keys, verified
-from ._audit.standing import own_trail
+from ._audit.standing import standing_of
 from ._logs.files import read_log
 from ._logs.finding import Location, find_log, reading
 from ._model import records
@@ -20,6 +20,8 @@ from ._model.figures import Counts, Figure
 from ._model.rows import Salts, digest_parts, score_values, without_secret
 from ._model.sample_parts import SampleParts
 from ._model.values import DECODER, Json
+
+_OURS = (records.SOURCE, records.FORMAT)
 
 
 class _Proof(BaseModel):
@@ -52,6 +54,7 @@ class ProvenSample:
     figures: list[Figure]
     replayed: bool
     change: str | None
+    attestations: list[str]
 
 
 def prove_sample(
@@ -64,13 +67,13 @@ def prove_sample(
     ):
         if not verification.ok:
             raise EvidenceError(f"the ledger does not verify: {verification.faults[0]}", "ledger")
-        if not (trail := own_trail(scan, signed)):
+        standing = standing_of(scan, signed)
+        if not (comparison := standing.comparison):
             raise EvidenceError(
                 f"no record covers {scan.name} whole. For a merged log, give the sample's shard",
                 "no_record",
             )
-        comparison = closest(scan, trail, signed)
-        if faults := comparison.faults:
+        if faults := standing.faults:
             raise EvidenceError(str(faults[0]), faults[0].cause)
         sample = _sample(scan.name, str(sample_id), epoch)
         salt, shown = Salts.of(sample).content, without_secret(sample)
@@ -86,14 +89,23 @@ def prove_sample(
     return json.dumps(dict(proof), indent=1) + "\n"
 
 
-def verify_sample(proof: str, keys: Keys) -> ProvenSample:
+def verify_sample(
+    proof: str,
+    keys: Keys,
+    *,
+    witness_policy: Location | None = None,
+    timestamp_roots: Iterable[Location] | None = None,
+) -> ProvenSample:
     """Check the text of a proof with only public keys. Raises `EvidenceError` if it fails."""
     try:
         given = _Proof.model_validate(DECODER.decode(proof.removeprefix("\ufeff")))
         parts, path = SampleParts(given.sample), [bytes.fromhex(node) for node in given.path]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise EvidenceError("this is not a proof of a sample", "bad-proof") from None
-    record = verify_proof(given.record, keys).record
+    proven = verify_proof(
+        given.record, keys, witness_policy=witness_policy, timestamp_roots=timestamp_roots
+    )
+    record = proven.record
     metadata = record.get("metadata") or {}
     try:
         end = records.Edition.model_validate(
@@ -118,10 +130,8 @@ def verify_sample(proof: str, keys: Keys) -> ProvenSample:
         figures=end.figures,
         replayed=end.replayed,
         change=end.change,
+        attestations=proven.attested.sentences(),
     )
-
-
-_OURS = (records.SOURCE, records.FORMAT)
 
 
 def _leaf(parts: SampleParts, salt: str) -> bytes:

@@ -60,6 +60,8 @@ class CorrlogReceiptHook(Hooks):
 
         withhold_secrets()
         self._run = Run(read_settings(), self._eval_set_folders.get(data.eval_set_id, os.getcwd()))
+        # Only now is it known which credentials the signer takes.
+        withhold_secrets()
         await self._run.start()
 
     async def on_task_start(self, data: TaskStart) -> None:

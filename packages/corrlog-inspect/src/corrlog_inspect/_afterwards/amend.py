@@ -8,6 +8,7 @@ from counterfoil_core import InputError, Signer
 from .._audit.audit import scanned
 from .._audit.ledger import Checkpoints, Keys
 from .._audit.standing import standing_of
+from .._audit.summaries import summary_faults
 from .._logs.finding import Location, find_log
 from .._logs.scan import Scan
 from .._model.options import Options
@@ -41,6 +42,8 @@ def amend(
     failures: str | Iterable[str] = (),
     keys: Keys = (),
     checkpoints: Checkpoints = (),
+    witnesses: Iterable[Location] | None = None,
+    timestamp_authority: str | None = None,
 ) -> Amendment:
     """Sign a changed log beside the one that was signed before, which still passes its audit.
 
@@ -51,11 +54,11 @@ def amend(
     rules = Options.checked(failures=failures, reason=reason, by=by).rules
     with (
         scanned([find_log(log)]) as (scan,),
-        open_desk(receipts, key, keys, checkpoints, rules) as desk,
+        open_desk(receipts, key, keys, checkpoints, rules, witnesses, timestamp_authority) as desk,
     ):
         standing = standing_of(scan, desk.signed)
         base = signed_edition(standing)
-        if fixed := list(filter(_is_fixed, standing.edits)):
+        if fixed := [*filter(_is_fixed, standing.edits), *summary_faults(scan, journal=False)]:
             raise refusal("no amendment can make such a change", fixed)
         if not (standing.edits or standing.conflicts):
             raise InputError(f"nothing to amend: {scan.name} is as it was signed")

@@ -31,6 +31,8 @@ def backfill(
     failures: str | Iterable[str] = (),
     keys: Keys = (),
     checkpoints: Checkpoints = (),
+    witnesses: Iterable[Location] | None = None,
+    timestamp_authority: str | None = None,
     on_log: Callable[[str], None] | None = None,
 ) -> Backfill:
     """Sign each log, added scorer and failure that has no record, marked as made from the log.
@@ -41,7 +43,7 @@ def backfill(
     rules = Options.checked(failures=failures, on_log=on_log).rules
     with (
         scanned(find_logs(logs), on_log) as scans,
-        open_desk(receipts, key, keys, checkpoints, rules) as desk,
+        open_desk(receipts, key, keys, checkpoints, rules, witnesses, timestamp_authority) as desk,
     ):
         ended = [scan for scan in scans if scan.status != "started"]
         signed_logs = sum(_draft(desk, standing_of(scan, desk.signed)) for scan in ended)

@@ -13,6 +13,7 @@ from counterfoil_core import (
     LedgerError,
     PublicKey,
     Signer,
+    open_ledger,
 )
 
 from .._audit.amendments import described
@@ -37,10 +38,11 @@ from .._record import drafts
 class Desk:
     """Holds drafts as if they were in the ledger, until they are all signed or all dropped."""
 
-    def __init__(self, ledger: Ledger, signed: Signed, rules: Rules) -> None:
+    def __init__(self, ledger: Ledger, key: Signer, signed: Signed, rules: Rules) -> None:
         self.ledger = ledger
         self.signed = signed
         self.receipts = 0
+        self._key = key
         self._rules = rules
         self._entries: list[Entry] = []
 
@@ -117,18 +119,28 @@ class Desk:
         return described(amendment, self.signed, applied=True)
 
     def sign(self) -> None:
+        if self.signed.last_key not in (None, str(self._key.public_key)):
+            # It verified, so the caller named it as an earlier key.
+            self.ledger.change_key(self.signed.last_key or "")
         self.ledger.append_many(self._entries)
         self.ledger.checkpoint()
 
 
 @contextmanager
 def open_desk(
-    receipts: Location, key: Signer, keys: Keys, checkpoints: Checkpoints, rules: Rules
+    receipts: Location,
+    key: Signer,
+    keys: Keys,
+    checkpoints: Checkpoints,
+    rules: Rules,
+    witnesses: Iterable[Location] | None,
+    authority: str | None,
 ) -> Iterator[Desk]:
     """A desk on a ledger that is fit to extend and seal. A new ledger is started."""
     trusted = [key.public_key, *([keys] if isinstance(keys, PublicKey | str) else keys)]
     kept = list(checkpoints)
-    with Ledger(receipts, key) as ledger, ExitStack() as stack:
+    ledger = open_ledger(receipts, key, witnesses=witnesses, timestamp_authority=authority)
+    with ledger, ExitStack() as stack:
         try:
             signed, verification = stack.enter_context(verified(receipts, trusted, kept))
         except (InputError, LedgerError):
@@ -142,7 +154,7 @@ def open_desk(
         was_sealed = signed.trails or any(receipt.digests for receipt in signed.old.receipts)
         if verification.covered is None and was_sealed:
             raise refusal(UNSEALED, ["restore the checkpoint, or run `counterfoil checkpoint`"])
-        yield Desk(ledger, signed, rules)
+        yield Desk(ledger, key, signed, rules)
 
 
 def refusal(reason: str, details: Iterable[object]) -> EvidenceError:

@@ -35,6 +35,8 @@ def redact(
     by: str | None = None,
     keys: Keys = (),
     checkpoints: Checkpoints = (),
+    witnesses: Iterable[Location] | None = None,
+    timestamp_authority: str | None = None,
 ) -> Amendment:
     """Write a copy of a log to `output` with each of `texts` blanked out, and sign it.
 
@@ -51,7 +53,9 @@ def redact(
         raise InputError(f"{target} must be a new local file whose name ends in .eval or .json")
     with (
         scanned([name]) as (original,),
-        open_desk(receipts, key, keys, checkpoints, options.rules) as desk,
+        open_desk(
+            receipts, key, keys, checkpoints, options.rules, witnesses, timestamp_authority
+        ) as desk,
         TemporaryDirectory() as folder,
     ):
         base = signed_edition(standing_of(original, desk.signed))

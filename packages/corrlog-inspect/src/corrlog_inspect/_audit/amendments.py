@@ -2,27 +2,34 @@
 
 from collections.abc import Iterator
 
+from counterfoil_core.wording import counted
+
+from .._model.header import unequal
 from .._model.records import Edition
 from .._model.results import Amendment, Remark
-from .._model.rows import Row, changed_parts
+from .._model.rows import Row, changed_parts, only_gained_scores
 from .signed import Signed
 
 
 def described(amendment: Edition, signed: Signed, applied: bool) -> Amendment:
     base = signed.editions[amendment.base or ""]
     cause = amendment.change or "amended"
-    changes = []
+    changes, salted_anew = [], 0
     for before, after in _pairs(base, amendment, signed):
         if before and before.salted_alike(after):
             parts = changed_parts(before, after)
         elif cause == "redacted":
             parts = {name: name for name in after.redacted}
+            salted_anew += not parts
         else:
             parts = {"": "the whole sample"}
         if parts:
             message = ", ".join(parts.values())
             changes.append(Remark(cause, message, None, after.id, after.epoch, tuple(parts)))
     changes += [Remark(cause, name, fields=(name,)) for name in _header_changes(base, amendment)]
+    if salted_anew:
+        message = f"the salts of {counted(salted_anew, 'other sample')}, as the header had the text"
+        changes.append(Remark(cause, message))
     return Amendment(
         cause, amendment.by, amendment.reason, base.figures, amendment.figures, changes, applied
     )
@@ -41,6 +48,8 @@ def overreach(amendment: Edition, signed: Signed) -> Iterator[str]:
             yield f"adds the sample {after.slot}"
         elif redacts and not before.scored_alike(after):
             yield f"changes the scores of the sample {after.slot}"
+        elif amendment.change == "scored" and not only_gained_scores(before, after):
+            yield f"does more than add scores to the sample {after.slot}"
 
 
 def _pairs(base: Edition, amendment: Edition, signed: Signed) -> Iterator[tuple[Row | None, Row]]:
@@ -52,7 +61,10 @@ def _pairs(base: Edition, amendment: Edition, signed: Signed) -> Iterator[tuple[
 
 def _header_changes(base: Edition, amendment: Edition) -> list[str]:
     """A redaction may change the header's salt, and then only its own list can tell."""
-    if amendment.change == "redacted":
+    changed = unequal(base.header, amendment.header)
+    if amendment.change != "redacted":
+        return changed
+    if "status" in changed:
         return amendment.changed
-    names = sorted({*base.header, *amendment.header})
-    return [name for name in names if base.header.get(name) != amendment.header.get(name)]
+    changed = [name for name in changed if not name.startswith("reductions[")]
+    return list(dict.fromkeys([*changed, *amendment.changed]))

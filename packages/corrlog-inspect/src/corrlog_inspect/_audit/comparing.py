@@ -97,14 +97,14 @@ def _compare(scan: Scan, trail: Trail, edition: Edition, signed: Signed) -> Comp
         for name in changed
         if not name.startswith("results.scores")
     ]
-    if not faults and (misstated := _misstated(scan, trail, edition)):
+    if not faults and (misstated := _misstated(scan, trail, edition, bool(salt))):
         faults.append(scan.remark("header_edited", f"the ledger states another {misstated}"))
     return Comparison(
         trail, edition, salt, [replace(f, line=f.line or edition.line) for f in faults]
     )
 
 
-def _misstated(scan: Scan, trail: Trail, edition: Edition) -> str:
+def _misstated(scan: Scan, trail: Trail, edition: Edition, opened: bool) -> str:
     """What the records say in plain words must be what their digests say."""
     first, attempt = trail.first, scan.attempt
     pairs = {
@@ -116,6 +116,7 @@ def _misstated(scan: Scan, trail: Trail, edition: Edition) -> str:
         "status": (edition.status, scan.status),
         "count": ((edition.counts, edition.figures), (scan.counts, scan.figures)),
         "root": (edition.root, scan.root),
+        "salt": (opened, scan.size > 0),
     }
     return ", ".join(name for name, (stated, logged) in pairs.items() if stated != logged)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 
 from counterfoil_core import Checkpoint, PublicKey, Verification, verify_ledger
 from counterfoil_core.wording import counted
@@ -19,17 +20,24 @@ UNSEALED = "the ledger has no checkpoint, so receipts may have been cut from its
 
 @contextmanager
 def verified(
-    receipts: Location, keys: Keys, checkpoints: Checkpoints
+    receipts: Location, keys: Keys, checkpoints: Checkpoints, **trust: Any
 ) -> Iterator[tuple[Signed, Verification]]:
     with closing(Shelf()) as shelf:
         signed = Signed(shelf)
-        yield signed, verify_ledger(receipts, keys, checkpoints=checkpoints, on_record=signed.add)
+        add = signed.add
+        yield signed, verify_ledger(receipts, keys, checkpoints=checkpoints, on_record=add, **trust)
 
 
-def add_reach(result: Audit, signed: Signed, verification: Verification) -> None:
+def add_reach(
+    result: Audit, signed: Signed, verification: Verification, allow_unsealed: bool
+) -> None:
+    result.coverage, result.witnessed = verification.coverage(), verification.witnessed
+    result.cosignatures = [seen.to_dict() for seen in verification.cosignatures]
+    result.timestamps = [seen.to_dict() for seen in verification.timestamps]
     result.notes += [Remark("ledger", f"ledger: {note}") for note in verification.notes]
     if verification.covered is None:
-        result.uncompared.append(Remark("no_checkpoint", UNSEALED))
+        listed = result.notes if allow_unsealed else result.uncompared
+        listed.append(Remark("no_checkpoint", UNSEALED))
     elif unsealed := verification.records - verification.covered:
         message = f"no checkpoint covers the last {counted(unsealed, 'record')} of the ledger"
         if signed.extent > verification.covered:

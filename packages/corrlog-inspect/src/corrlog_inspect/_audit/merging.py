@@ -26,7 +26,7 @@ _MERGES_OWN = (
     "results.scores*",
     "results.headline",
     "results.*_samples",
-    "reductions*",
+    "reductions[[]*",
     "total_samples",
     "config_updates",
 )
@@ -58,11 +58,12 @@ def merge_faults(scan: Scan, shards: Shards, signed: Signed) -> Iterator[Remark]
     yield from sample_faults(scan, signed, union)
     if any(edition.status != "success" for edition in shards.values()):
         yield scan.remark("unfinished", "it has samples of a shard that did not finish")
-    if scan.counts.planned != sum(edition.counts.planned for edition in shards.values()):
+    results = scan.header.get("results") or {}
+    planned = sum(edition.counts.planned for edition in shards.values())
+    if {scan.counts.planned, results.get("total_samples", planned)} != {planned}:
         name = "results.total_samples"
         yield scan.remark("header_edited", f"{name} is not what the shards planned", None, name)
-    completed = (scan.header.get("results") or {}).get("completed_samples")
-    if completed not in (None, scan.size - scan.counts.errored):
+    if results.get("completed_samples") not in (None, scan.size - scan.counts.errored):
         name = "results.completed_samples"
         yield scan.remark("header_edited", f"{name} is not what the samples say", None, name)
     # A merge takes the header of one shard, and all must agree on what decides the answers.
@@ -83,7 +84,7 @@ def result_faults(scan: Scan, again: Recomputation) -> Iterator[Remark]:
         if name not in stated:
             yield scan.remark("figure_changed", f"{name} is gone", None, "results")
     for key, values in scan.contents.reduced.items():
-        if again.exact and again.reduced.get(key) != values:
+        if again.reduced.get(key, None if again.whole else values) != values:
             message = f"the reductions of {key[0]} are not those of the samples"
             yield scan.remark("header_edited", message, None, "reductions")
 

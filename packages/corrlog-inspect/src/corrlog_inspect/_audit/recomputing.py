@@ -4,6 +4,7 @@ Nothing that a log names is imported: a metric counts only if it is already regi
 """
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -16,6 +17,8 @@ from .._logs.files import value_hash
 from .._logs.scan import Scan
 from .._model.figures import Figure, figures_of
 from .._model.values import Json, as_logged, spelled
+
+_REDUCER = re.compile(r"mean|median|mode|max|(at_least|pass_at|pass_k)_[0-9]+")
 
 
 @dataclass
@@ -94,8 +97,8 @@ def _results(scan: Scan, samples: list[Any], metrics: set[str]) -> Recomputation
 
 
 def _samples(scan: Scan, metrics: list[Json], reducers: list[str] | None) -> list[Any]:
-    """Inspect's own metrics read only values, and the metadata that their options name."""
-    lean = all(map(_is_inspects, metrics)) and not reducers
+    """Inspect's own metrics and reducers read only values, and metadata that an option names."""
+    lean = all(map(_is_inspects, metrics)) and all(map(_REDUCER.fullmatch, reducers or ()))
     options = spelled([metric.get("options") for metric in metrics])
     shared: dict[str, dict[str, Score]] = {}
     samples = []

@@ -68,12 +68,13 @@ class Signed:
         self.receipts = 0
         self.unreadable_lines: list[int] = []
         self.extent = 0
+        self.last_key: str | None = None
         self._lineages: dict[str, list[Trail]] = {}
         self._records = self._line = 0
 
     def add(self, line: int, record: Json) -> None:
         self._records += 1
-        self._line = line
+        self._line, self.last_key = line, record["signature"]["publicKey"]
         metadata = record.get("metadata") or {}
         if metadata.get("source") != records.SOURCE:
             return

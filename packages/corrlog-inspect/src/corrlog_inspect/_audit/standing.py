@@ -7,6 +7,7 @@ from counterfoil_core.wording import counted
 from .._logs.finding import reading
 from .._logs.scan import Scan
 from .._model.figures import Figure
+from .._model.header import plan_of
 from .._model.records import Edition
 from .._model.results import Remark
 from .._model.rows import Row
@@ -63,7 +64,7 @@ def standing_of(scan: Scan, signed: Signed, signing: bool = False) -> Standing:
         standing.edits += comparison.faults
         standing.figures = comparison.edition.figures
     elif scan.merged and (shards := shards_of(scan, signed)):
-        standing.sources, standing.figures = shards, scan.figures
+        standing.sources = shards
         standing.edits += merge_faults(scan, shards, signed)
         message = "it was merged after signing: its own IDs, times and usage are in no record"
         standing.notes.append(scan.remark("merged", message))
@@ -108,6 +109,13 @@ def _add_history(standing: Standing, trail: Trail, edition: Edition, signed: Sig
         standing.excused += history.faults
     else:
         standing.conflicts += history.faults
+    if trail.start and {amendment.change for amendment in chain[1:]} == {"redacted"}:
+        # A redaction may give the header a new salt, but it changes no number.
+        plan = plan_of(scan.header)
+        for name in ("settings", "epochs", "dataset_samples"):
+            if not standing.edits and plan.get(name) != trail.start.plan.get(name):
+                message = f"its {name} and the signed plan's differ"
+                standing.edits.append(scan.remark("bad_amendment", message))
     for amendment in chain[1:]:
         for excess in overreach(amendment, signed):
             message = f"the record that {amendment.change} it {excess}"
@@ -128,9 +136,8 @@ def _check_figures(standing: Standing, signing: bool) -> None:
     scan, comparison = standing.scan, standing.comparison
     with reading(scan.name):
         again = recompute(scan)
-    standing.figures = [replace(f, recomputed=again.confirms(f)) for f in standing.figures]
-    strict = again.exact or bool(signing and comparison and comparison.edition.replayed)
-    doubts = standing.notes if comparison else standing.uncompared
+    standing.figures = [replace(f, recomputed=again.confirms(f)) for f in scan.figures]
+    strict = again.exact or not comparison or (signing and comparison.edition.replayed)
     unconfirmed = []
     for figure in standing.figures:
         if figure.recomputed:
@@ -145,12 +152,16 @@ def _check_figures(standing: Standing, signing: bool) -> None:
             unconfirmed.append(figure.name)
             continue
         cause = "figure_changed" if strict else "not_recomputed"
-        (standing.edits if strict else doubts).append(scan.remark(cause, message, None, "results"))
+        (standing.edits if strict else standing.notes).append(
+            scan.remark(cause, message, None, "results")
+        )
     if unconfirmed:
         message = (
             f"{', '.join(unconfirmed)} could not be recomputed: the code is not installed, "
             "draws at random or fails on these scores"
         )
-        doubts.append(scan.remark("not_recomputed", message))
+        listed = standing.notes if comparison else standing.uncompared
+        listed.append(scan.remark("not_recomputed", message))
     if not comparison:
         standing.edits += result_faults(scan, again)
+        standing.figures = [] if standing.edits else standing.figures

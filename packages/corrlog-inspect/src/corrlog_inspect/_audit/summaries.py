@@ -4,6 +4,7 @@ Inspect's viewer lists samples from their summaries. Saving a log writes these a
 they are byte for byte as signed, each is compared with what Inspect would make of its sample.
 """
 
+import json
 from collections.abc import Iterator
 from typing import Any
 from zipfile import ZipFile
@@ -55,8 +56,13 @@ def _journal_faults(scan: Scan, archive: ZipFile) -> Iterator[Remark]:
                 yield from _differences(scan, archive, summary, "its summary in the journal")
     if START in archive.NameToInfo:
         header = {name: scan.header.get(name) for name in ("version", "eval", "plan")}
-        for name in unequal(header_parts(read_member(archive, START)), header_parts(header)):
+        for name in unequal(_finite(read_member(archive, START)), _finite(header)):
             yield scan.remark("summary_edited", f"{name} differs in the journal", None, name)
+
+
+def _finite(header: Json) -> dict[str, str]:
+    """Inspect writes NaN as null in the journal."""
+    return header_parts(json.loads(spelled(header), parse_constant=lambda _: None))
 
 
 def _summaries(archive: ZipFile, name: str) -> Iterator[Json]:

@@ -7,9 +7,12 @@ from typing import Annotated
 import typer
 
 from counterfoil_core.commands import (
+    AllowUnsealedOption,
     CheckpointsOption,
     JsonOption,
     KeysOption,
+    TimestampRootsOption,
+    WitnessPolicyOption,
     print_json,
     read_text,
 )
@@ -23,6 +26,9 @@ def audit(
     keys: KeysOption,
     receipts: Receipts = None,
     checkpoints: CheckpointsOption = None,
+    witness_policy: WitnessPolicyOption = None,
+    timestamp_roots: TimestampRootsOption = None,
+    allow_unsealed: AllowUnsealedOption = False,
     failures: Failures = None,
     partial: Annotated[
         bool, typer.Option("--partial", help="Do not fail for what cannot be compared.")
@@ -39,13 +45,16 @@ def audit(
         keys,
         failures=rules,
         checkpoints=checkpoints or (),
+        witness_policy=witness_policy,
+        timestamp_roots=timestamp_roots,
+        allow_unsealed=allow_unsealed,
         partial=partial,
         on_log=show_progress,
     )
     if as_json:
         print_json({"ok": result.ok, **asdict(result)})
     else:
-        wording.say(wording.audit_lines(result))
+        wording.say(wording.audit_lines(result, bool(witness_policy or timestamp_roots)))
     raise typer.Exit(0 if result.ok else 1 if result.faults or result.samples else 2)
 
 
@@ -66,12 +75,16 @@ def prove(
 def verify(
     proof: Annotated[Path, typer.Argument(metavar="PROOF", help="What `prove` printed, or -.")],
     keys: KeysOption,
+    witness_policy: WitnessPolicyOption = None,
+    timestamp_roots: TimestampRootsOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check a proof of one sample."""
     from .._proof import verify_sample
 
-    proven = verify_sample(read_text(proof), keys)
+    proven = verify_sample(
+        read_text(proof), keys, witness_policy=witness_policy, timestamp_roots=timestamp_roots
+    )
     if as_json:
         print_json({"ok": True, **asdict(proven)})
         return
@@ -83,5 +96,6 @@ def verify(
             *(f"  {scorer}: {value!r}" for scorer, value in proven.scores.items()),
             f"  the eval: status {proven.status}; {proven.counts}",
             *(f"  {figure}" for figure in proven.figures[: wording.MAX_PRINTED]),
+            *proven.attestations,
         ]
     )

@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from counterfoil_core.commands import CheckpointsOption, JsonOption, print_json, read_text
+from counterfoil_core.commands import (
+    CheckpointsOption,
+    JsonOption,
+    TimestampAuthorityOption,
+    WitnessesOption,
+    print_json,
+    read_text,
+)
 from counterfoil_core.wording import counted
 
 from .._model.results import Amendment
@@ -35,6 +42,8 @@ def backfill(
     key_file: KeyFile = None,
     keys: EarlierKeys = None,
     checkpoints: CheckpointsOption = None,
+    witnesses: WitnessesOption = None,
+    authority: TimestampAuthorityOption = None,
     failures: Failures = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -50,6 +59,8 @@ def backfill(
         failures=rules,
         keys=keys or (),
         checkpoints=checkpoints or (),
+        witnesses=witnesses,
+        timestamp_authority=authority,
         on_log=show_progress,
     )
     if as_json:
@@ -68,6 +79,8 @@ def amend(
     key_file: KeyFile = None,
     keys: EarlierKeys = None,
     checkpoints: CheckpointsOption = None,
+    witnesses: WitnessesOption = None,
+    authority: TimestampAuthorityOption = None,
     failures: Failures = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -85,6 +98,8 @@ def amend(
         failures=rules,
         keys=keys or (),
         checkpoints=checkpoints or (),
+        witnesses=witnesses,
+        timestamp_authority=authority,
     )
     _tell(signed, as_json)
 
@@ -107,6 +122,8 @@ def redact(
     key_file: KeyFile = None,
     keys: EarlierKeys = None,
     checkpoints: CheckpointsOption = None,
+    witnesses: WitnessesOption = None,
+    authority: TimestampAuthorityOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write and sign a copy of a log without some of its text. No score can be hidden."""
@@ -125,6 +142,8 @@ def redact(
         by=by,
         keys=keys or (),
         checkpoints=checkpoints or (),
+        witnesses=witnesses,
+        timestamp_authority=authority,
     )
     _tell(signed, as_json)
 

@@ -22,7 +22,7 @@ def listed(label: str, items: Sequence[object], most: int = MAX_PRINTED) -> Iter
         yield f"{label}{len(items) - most:,} more, which --json lists"
 
 
-def audit_lines(result: Audit) -> Iterator[str]:
+def audit_lines(result: Audit, with_coverage: bool) -> Iterator[str]:
     yield from listed("FAULT: ", result.faults)
     yield from listed("NOT COMPARED: ", result.uncompared)
     yield from listed("note: ", result.notes)
@@ -30,11 +30,17 @@ def audit_lines(result: Audit) -> Iterator[str]:
         yield from _eval_lines(report)
     for report in result.other_attempts:
         outcome = [report.status, *report.figures[:1], report.counts, report.replayed and REPLAYED]
-        outcome += [f"{a.change} to {a.after[0]}" for a in report.amendments if a.after != a.before]
+        outcome += [
+            f"{a.change} to {a.after[0]}"
+            for a in report.amendments
+            if a.after and a.after != a.before
+        ]
         yield (
             f"other attempt at {report.task} on {report.model}, {report.created}: "
             + "; ".join(str(part) for part in outcome if part)
         )
+    if with_coverage:
+        yield from result.coverage
     yield _verdict(result)
 
 
@@ -58,7 +64,8 @@ def _value(figure: Figure | None) -> str:
 
 
 def _eval_lines(report: AttemptReport) -> Iterator[str]:
-    state = "" if report.confirmed else "NOT CONFIRMED, as signed: "
+    doubt = "NOT CONFIRMED: " if "shards" in report.plan else "NOT CONFIRMED, as signed: "
+    state = "" if report.confirmed else doubt
     epochs, held = report.plan.get("epochs"), report.plan.get("dataset_samples")
     scope = ""
     if isinstance(epochs, int) and isinstance(held, int) and report.counts:
@@ -101,6 +108,9 @@ def _caveats(result: Audit) -> Iterator[str]:
     if len(confirmed) == 1 and confirmed[0].figures and not result.faults:
         headline = confirmed[0].figures[0]
         yield f"{headline}{'' if headline.recomputed else ' (not recomputed)'}"
+    for name in ("errored", "unscored"):
+        if count := sum(getattr(report.counts, name, 0) for report in _once(result.evals)):
+            yield f"{count:,} {name}"
     if any(report.replayed for report in result.evals):
         yield f"figures {REPLAYED}"
     amendments = [amendment for report in result.evals for amendment in report.amendments]
@@ -112,8 +122,16 @@ def _caveats(result: Audit) -> Iterator[str]:
         yield f"the receipts of {logs} cover failures only, and no figure"
     if result.other_attempts:
         yield counted(len(result.other_attempts), "other attempt")
+    if result.witnessed:
+        yield "witnessed"
     if result.rules:
         yield f"failure rules: {', '.join(result.rules)}"
+
+
+def _once(reports: list[AttemptReport]) -> Iterable[AttemptReport]:
+    """One report for each attempt, of however many copies. Shards stand for their merge."""
+    unmerged = [report for report in reports if "shards" not in report.plan]
+    return {report.eval_id: report for report in unmerged or reports}.values()
 
 
 def _advice(result: Audit) -> str:

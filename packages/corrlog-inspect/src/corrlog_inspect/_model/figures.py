@@ -72,9 +72,10 @@ def figures_of(results: Json | None) -> list[Figure]:
 def planned_samples(header: Json) -> int:
     spec = header["eval"]
     dataset = spec.get("dataset") or {}
-    chosen = len(dataset.get("sample_ids") or ()) or dataset.get("samples") or 0
+    epochs = (spec.get("config") or {}).get("epochs") or 1
     total = (header.get("results") or {}).get("total_samples") or header.get("total_samples")
-    return int(total or chosen * ((spec.get("config") or {}).get("epochs") or 1))
+    chosen = len(dataset.get("sample_ids") or ()) * epochs
+    return int(max(total or 0, chosen) or (dataset.get("samples") or 0) * epochs)
 
 
 def is_scored(values: Json) -> bool:

@@ -73,6 +73,7 @@ class Audit:
     need no action. `evals` has the figures of the logs, and `other_attempts` those of every other
     attempt at the same task and model. `samples` counts scored samples, each once however often it
     was retried or copied. `failures_only` names the logs whose receipts cover nothing else.
+    `coverage` says in sentences how far the ledger is sealed and witnessed, by whom and when.
     """
 
     logs: int = 0
@@ -87,6 +88,10 @@ class Audit:
     faults: list[Remark] = field(default_factory=list)
     uncompared: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
+    coverage: list[str] = field(default_factory=list)
+    witnessed: int | None = None
+    cosignatures: list[dict[str, object]] = field(default_factory=list)
+    timestamps: list[dict[str, object]] = field(default_factory=list)
     partial: bool = False
 
     @property

@@ -1,6 +1,7 @@
 """The hook's settings, and keeping the secret ones from the commands that an eval runs."""
 
 import os
+from collections import UserDict
 from dataclasses import dataclass, field
 
 KEY_ENV = "CORRLOG_SIGNING_KEY"
@@ -9,9 +10,11 @@ PATH_ENV = "CORRLOG_RECEIPTS_PATH"
 FAILURES_ENV = "CORRLOG_FAILURES"
 CORE_KEY_ENV = "COUNTERFOIL_SIGNING_KEY"
 _NAMES = (KEY_ENV, KEY_FILE_ENV, PATH_ENV, FAILURES_ENV)
+_CREDENTIALS = ("VAULT_TOKEN", "SSH_AUTH_SOCK")
 
 _withheld: dict[str, str] = {}
 _copies_of_key: set[str] = set()
+_credentials: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -49,13 +52,13 @@ def has_receipts() -> bool:
 
 
 def withhold_secrets() -> None:
-    """Move the key, the name of its file and a database URL from the environment to memory.
+    """Move the key, its file's name, a signer's credentials and a database URL into memory.
 
     A variable is emptied, not deleted: loading `.env` again fills only those that are absent.
     """
     fresh = {
         name: value
-        for name in (KEY_ENV, KEY_FILE_ENV, PATH_ENV)
+        for name in (KEY_ENV, KEY_FILE_ENV, PATH_ENV, *_credentials)
         if (value := os.environ.get(name)) and (name != PATH_ENV or _may_hold_password(value))
     }
     if KEY_ENV in fresh:
@@ -73,6 +76,20 @@ def withhold_core_key() -> None:
     """Empty the core's variable, which was found to hold the hook's key, now and after a reload."""
     _copies_of_key.add(os.environ[CORE_KEY_ENV])
     withhold_secrets()
+
+
+class SignerEnvironment(UserDict[str, str]):
+    """The environment as the core's `load_signer` should see it, which notes what is read."""
+
+    def __init__(self, key: str) -> None:
+        credentials = {name: _value(name) for name in _CREDENTIALS}
+        super().__init__({**os.environ, **credentials, CORE_KEY_ENV: key})
+
+    def __getitem__(self, name: str) -> str:
+        # Whoever has these can have a key that is held elsewhere sign anything.
+        if name in _CREDENTIALS:
+            _credentials.add(name)
+        return super().__getitem__(name)
 
 
 def _may_hold_password(location: str) -> bool:

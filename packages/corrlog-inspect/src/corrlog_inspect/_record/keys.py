@@ -4,7 +4,7 @@ import os
 
 from counterfoil_core import InputError, Signer, load_signer
 
-from .environment import CORE_KEY_ENV, KEY_ENV, KEY_FILE_ENV, Settings
+from .environment import KEY_ENV, KEY_FILE_ENV, Settings, SignerEnvironment
 
 
 def signing_key(settings: Settings, folder: str) -> Signer:
@@ -15,10 +15,10 @@ def signing_key(settings: Settings, folder: str) -> Signer:
         if not os.path.exists(path):
             # Not quoted, in case the key itself was put in the wrong variable.
             raise InputError(f"{KEY_FILE_ENV} names a file that does not exist")
-        return load_signer(path)
+        return load_signer(path, environ=SignerEnvironment(""))
     if not settings.key:
         raise InputError(f"there is no signing key; set {KEY_ENV} or {KEY_FILE_ENV}")
     try:
-        return load_signer(environ={CORE_KEY_ENV: settings.key})
+        return load_signer(environ=SignerEnvironment(settings.key))
     except InputError as error:
         raise InputError(f"{KEY_ENV}: {error}") from None

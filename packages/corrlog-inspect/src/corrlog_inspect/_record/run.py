@@ -16,7 +16,7 @@ from inspect_ai.log import (
     read_eval_log_sample_async,
 )
 
-from counterfoil_core import CounterfoilError, InputError, Ledger, Signer, load_signer
+from counterfoil_core import CounterfoilError, InputError, Ledger, Signer, SigningKey, open_ledger
 from counterfoil_core.wording import counted, printable
 
 from .._model.records import END, SAMPLE, Origin
@@ -175,8 +175,8 @@ class Run:
 
 def _withhold_copy(key: Signer) -> None:
     """The core's variable may spell the same key in another way. A different key is left alone."""
-    with suppress(CounterfoilError):
-        if os.environ.get(CORE_KEY_ENV) and load_signer().public_key == key.public_key:
+    with suppress(InputError):
+        if SigningKey.parse(os.environ.get(CORE_KEY_ENV, "")).public_key == key.public_key:
             withhold_core_key()
 
 
@@ -184,8 +184,8 @@ def _open_ledger(settings: Settings, folder: str, key: Signer) -> Ledger:
     if not settings.receipts:
         raise InputError(f"there is a signing key, but {PATH_ENV} is not set")
     if "://" in settings.receipts:
-        return Ledger(settings.receipts, key)
-    return Ledger(os.path.join(folder, os.path.expanduser(settings.receipts)), key)
+        return open_ledger(settings.receipts, key)
+    return open_ledger(os.path.join(folder, os.path.expanduser(settings.receipts)), key)
 
 
 def _say(text: str) -> None:

@@ -1,0 +1,79 @@
+"""Evals under a real witness, and under a key that ssh-agent holds."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from inspect_ai.log import edit_score
+from inspect_ai.scorer import ScoreEdit
+from inspect_ai.util import sandbox
+
+from corrlog_inspect import audit, prove_sample, verify_sample
+from counterfoil_core import EvidenceError, load_signer
+from eval_kit import AUDIT, LEDGER, PUBLIC, causes, edit, faults, quiz, records, run, sign_again
+from peers import MISSING, Witness, program, ssh_agent, ssh_key
+
+
+@pytest.fixture(scope="module")
+def witness(tmp_path_factory):
+    with Witness(tmp_path_factory.mktemp("witness"), "auditor", f"--key={PUBLIC}") as running:
+        yield running
+
+
+@pytest.fixture
+def witnessed(witness, configured):
+    os.environ["COUNTERFOIL_WITNESSES"] = witness.url
+    run()
+    return ("--witness-policy", str(witness.policy))
+
+
+def test_an_audit_says_how_far_the_ledger_is_witnessed_by_whom_and_when(witnessed, command):
+    edit(lambda log, _: edit_score(log, "peru", "match", ScoreEdit(value="C")))
+    assert command("amend", "logs", "--reason", "regraded", "--by", "ana")[0] == 0
+    size = len(records())
+
+    code, said = command(*AUDIT, *witnessed)
+
+    assert code == 0
+    assert f"Witnesses vouch for {size} of {size} records." in said
+    assert f"auditor cosigned the first {size} records at 20" in said
+    assert said.endswith("; witnessed\n")
+    result = json.loads(command(*AUDIT, *witnessed, "--json")[1])
+    assert (result["witnessed"], result["cosignatures"][0]["by"]) == (size, "auditor")
+    proof = prove_sample("logs", LEDGER, PUBLIC, "peru")
+    (sentence,) = verify_sample(proof, PUBLIC, witness_policy=witnessed[1]).attestations
+    assert sentence.startswith("auditor cosigned")
+
+
+def test_a_key_holder_who_signs_a_ledger_without_the_worse_attempt_is_caught(witnessed):
+    first = len(records())
+    run(limit=1, log_dir="better")
+    sign_again(records()[first:])
+
+    assert faults("better") == []
+    assert set(causes(faults("better", witness_policy=witnessed[1]))) == {"ledger"}
+    with pytest.raises(EvidenceError):
+        proof = prove_sample("better", LEDGER, PUBLIC, "france")
+        verify_sample(proof, PUBLIC, witness_policy=witnessed[1])
+
+
+def test_ssh_agent_signs_two_runs_and_the_evals_commands_cannot_reach_it(require, tmp_path):
+    require(program("ssh-agent"), MISSING.format("ssh-agent"))
+    key, printed = ssh_key(tmp_path), []
+
+    async def print_environment(state):
+        printed.append((await sandbox().exec(["env"])).stdout)
+
+    with ssh_agent(key) as agent:
+        os.environ.update(
+            CORRLOG_SIGNING_KEY=f"ssh-agent:{Path(f'{key}.pub').read_text()}",
+            CORRLOG_RECEIPTS_PATH=LEDGER,
+            SSH_AUTH_SOCK=agent,
+        )
+        for _ in range(2):
+            run(quiz(print_environment, sandbox="local"), limit=1)
+
+    assert [agent in text for text in printed] == [False, False]
+    result = audit("logs", LEDGER, load_signer(key).public_key)
+    assert (result.ok, len(result.evals)) == (True, 2)
