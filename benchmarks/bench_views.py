@@ -1,8 +1,10 @@
-"""`counterfoil show`, `export` and `report`, and the report's page in Chromium.
+"""`counterfoil show`, `runs`, `export` and `report`, and the report's page in Chromium.
 
 No published package has these commands, so `counterfoil verify` on the same ledger is the measure.
+If COUNTERFOIL_EARLIER names an earlier release's `counterfoil`, its page is timed beside ours.
 """
 
+import os
 import random
 import statistics
 import subprocess
@@ -19,7 +21,8 @@ from report_browser import Chromium, installed
 
 KEY = SigningKey.generate()
 TRUST = ("--key", str(KEY.public_key))
-LARGE = 100_000
+LARGE, RUN_RECORDS = 100_000, 20
+EARLIER = os.environ.get("COUNTERFOIL_EARLIER")
 
 # Each waits until the browser has drawn the result, and gives the milliseconds that took.
 TIMED = """
@@ -27,20 +30,24 @@ TIMED = """
     const stop = () => done(performance.now() - start);
     const drawn = () => requestAnimationFrame(() => setTimeout(stop));
     const set = (control, value, event) => {
-        form.reset();
         control.value = value;
         control.dispatchEvent(new Event(event, {bubbles: true}));
         drawn();
     };
 """
+CLEAR = """
+    document.querySelector("dialog button").click();
+    document.querySelector("#clear").click();
+    document.querySelector("#list").scrollIntoView();
+    drawn();
+"""
 ACTS = {
     "filter by rule": "set(form.rule, JSON.stringify('rule-3'), 'change')",
-    "search": "set(form.search, 'agent-7 blocked', 'input')",
+    "search for words": "set(form.search, 'agent-7 blocked', 'input')",
+    "search for part of an ID": "set(form.search, 'abc1', 'input')",
     "open a receipt": """
-        const dialog = document.querySelector("dialog");
-        dialog.close();
-        document.querySelector("#rows button").click();
-        new MutationObserver(drawn).observe(dialog, {attributes: true});
+        new MutationObserver(drawn).observe(document.querySelector("dialog"), {attributes: true});
+        document.querySelector("#rows .id > *").click();
     """,
 }
 PEAK_MEMORY = """
@@ -51,23 +58,36 @@ print(peak if sys.platform == "darwin" else peak * 1024)
 """
 
 
-def entry(chance: random.Random) -> Entry:
-    tool, agent = f"tool-{chance.randrange(40)}", f"agent-{chance.randrange(12)}"
-    digests = {name: content_id(chance.random()) for name in ("input", "output", "decision")}
-    metadata = {"source": "correctover-ibex", "tool": tool, **digests}
-    if chance.random() < 0.8:
-        return Entry.action(agent=agent, type="tool.call", target=tool, metadata=metadata)
-    rule = f"rule-{chance.randrange(25)}"
-    metadata["rules"] = [rule]
-    reason = f"blocked by {rule}"
-    return Entry.correction(agent=agent, type="tool.call", reason=reason, metadata=metadata)
+def run_of(chance: random.Random) -> Iterator[Entry]:
+    """A start, nine calls of which a fifth fail, and an end."""
+    who = {
+        "agent": f"agent-{chance.randrange(12)}",
+        "principal": (f"user-{chance.randrange(50)}", "user"),
+    }
+    run = {"source": "correctover-ibex", "run_id": chance.randbytes(16).hex()}
+    yield Entry.action(type="run.start", metadata={**run, "step": "start"}, **who)
+    for _ in range(RUN_RECORDS // 2 - 1):
+        tool = f"tool-{chance.randrange(40)}"
+        call = {**run, "tool": tool, "call": chance.randbytes(16).hex()}
+        call["tool_call_id"] = f"call_{chance.randbytes(8).hex()}"
+        for step in ("authorization", "outcome"):
+            digests = {name: content_id(chance.random()) for name in ("action_id", "decision_id")}
+            about = {"type": "tool.call", "target": tool, **who}
+            metadata = {**call, **digests, "step": step}
+            if step == "authorization" or chance.random() < 0.8:
+                yield Entry.action(metadata=metadata, **about)
+                continue
+            rule = f"rule-{chance.randrange(25)}"
+            metadata |= {"rules": [rule], "summary": f"The result of {tool} was blocked: {rule}."}
+            yield Entry.correction(reason=f"blocked by {rule}", metadata=metadata, **about)
+    yield Entry.action(type="run.end", metadata={**run, "step": "end"}, **who)
 
 
 def sealed_ledger(folder: Path, count: int) -> Path:
     path, chance = folder / f"{count}.jsonl", random.Random(count)
-    with Ledger(path, KEY, sync=False) as ledger:
-        for start in range(0, count, 1000):
-            ledger.append_many(entry(chance) for _ in range(min(1000, count - start)))
+    with Ledger(path, KEY, sync=False, seal_within=None) as ledger:
+        for _ in range(count // RUN_RECORDS):
+            ledger.append_many(run_of(chance))
         ledger.checkpoint()
     return path
 
@@ -75,9 +95,10 @@ def sealed_ledger(folder: Path, count: int) -> Path:
 def commands(ledger: Path, count: int, rounds: int) -> Iterator[Row]:
     views = {
         "show": ("show", ledger),
-        "show --json": ("show", ledger, "--json"),
+        "runs": ("runs", ledger),
         "export": ("export", ledger, "-o", ledger.with_suffix(".copy")),
         "export --format csv": ("export", ledger, "-o", ledger.with_suffix(".csv")),
+        "export --format otlp": ("export", ledger, "--format", "otlp"),
         "report": ("report", ledger, *TRUST, "-o", ledger.with_suffix(".html")),
     }
     lines = [("verify", ledger, *TRUST), *views.values()]
@@ -86,35 +107,46 @@ def commands(ledger: Path, count: int, rounds: int) -> Iterator[Row]:
         yield Row(f"`{name}`, {count:,} records", seconds, verify, "`counterfoil verify`")
 
 
-def sizes(ledger: Path) -> Iterator[Row]:
-    page = ledger.with_suffix(".html")
-    megabytes = (path.stat().st_size / 1e6 for path in (page, ledger))
-    yield Row(f"Page size, {LARGE:,} records", *megabytes, "the ledger's file", "MB")
-    if sys.platform != "win32":
-        line = [Path(sys.executable).with_name("counterfoil"), "report", ledger, *TRUST, "-o", page]
-        peak = subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, *line])
-        yield Row(f"`report` peak memory, {LARGE:,} records", int(peak) / 1e6, unit="MB")
+def compared(name: str, ours: float, earlier: float | None = None, *, unit: str = "s") -> Row:
+    return Row(name, ours, earlier, "the earlier release" if earlier else "", unit)
 
 
-def in_browser(page: Path) -> Iterator[Row]:
+def report(program: Path | str, ledger: Path, page: Path) -> float:
+    """Makes a page, and gives the megabytes of memory that took."""
+    line = [program, "report", ledger, *TRUST, "-o", page]
+    return int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, *line])) / 1e6
+
+
+def in_browser(pages: list[Path]) -> Iterator[Row]:
+    times: dict[str, list[list[float]]] = {name: [[] for _ in pages] for name in ("load", *ACTS)}
     with Chromium() as browser:
-        [load] = side_by_side(lambda: browser.open(page), rounds=3)
-        yield Row(f"Page: load {LARGE:,} records", load)
-        for name, act in ACTS.items():
-            times = [browser.execute_async_script(TIMED + act) for _ in range(7)]
-            yield Row(f"Page: {name}", statistics.median(times) / 1e3)
-        browser.execute_cdp_cmd("HeapProfiler.collectGarbage", {})
-        heap = browser.execute_cdp_cmd("Runtime.getHeapUsage", {})["usedSize"]
-        yield Row("Page: JavaScript heap", heap / 1e6, unit="MB")
+        for _ in range(3):
+            for place, page in enumerate(pages):
+                browser.open(page)
+                times["load"][place].append(browser.execute_script("return performance.now()"))
+                for name, act in [*ACTS.items()] * 3:
+                    browser.execute_async_script(TIMED + CLEAR)
+                    times[name][place].append(browser.execute_async_script(TIMED + act))
+    for name, taken in times.items():
+        yield compared(f"Page: {name}", *(statistics.median(each) / 1e3 for each in taken))
+
+
+def large_page(ledger: Path) -> Iterator[Row]:
+    programs = [Path(sys.executable).with_name("counterfoil"), *([EARLIER] if EARLIER else [])]
+    pages = [ledger.with_suffix(f".{place}.html") for place in range(len(programs))]
+    peaks = [report(program, ledger, page) for program, page in zip(programs, pages, strict=True)]
+    size = f"{LARGE:,} records in {LARGE // RUN_RECORDS:,} runs"
+    yield compared(f"`report` peak memory, {size}", *peaks, unit="MB")
+    yield compared(f"Page: size, {size}", *(page.stat().st_size / 1e6 for page in pages), unit="MB")
+    if installed():
+        yield from in_browser(pages)
+    else:
+        print("The page was not timed: .ci/chromium installs the browser.", file=sys.stderr)
 
 
 def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        for count, rounds in ((10, 5), (LARGE // 10, 3), (LARGE, 1)):
-            ledger = sealed_ledger(Path(folder), count)
-            yield from commands(ledger, count, rounds)
-        yield from sizes(ledger)
-        if installed():
-            yield from in_browser(ledger.with_suffix(".html"))
-        else:
-            print("The page was not timed: .ci/chromium installs the browser.", file=sys.stderr)
+        for count, rounds in ((RUN_RECORDS, 3), (LARGE // 10, 2)):
+            yield from commands(sealed_ledger(Path(folder), count), count, rounds)
+        if sys.platform != "win32":
+            yield from large_page(sealed_ledger(Path(folder), LARGE))

@@ -44,7 +44,7 @@ def run(*arguments, env=None, cwd="."):
 
 
 def write(location, entries, *, sealed=True):
-    with Ledger(location, KEY, sync=False) as ledger:
+    with Ledger(location, KEY, sync=False, seal_within=None) as ledger:
         receipts = ledger.append_many(entries)
         if sealed:
             ledger.checkpoint()

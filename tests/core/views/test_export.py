@@ -176,6 +176,9 @@ def test_csv_has_a_row_for_each_record(location, tmp_path):
         "target": "",
         "reason": "blocked",
         "signed_by": PUBLIC,
+        "run": "",
+        "outcome": "failed",
+        "what": "tool.call: blocked",
     }
 
 

@@ -31,6 +31,7 @@ def test_a_sound_ledger_gets_its_verdict_first_and_then_its_figures(location):
         f"Trusted key {PUBLIC} signed 6 receipts",
         "What a pass does not prove",
         "Failed 4",
+        "Overrides 0",
         "Unresolved 1",
         "Passed 1",
         "Timeline",
@@ -97,10 +98,12 @@ def test_a_ledger_with_no_checkpoint_is_not_called_intact(tmp_path):
 
 
 def test_rotated_keys_and_receipts_after_the_checkpoint_are_counted(ledger):
-    fill(ledger, 2, STRANGER)
+    with Ledger(ledger, STRANGER, seal_within=None) as rekeyed:
+        rekeyed.change_key(PUBLIC)
+    fill(ledger, 1, STRANGER)
     said = report(ledger, "--key", STRANGER.public_key)
     assert "not fully sealed" in said
-    assert "covers 6 of 8 receipts" in said
+    assert "covers 7 of 8 receipts" in said
     assert f"{PUBLIC} signed 6 receipts {STRANGER.public_key} signed 2 receipts" in said
 
 
@@ -137,6 +140,7 @@ def test_a_long_ranking_says_how_much_it_leaves_out(tmp_path):
 
 def test_past_the_limit_the_list_is_shortened_and_the_figures_are_not(tmp_path, monkeypatch):
     monkeypatch.setattr("counterfoil_core._views.listing.MOST_RECEIPTS", 1000)
+    monkeypatch.setattr("counterfoil_core._views.listing._BLOCK_PARCELS", 2)
     fill(tmp_path / "l", 1200)
     said = report(tmp_path / "l")
     assert "count all 1,200 receipts. This list holds the last 700" in said

@@ -4,42 +4,11 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
-from core_samples import PUBLIC, fill, lines_of
-from report_browser import Chromium, installed
-from view_samples import ODD_METADATA, damage, failure, run, write, write_plain
+from core_samples import fill, lines_of
+from page_samples import lines_listed, open_receipt, page_of
+from view_samples import ODD_METADATA, damage, failure, write, write_plain
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture(scope="module")
-def chromium(require):
-    require(installed(), "Chromium and its driver are not installed; .ci/chromium installs them")
-    with Chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def browser(chromium):
-    """Any script error or breach of the page's policy fails the test."""
-    chromium.resize(1200, 900)
-    yield chromium
-    assert chromium.get_log("browser") == []
-
-
-def page_of(ledger):
-    page = ledger.with_name("report.html")
-    run("report", ledger, "--key", PUBLIC, "-o", page)
-    return page
-
-
-def lines_listed(browser):
-    return [int(text.replace(",", "")) for text in browser.texts("#rows .line")]
-
-
-def open_receipt(browser, index):
-    browser.all("#rows button")[index].send_keys(Keys.ENTER)
-    browser.wait_for("dialog[open]")
-    return json.loads(browser.texts("#record")[0])
 
 
 def test_the_page_asks_for_nothing_but_itself(browser, ledger):
@@ -50,7 +19,8 @@ def test_the_page_asks_for_nothing_but_itself(browser, ledger):
     open_receipt(browser, 0)
     events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
     asked = [e["params"] for e in events if e["method"] == "Network.requestWillBeSent"]
-    assert {request["request"]["url"] for request in asked} - {"data:,"} == {page.as_uri()}
+    urls = {request["request"]["url"] for request in asked}
+    assert {url for url in urls if not url.startswith("data:")} == {page.as_uri()}
 
 
 def test_the_policy_refuses_markup_and_loads_that_the_page_did_not_bring(browser, ledger):
@@ -86,9 +56,9 @@ def test_filters_and_search_combine_and_clear(browser, ledger):
     assert lines_listed(browser) == [6, 5, 4, 3, 2, 1]
     Select(browser.one("[name=rule]")).select_by_visible_text("latency")
     assert lines_listed(browser) == [3, 2]
-    browser.one("[name=search]").send_keys("OUT timed", Keys.ENTER)
+    browser.one("#filters [name=search]").send_keys("OUT timed", Keys.ENTER)
     assert lines_listed(browser) == [2]
-    Select(browser.one("[name=outcome]")).select_by_visible_text("Passed")
+    Select(browser.one("#filters [name=outcome]")).select_by_visible_text("Passed")
     assert browser.one("#status").text.startswith("No receipt matches · outcome: Passed")
     browser.one("#clear").click()
     assert len(lines_listed(browser)) == 6
@@ -96,10 +66,10 @@ def test_filters_and_search_combine_and_clear(browser, ledger):
 
 def test_each_count_of_failures_leads_to_that_many_receipts(browser, ledger):
     browser.open(page_of(ledger))
-    buttons = browser.all("#by-tool button, #by-rule button")
+    buttons = browser.all("#by-tool a, #by-rule a")
     counts = []
     for button in buttons:
-        button.click()
+        button.send_keys(Keys.ENTER)
         counts.append(str(len(lines_listed(browser))))
     assert counts == browser.texts("#by-tool b, #by-rule b") != []
 
@@ -109,8 +79,8 @@ def test_a_bar_of_the_timeline_leads_to_its_receipts(browser, tmp_path):
     write_plain(tmp_path / "l", times)
     browser.open(page_of(tmp_path / "l"))
     listed = []
-    for bar in browser.all(".bars button:has(rect)"):
-        bar.click()
+    for bar in browser.all(".bars a:has(rect)"):
+        browser.press(bar)
         listed.append(lines_listed(browser))
     assert listed == [[1], [2], [4, 3]]
 
@@ -118,13 +88,13 @@ def test_a_bar_of_the_timeline_leads_to_its_receipts(browser, tmp_path):
 def test_any_receipt_of_a_long_list_can_be_reached_and_opened(browser, tmp_path):
     receipts = fill(tmp_path / "l", 1210)
     browser.open(page_of(tmp_path / "l"))
-    browser.one("#next").click()
+    browser.one("#list .next").click()
     assert browser.one("#status").text == "51–100 of 1,210"
     assert open_receipt(browser, 0) == receipts[1159].record
-    browser.one("dialog button").click()
+    browser.one("#close").click()
     browser.one("#order").click()
     assert lines_listed(browser) == list(range(1, 51))
-    browser.one("[name=search]").send_keys(receipts[500].id)
+    browser.one("#filters [name=search]").send_keys(receipts[500].id)
     assert open_receipt(browser, 0) == receipts[500].record
 
 
@@ -145,7 +115,7 @@ def test_text_from_a_record_stays_text(browser, tmp_path):
     write(tmp_path / "l", [failure(name, name, source=name, tool=name, rules=[name])])
     browser.open(page_of(tmp_path / "l"))
     assert browser.texts(".ranking bdi") == [text + "\\u202e\\r\\x00"] * 4
-    browser.one("#by-agent button").click()
+    browser.one("#by-agent a").click()
     assert open_receipt(browser, 0) == json.loads(lines_of(tmp_path / "l")[0])
     assert len(browser.all("h1, img")) == 1
     assert "\u202e" not in browser.texts("body")[0]
@@ -155,7 +125,7 @@ def test_metadata_of_any_shape_is_listed_and_opened(browser, tmp_path):
     write(tmp_path / "l", [failure(**metadata) for metadata in ODD_METADATA])
     browser.open(page_of(tmp_path / "l"))
     assert open_receipt(browser, 1)["metadata"] == ODD_METADATA[3]
-    browser.one("dialog button").click()
+    browser.one("#close").click()
     Select(browser.one("[name=adapter]")).select_by_visible_text("__proto__")
     assert lines_listed(browser) == [5]
 
@@ -166,7 +136,7 @@ def test_long_names_do_not_widen_a_narrow_screen(browser, tmp_path, width):
     damage(tmp_path / "l", "deleted")
     browser.resize(width, 700)
     browser.open(page_of(tmp_path / "l"))
-    browser.one("#by-agent button").click()
+    browser.one("#by-agent a").click()
     assert browser.execute_script("return document.documentElement.scrollWidth") == width
 
 
@@ -174,7 +144,9 @@ def test_a_print_has_the_verdict_and_the_list_but_no_controls(browser, ledger):
     browser.open(page_of(ledger))
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
     try:
-        shown = [browser.one(part).is_displayed() for part in ("h1", "#rows", "#filters", "#next")]
+        shown = [
+            browser.one(part).is_displayed() for part in ("h1", "#rows", "#filters", "#list .next")
+        ]
     finally:
         browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
     assert shown == [True, True, False, False]

@@ -30,11 +30,12 @@ def test_an_id_from_a_narrow_terminal_can_be_pasted_into_prove(ledger):
     assert run("prove", ledger, rows[2].split()[3], "-o", "-").returncode == 0
 
 
-def test_wide_characters_keep_the_columns_in_line_and_long_text_is_cut_to_fit(tmp_path):
-    write(tmp_path / "l", [failure("支援", "x" * 500), failure("abcd", "short")])
-    _, wide, plain = run("show", tmp_path / "l", env={"COLUMNS": "130"}).stdout.splitlines()
+def test_wide_characters_keep_the_columns_in_line_and_long_text_is_wrapped(tmp_path):
+    write(tmp_path / "l", [failure("支援", "word " * 30), failure("abcd", "short")])
+    _, wide, *rest, plain = run("show", tmp_path / "l", env={"COLUMNS": "140"}).stdout.splitlines()
     assert wide.index("tool.call") + 2 == plain.index("tool.call")
-    assert (len(wide) + 2, wide[-1]) == (130, "…")
+    assert max(map(len, rest)) <= 140
+    assert (wide + "".join(rest)).count("word") == 30
 
 
 def test_a_key_verifies_and_the_verdict_stays_off_stdout(location):

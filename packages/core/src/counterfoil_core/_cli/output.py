@@ -15,6 +15,7 @@ from .._stores.locations import open_store
 from ..wording import printable
 
 STDOUT = Path("-")
+_COMPANIONS = (".witnessed", ".checkpoint")
 
 
 class Output:
@@ -27,10 +28,11 @@ class Output:
         self._inputs = [os.path.expanduser(item) for item in inputs]
 
     @contextmanager
-    def draft(self, *, with_checkpoint: bool = False) -> Iterator[Path]:
+    def draft(self, *, with_checkpoint: bool = False, private: bool = False) -> Iterator[Path]:
         """A file to fill, which becomes the output only if the block ends without an error.
 
-        With `with_checkpoint`, the checkpoint beside the draft, or the lack of one, goes too.
+        With `with_checkpoint`, the checkpoints beside the draft, or the lack of them, go too.
+        A `private` file can be read by its owner alone.
         """
         from tempfile import TemporaryDirectory
 
@@ -41,7 +43,7 @@ class Output:
                 _print_file(Path(folder, "draft"))
             return
         # The checkpoint goes first: a crash between the two then cannot leave a copy without it.
-        suffixes = (".checkpoint", "") if with_checkpoint else ("",)
+        suffixes = (*_COMPANIONS, "") if with_checkpoint else ("",)
         targets = {suffix: self._checked(Path(f"{self.path}{suffix}")) for suffix in suffixes}
         try:
             drafts = TemporaryDirectory(prefix=".counterfoil-", dir=targets[""].parent)
@@ -50,14 +52,13 @@ class Output:
         with drafts as folder:
             yield Path(folder, "draft")
             for suffix, target in targets.items():
-                _move(Path(folder, "draft" + suffix), target)
+                _move(Path(folder, "draft" + suffix), target, private)
 
     def _checked(self, path: Path) -> Path:
         target = Path(os.path.realpath(path))
         # A file put where the ledger has no checkpoint yet would be read as its checkpoint.
-        if _same_file(target, self.source) or _same_file(
-            target, beside(self.source, ".checkpoint")
-        ):
+        evidence = (self.source, *(beside(self.source, suffix) for suffix in _COMPANIONS))
+        if any(_same_file(target, file) for file in evidence):
             raise InputError(f"{path} is the ledger or its checkpoint; write somewhere else")
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a regular file; name one, or - for stdout")
@@ -87,13 +88,15 @@ def _same_file(target: Path, other: str) -> bool:
     return str(target) == os.path.realpath(other)
 
 
-def _move(draft: Path, target: Path) -> None:
+def _move(draft: Path, target: Path, private: bool) -> None:
     if not draft.exists():
         target.unlink(missing_ok=True)
         return
     with draft.open("rb+") as file:
         sync_file(file.fileno())
-    if target.exists():
+    if private:
+        draft.chmod(0o600)
+    elif target.exists():
         shutil.copymode(target, draft)
     draft.replace(target)
     sync_folder(str(target))

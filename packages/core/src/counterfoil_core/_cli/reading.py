@@ -13,7 +13,8 @@ from .._errors import InputError
 from .._format.records import Damaged, Record, examine, members
 from .._stores.locations import open_store
 from .._verify.result import Verification
-from ..wording import printable
+from .._views.contents import Contents
+from ..wording import counted, printable
 from .verify import describe, verify_with_progress
 
 OnRecord = Callable[[int, dict[str, Any]], object]
@@ -23,6 +24,39 @@ OptionalKeysOption = Annotated[
         "--key", metavar="PUBLIC", help="Also verify, with this public key or its file. Repeats."
     ),
 ]
+ContentOption = Annotated[
+    str | None,
+    typer.Option(
+        "--content", metavar="FOLDER", help="Also show the inputs and outputs kept in this folder."
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What a ledger is held against. With no keys, nothing is verified."""
+
+    keys: list[str] | None
+    checkpoints: list[Path] | None
+    witness_policy: Path | None
+    timestamp_roots: list[Path] | None
+    allow_unsealed: bool
+
+    def __post_init__(self) -> None:
+        needing_keys = {
+            "--checkpoint": self.checkpoints,
+            "--witness-policy": self.witness_policy,
+            "--timestamp-root": self.timestamp_roots,
+        }
+        for flag, given in needing_keys.items():
+            if given and not self.keys:
+                raise InputError(f"{flag} needs --key: without one, nothing is verified")
+
+    @property
+    def files(self) -> list[str | Path]:
+        policy = [self.witness_policy] if self.witness_policy else []
+        lists = (self.keys, self.checkpoints, policy, self.timestamp_roots)
+        return [file for files in lists for file in files or ()]
 
 
 @dataclass(frozen=True)
@@ -32,23 +66,53 @@ class Reading:
     result: Verification
     verified: bool
 
-    def conclude(self) -> NoReturn:
-        """Say on stderr what was found, and exit 1 if a verification failed."""
-        sys.stdout.flush()
-        lines = describe(self.result) if self.verified else _describe_unverified(self.result)
-        print(*map(printable, lines), sep="\n", file=sys.stderr)
-        raise typer.Exit(1 if self.verified and not self.result.ok else 0)
+    @property
+    def failed(self) -> bool:
+        return self.verified and not self.result.ok
+
+    def say(self) -> None:
+        tell(*describe(self.result) if self.verified else _describe_unverified(self.result))
+
+    def conclude(self, contents: Contents | None = None) -> NoReturn:
+        """Say on stderr what was found, and exit 1 if a check failed."""
+        self.say()
+        leave(self.failed, contents)
+
+
+def tell(*lines: str) -> None:
+    """Print on stderr, after all that was printed on stdout."""
+    sys.stdout.flush()
+    print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
+
+
+def leave(failed: bool, contents: Contents | None) -> NoReturn:
+    if contents and contents.changed:
+        receipts, first = counted(len(contents.changed), "receipt"), contents.changed[0]
+        tell(f"FAILED: the content of {receipts} was changed, the first on line {first}.")
+        failed = True
+    raise typer.Exit(1 if failed else 0)
 
 
 def read(
-    ledger: str, keys: list[str] | None, checkpoints: list[Path] | None, on_record: OnRecord | None
+    ledger: str,
+    grounds: Grounds,
+    on_record: OnRecord | None = None,
+    on_rejected: OnRecord | None = None,
 ) -> Reading:
-    """With keys, `on_record` gets only the records that one of them signed."""
-    if keys:
-        return Reading(verify_with_progress(ledger, keys, checkpoints, on_record), verified=True)
-    if checkpoints:
-        raise InputError("--checkpoint needs --key: without one, nothing is verified")
-    return Reading(_read_unverified(ledger, on_record), verified=False)
+    """With keys, `on_record` gets the records that one of them signed, `on_rejected` the rest."""
+    if not grounds.keys:
+        return Reading(_read_unverified(ledger, on_record), verified=False)
+    result = verify_with_progress(
+        ledger,
+        grounds.keys,
+        grounds.checkpoints,
+        on_record,
+        on_rejected=on_rejected,
+        witness_policy=grounds.witness_policy,
+        timestamp_roots=grounds.timestamp_roots,
+        allow_unsealed=grounds.allow_unsealed,
+    )
+    return Reading(result, verified=True)
 
 
 def _read_unverified(ledger: str, on_record: OnRecord | None) -> Verification:

@@ -1,21 +1,24 @@
 """`counterfoil show`."""
 
-import shutil
-import sys
-from collections import deque
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from .._errors import InputError
-from .._views.summary import Summary, summarize
-from .._views.table import Table
-from ..commands import CheckpointsOption, JsonOption, print_json
+from .._views.contents import Contents
+from .._views.steps import Outcome
+from ..commands import (
+    AllowUnsealedOption,
+    CheckpointsOption,
+    JsonOption,
+    TimestampRootsOption,
+    WitnessPolicyOption,
+)
 from .arguments import LedgerArgument
-from .reading import OptionalKeysOption, read
+from .filters import Filter, LastOption, Period, SinceOption, UntilOption, only
+from .following import Follower
+from .reading import ContentOption, Grounds, OptionalKeysOption, leave, read, tell
+from .screen import Screen
 
 
 class _Kind(StrEnum):
@@ -24,97 +27,57 @@ class _Kind(StrEnum):
     UNKNOWN = "unknown"
 
 
-def _only(flag: str, what: str, metavar: str = "NAME") -> Any:
-    return typer.Option(flag, metavar=metavar, help=f"Only {what}. Repeats.")
-
-
 def show(
     ledger: LedgerArgument,
     keys: OptionalKeysOption = None,
     checkpoints: CheckpointsOption = None,
+    witness_policy: WitnessPolicyOption = None,
+    timestamp_roots: TimestampRootsOption = None,
+    allow_unsealed: AllowUnsealedOption = False,
+    run: Annotated[
+        str | None, typer.Option("--run", metavar="ID", help="Tell this run, step by step.")
+    ] = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Go on with new records, until Ctrl-C.")
+    ] = False,
+    content: ContentOption = None,
     kinds: Annotated[
-        list[_Kind] | None, _only("--kind", "this kind: action, correction or unknown", "KIND")
+        list[_Kind] | None, only("--kind", "this kind: action, correction or unknown", "KIND")
     ] = None,
-    sources: Annotated[list[str] | None, _only("--source", "this adapter")] = None,
-    agents: Annotated[list[str] | None, _only("--agent", "this agent or model")] = None,
-    tools: Annotated[list[str] | None, _only("--tool", "this tool")] = None,
-    rules: Annotated[list[str] | None, _only("--rule", "this failed rule or scorer")] = None,
-    ids: Annotated[list[str] | None, _only("--id", "this receipt", "ID")] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="TIME", help="From this ISO date or time, in UTC.")
+    outcomes: Annotated[
+        list[Outcome] | None, only("--outcome", f"this outcome: {', '.join(Outcome)}", "OUTCOME")
     ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Up to this time, or the end of this date.")
-    ] = None,
-    last: Annotated[
-        int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the last N that match.")
-    ] = None,
+    sources: Annotated[list[str] | None, only("--source", "this adapter")] = None,
+    agents: Annotated[list[str] | None, only("--agent", "this agent or model")] = None,
+    tools: Annotated[list[str] | None, only("--tool", "this tool")] = None,
+    rules: Annotated[list[str] | None, only("--rule", "this failed rule or scorer")] = None,
+    ids: Annotated[list[str] | None, only("--id", "this receipt", "ID")] = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    last: LastOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List a ledger's records. With --key, verify it too."""
-    given = {"kind": kinds, "source": sources, "agent": agents, "tool": tools, "id": ids}
-    wanted = _Filter(
+    """List a ledger's records, or tell one run. With --key, verify it too."""
+    grounds = Grounds(keys, checkpoints, witness_policy, timestamp_roots, allow_unsealed)
+    given = {"kind": kinds, "outcome": outcomes, "source": sources, "agent": agents}
+    given |= {"tool": tools, "id": ids, "run": None if run is None else [run]}
+    wanted = Filter(
         {member: frozenset(names) for member, names in given.items() if names},
         frozenset(rules or ()),
-        _moment("--since", since, time.min),
-        _moment("--until", until, time.max),
+        Period.parse(since, until),
     )
-    table = Table(shutil.get_terminal_size(fallback=(0, 0)).columns)
-    held: deque[tuple[int, dict[str, Any], Summary]] = deque(maxlen=last)
-    matches = 0
-
-    def put(line: int, record: dict[str, Any], summary: Summary) -> None:
-        if as_json:
-            print_json(record)
-        else:
-            table.add(line, summary)
-
-    def consider(line: int, record: dict[str, Any]) -> None:
-        nonlocal matches
-        if wanted.matches(summary := summarize(record)):
-            matches += 1
-            if last:
-                held.append((line, record, summary))
-            else:
-                put(line, record, summary)
-
-    reading = read(ledger, keys, checkpoints, consider)
-    for match in held:
-        put(*match)
-    table.flush()
-    if reading.result.records and not matches:
-        print("No record to show.", file=sys.stderr)
-    reading.conclude()
-
-
-@dataclass(frozen=True)
-class _Filter:
-    """A record must meet every part, and meets a part by any one of its names."""
-
-    names: dict[str, frozenset[str]]
-    rules: frozenset[str]
-    since: datetime | None
-    until: datetime | None
-
-    def matches(self, summary: Summary) -> bool:
-        return (
-            all(getattr(summary, member) in names for member, names in self.names.items())
-            and not (self.rules and self.rules.isdisjoint(summary.rules))
-            and not (self.since and summary.time < self.since)
-            # The table shows whole seconds, and a time copied from it should match its row.
-            and not (self.until and summary.time.replace(microsecond=0) > self.until)
-        )
-
-
-def _moment(flag: str, text: str | None, time_of_day: time) -> datetime | None:
-    if text is None:
-        return None
-    try:
-        if len(text) <= len("2026-12-31"):
-            return datetime.combine(date.fromisoformat(text), time_of_day, UTC)
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise InputError(
-            f"{flag} takes a date or time like 2026-12-31 or 2026-12-31T09:30, not {text!a}"
-        ) from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    contents = None if content is None else Contents(content)
+    screen = Screen(wanted, run, last, contents, as_json=as_json)
+    if follow:
+        failed = Follower(ledger, grounds, screen).watch()
+        screen.finish()
+        leave(failed, contents)
+    reading = read(ledger, grounds, screen.add, screen.add_rejected)
+    screen.finish()
+    if run is not None and run not in screen.runs.by_id:
+        tell(f"error: the ledger has no run {run!r}; `counterfoil runs` lists those that it has")
+        if not reading.failed:
+            raise typer.Exit(2)
+    elif reading.result.records and not screen.matches:
+        tell("No record to show.")
+    reading.conclude(contents)

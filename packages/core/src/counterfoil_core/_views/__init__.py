@@ -1,1 +1,1 @@
-"""A ledger as people read it: a summary of each record, a table, a spreadsheet and a page."""
+"""A ledger as people read it: its records in words, its runs, and tables, traces and a page."""

@@ -1,89 +1,88 @@
 """The report: one HTML page, gathered from the records of a single verifying pass."""
 
 import math
-from base64 import b64encode
-from collections import Counter
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from hashlib import sha256
 from importlib.metadata import version
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import jinja2
+import orjson
 
-from .._verify.result import Verification
-from ..wording import counted, printable
-from .listing import Listing
-from .summary import summarize, visible
-from .timeline import Timeline
-from .verdict import MEANINGS, verdict_on
+from .._verify.result import MAX_LISTED, Verification
+from .contents import Contents
+from .listing import Actor, Listing, Row, Shape, pack
+from .runs import Run, Runs
+from .steps import Outcome
+from .summary import Summary, summarize
+from .tally import Stop, Tally
+from .template import render
+from .text import name, spelled, visible
+from .verdict import verdict_on
 
-# From the foot of a timeline bar to its top.
-_OUTCOMES = {
-    "failed": "Failed a check or was corrected",
-    "unresolved": "A check could not decide",
-    "passed": "Passed its check",
-    "recorded": "From another program, unchecked",
-}
-_LONGEST_DETAIL = 300
+# What an open receipt shows can be searched for. The second kind differs from call to call.
+_SHARED_WORDS = ("decision", "findings", "severities", "claim", "verdict", "reason", "task")
+_OWN_WORDS = ("tool_call_id", "trace_id")
+_LARGEST_BOOKKEEPING = 8192
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The ledger's name, the keys trusted, the checkpoints' names and `verify`'s other flags."""
+
+    name: str
+    keys: list[str]
+    checkpoints: list[str]
+    flags: list[str]
 
 
 class Page:
-    """`name` names the ledger, `keys` are those trusted, and `checkpoints` name those given."""
-
-    def __init__(self, name: str, keys: list[str], checkpoints: list[str]) -> None:
-        self._name = name
-        self._checkpoints = checkpoints
-        self._signed = dict.fromkeys(keys, 0)
-        self._outcomes: Counter[str] = Counter()
-        self._failures: dict[str, Counter[str]] = {
-            group: Counter() for group in ("adapter", "agent", "tool", "rule")
-        }
-        self._timeline = Timeline()
-        self._listing = Listing()
+    def __init__(self, basis: Basis, contents: Contents | None) -> None:
+        self._basis, self._contents = basis, contents
+        self._signed = dict.fromkeys(basis.keys, 0)
+        self._tally, self._runs, self._listing = Tally(), Runs(), Listing()
+        self._stops: dict[str, Stop] = {}
+        self._rejected: dict[int, str] = {}
 
     def add(self, line: int, record: dict[str, Any]) -> None:
         """Take in a record that a trusted key signed."""
-        summary = summarize(record)
-        outcome = _outcome(summary.kind, record)
-        second = math.floor(summary.time.timestamp())
-        adapter, agent, tool = map(visible, (summary.source, summary.agent, summary.tool))
-        rules = [visible(rule) for rule in summary.rules]
+        summary, metadata = summarize(record), record.get("metadata", {})
+        run = self._runs.add(line, summary, metadata)
+        answered = self._stops.get(summary.answers)
+        row = _row(line, summary, metadata, run, answered)
+        if summary.outcome in (Outcome.FAILED, Outcome.UNRESOLVED) and summary.call:
+            self._stops[summary.id] = Stop(line, row.shape.rules, row.shape.detail)
         self._signed[record["signature"]["publicKey"]] += 1
-        self._outcomes[outcome] += 1
-        self._timeline.add(second, outcome)
-        if outcome == "failed":
-            self._failures["adapter"][adapter] += 1
-            self._failures["agent"][agent] += 1
-            self._failures["tool"][tool] += 1
-            for rule in rules or [""]:
-                self._failures["rule"][rule] += 1
-        if len(detail := summary.detail) > _LONGEST_DETAIL:
-            detail = detail[:_LONGEST_DETAIL] + "…"
-        # In the order that `toReceipt` in report.js reads.
-        row = (line, visible(summary.id), second, outcome, adapter, agent, tool, rules)
-        self._listing.add((*row, visible(detail)), record)
+        self._tally.add(row, answered)
+        content = self._contents.of(line, record) if self._contents else {}
+        self._listing.add(row, _abridged(record, summary), content)
+
+    def add_rejected(self, line: int, record: dict[str, Any]) -> None:
+        """List a record that no trusted key signed, so that its fault leads to it."""
+        if len(self._rejected) < MAX_LISTED:
+            summary = summarize(record)
+            row = _row(line, summary, record.get("metadata", {}), None, None)
+            claims = f"It claims: {row.shape.detail}"
+            shape = row.shape._replace(outcome="untrusted", label="Not trusted", detail=claims)
+            self._rejected[line] = row.id
+            self._listing.add(row._replace(shape=shape), record, {})
 
     def write(self, path: Path, result: Verification) -> None:
         self._listing.flush()
-        style, script = _asset("report.css"), _asset("report.js")
-        pieces = _template().generate(
-            name=printable(self._name),
+        pieces = render(
+            basis=self._basis,
             made=f"{datetime.now(UTC):%Y-%m-%d %H:%M}",
             version=version("counterfoil-core"),
             result=result,
             verdict=verdict_on(result),
-            meanings=MEANINGS,
             signed=self._keys_shown(result),
-            checkpoints=self._checkpoints,
-            explained=_OUTCOMES,
-            outcomes=self._outcomes,
-            chart=self._timeline.chart(),
-            failures=self._failures,
+            rejected=self._rejected,
+            contents=self._contents,
+            tally=self._tally,
+            attempts=self._runs.attempts(),
+            run_count=sum(1 for _ in self._runs),
+            runs=pack(orjson.dumps(list(map(_packed_run, self._runs.by_id.values())))),
             listing=self._listing,
-            style=style,
-            script=script,
         )
         with path.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(pieces)
@@ -96,31 +95,63 @@ class Page:
         ]
 
 
-def _outcome(kind: str, record: dict[str, Any]) -> str:
-    if kind == "action":
-        # Other writers record an action before any check, and may correct it on a later line.
-        return "passed" if "ledger" in record else "recorded"
-    return "failed" if kind == "correction" else "unresolved"
-
-
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(_asset),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+def _row(
+    line: int, summary: Summary, metadata: dict[str, Any], run: Run | None, answered: Stop | None
+) -> Row:
+    words = [summary.by, summary.type, summary.reason]
+    words += [name(metadata[member]) for member in _SHARED_WORDS if member in metadata]
+    shape = Shape(
+        summary.outcome.value,
+        summary.label,
+        summary.step,
+        visible(summary.source),
+        visible(summary.tool),
+        # An override is found under the rules of what it let through.
+        tuple(map(visible, summary.rules)) or (answered.rules if answered else ()),
+        visible(summary.detail),
+        summary.replayed,
+        visible("\n".join(words)),
     )
-    environment.filters.update(
-        counted=counted, figure="{:,}".format, printable=printable, hash_source=_hash_source
+    own = [name(metadata[member]) for member in _OWN_WORDS if member in metadata]
+    if summary.id != summary.id.lower():
+        own.append(summary.id)
+    calls = run.calls if run else {}
+    call, source = calls.get(summary.call), calls.get(summary.from_call)
+    return Row(
+        line,
+        visible(summary.id),
+        math.floor(summary.time.timestamp()),
+        shape,
+        Actor(visible(summary.run), visible(summary.agent), visible(summary.principal)),
+        call.number if call else 0,
+        source.number if source else -bool(summary.from_call),
+        answered.line if answered else 0,
+        visible(" ".join(own).lower()),
     )
-    return environment.get_template("report.html")
 
 
-def _asset(name: str) -> str:
-    return files("counterfoil_core._views").joinpath("assets", name).read_text(encoding="utf-8")
+def _abridged(record: dict[str, Any], summary: Summary) -> dict[str, Any]:
+    """An eval signs digests by the thousand, which no reader wants and no page could hold."""
+    if not summary.step or summary.outcome is not Outcome.RECORDED:
+        return record
+    metadata = dict(record.get("metadata", {}))
+    for member, value in metadata.items():
+        if (size := len(orjson.dumps(value))) > _LARGEST_BOOKKEEPING:
+            metadata[member] = f"[{size:,} bytes are left out of this page]"
+    return {**record, "metadata": metadata}
 
 
-def _hash_source(text: str) -> str:
-    """How a content security policy names the one inline script or style that may run."""
-    return "sha256-" + b64encode(sha256(text.encode()).digest()).decode()
+def _packed_run(run: Run) -> dict[str, object]:
+    return {
+        "id": visible(run.id),
+        "principal": visible(", ".join(run.principals)),
+        "agent": visible(", ".join(run.agents)),
+        "began": spelled(run.began),
+        "ended": spelled(run.ended),
+        "receipts": run.receipts,
+        "calls": len(run.calls),
+        "outcome": run.outcome.value,
+        "account": visible(run.account),
+        "replayed": run.replayed,
+        "waiting": [call.authorized for call in run.without_outcome],
+    }

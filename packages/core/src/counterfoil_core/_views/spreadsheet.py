@@ -6,11 +6,12 @@ from functools import lru_cache
 from typing import Any, TextIO
 
 from .._verify.result import Remark
-from .summary import as_json, summarize, visible
+from .summary import summarize
+from .text import as_json, visible
 
 _COLUMNS = (
     *("line", "timestamp", "receipt_id", "kind", "source", "agent", "tool", "rules"),
-    *("type", "target", "reason", "signed_by", "metadata"),
+    *("type", "target", "reason", "signed_by", "metadata", "run", "outcome", "what"),
 )
 # Excel holds 32,767 UTF-16 units in a cell and spills the rest of a longer one into new rows.
 _LONGEST_CELL = 16_000
@@ -53,6 +54,9 @@ class Spreadsheet:
             summary.reason,
             record["signature"]["publicKey"],
             as_json(record.get("metadata", {})),
+            summary.run,
+            summary.outcome.value,
+            summary.detail,
         )
         self._write((line, summary.time.isoformat(), *map(_as_text, texts)))
 

@@ -1,37 +1,57 @@
 """What every view says about a record. Its metadata may have any shape."""
 
-import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
-import orjson
 
 from .._format.shape import Kind, kind_of
+from .sentences import composed
+from .steps import OF_A_CALL, Outcome, came_out, step_of
+from .text import name, names
 
-# Control codes but for tab and newline, and the codes that reorder the text around them.
-_DISRUPTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
+class Summary(msgspec.Struct, frozen=True, gc=False):
+    """A member that the record lacks is empty.
 
-class Summary(NamedTuple):
-    """A member that the record lacks is empty. An unknown's subject and note are its target and
-    reason."""
+    An unknown's subject and note are its `target` and `reason`. `sentence` holds no content, and
+    `answers` is the ID of the receipt that an approval or an override is about.
+    """
 
     id: str
     time: datetime
     kind: Kind
     source: str
     agent: str
+    principal: str
     tool: str
     rules: tuple[str, ...]
     type: str
     target: str
     reason: str
+    run: str
+    step: str
+    outcome: Outcome
+    label: str
+    sentence: str
+    call: str
+    from_call: str
+    answers: str
+    by: str
+    replayed: bool
 
     @property
     def detail(self) -> str:
-        what = f"{self.type} {self.target}".strip()
+        """What happened, in the best words that the record has."""
+        if self.sentence:
+            named = not self.by or self.by in self.sentence
+            return self.sentence if named else f"{self.sentence} By {self.by}."
+        if self.step == "sample" and self.reason:
+            return self.reason.removesuffix(".") + "."
+        # A tool's identity is a digest where its name has a space or another script.
+        hashed = self.tool and "sha256:" in self.target
+        what = f"{self.type} {self.tool if hashed else self.target}".strip()
         return f"{what}: {self.reason}" if self.reason else what
 
 
@@ -39,32 +59,42 @@ def summarize(record: dict[str, Any]) -> Summary:
     """The summary of a well-formed record."""
     metadata = record.get("metadata", {})
     if action := record.get("action"):
-        said = action["type"], action.get("target", ""), record["reason"]
+        type, target, reason = action["type"], action.get("target", ""), record["reason"]
     else:
-        said = "", record["subject"], record.get("note", "")
+        type, target, reason = "", record["subject"], record.get("note", "")
+    kind, step = kind_of(record), step_of(type, metadata)
+    unfinished = step == "end" and metadata.get("status") not in (None, "success")
+    outcome, label = came_out(step, "unknown" if unfinished else kind, chained="ledger" in record)
+    # Receipts of the published corrlog-inspect name their scorers in `failing_scorers` alone.
+    rules = names(metadata.get("rules") or metadata.get("failing_scorers"))
+    call = answers = ""
+    if step in OF_A_CALL:
+        answers = name(metadata.get("receipt"))
+        # In release 0.3.0 a call is one receipt, and whatever answers it.
+        call = name(metadata.get("call")) or answers or record["correctionId"]
     return Summary(
-        record["correctionId"],
-        _moment(record["timestamp"]),
-        kind_of(record),
-        _name(metadata.get("source")),
-        record["agent"]["id"],
-        _name(metadata.get("tool")),
-        # Receipts of the published corrlog-inspect name their scorers in `failing_scorers` alone.
-        _names(metadata.get("rules") or metadata.get("failing_scorers")),
-        *said,
+        id=record["correctionId"],
+        time=_moment(record["timestamp"]),
+        kind=kind,
+        source=name(metadata.get("source")),
+        agent=record["agent"]["id"],
+        principal=record["principal"]["id"],
+        tool=name(metadata.get("tool")),
+        rules=rules,
+        type=type,
+        target=target,
+        reason=reason,
+        run=name(metadata.get("run_id")),
+        step=step,
+        outcome=outcome,
+        label=label,
+        sentence=(step and name(metadata.get("summary"))) or composed(step, label, rules, metadata),
+        call=call,
+        from_call=name(metadata.get("from_call")),
+        answers=answers,
+        by=step and name(metadata.get("by")),
+        replayed=metadata.get("replayed") is True or metadata.get("made_from") == "log",
     )
-
-
-def visible(text: str) -> str:
-    """`text` with control codes spelled as escapes. The joiners and spaces of any script stay."""
-    if text.isprintable():
-        return text
-    return _DISRUPTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def as_json(value: object) -> str:
-    """The same text in whatever order the ledger's file has its members."""
-    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
 
 
 def _moment(timestamp: str) -> datetime:
@@ -73,16 +103,3 @@ def _moment(timestamp: str) -> datetime:
     with suppress(OverflowError):
         return moment.astimezone(UTC)
     return moment
-
-
-def _name(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    return "" if value is None else as_json(value)
-
-
-def _names(value: object) -> tuple[str, ...]:
-    if isinstance(value, dict):
-        value = sorted(value)
-    items = value if isinstance(value, list) else [value]
-    return tuple(dict.fromkeys(filter(None, map(_name, items))))

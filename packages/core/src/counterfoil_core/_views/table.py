@@ -1,87 +1,69 @@
-"""Records as a table for a terminal, printed while they are read."""
+"""Rows as a table for a terminal, printed while they are read."""
 
-import re
+from collections.abc import Sequence
 
-from ..wording import printable
-from .summary import Summary
+from .terminal import padded, width, wrapped
 
-_HEADINGS = ("LINE", "TIME (UTC)", "RECEIPT", "KIND", "AGENT", "DETAIL")
 # The first rows set the widths. A later cell that is wider pushes its own row along.
 _ROWS_MEASURED = 1000
 _WIDEST_COLUMN = 40
-_NARROWEST_DETAIL = 40
+_NARROWEST_LAST = 50
+_MOST_LINES = 8
 _GAP = "  "
-_DIGEST = re.compile(r"(sha256:[0-9a-f]{8})[0-9a-f]{56}")
 
-_Row = tuple[str, ...]
+_Row = Sequence[str]
 
 
 class Table:
-    """`columns` is the terminal's width, or 0 for one whole line a record. An ID is never cut."""
+    """`columns` is the terminal's width, or 0 for one whole line a row.
 
-    def __init__(self, columns: int) -> None:
+    Only the last cell is ever wrapped. In a narrow terminal it goes below the others, with the
+    `moved` cells before it. `expected` is a row as wide as those that may come later.
+    """
+
+    def __init__(self, headings: _Row, columns: int, expected: _Row, moved: int = 0) -> None:
+        self._headings = headings
         self._columns = columns
-        self._held: list[_Row] = []
+        self._expected = expected
+        self._kept = len(headings) - 1 - moved
+        self._held: list[tuple[_Row, Sequence[str]]] = []
         self._widths: list[int] = []
         self._stacked = False
 
-    def add(self, line: int, summary: Summary) -> None:
-        detail = _DIGEST.sub(r"\1…", summary.detail) if self._columns else summary.detail
-        row = (
-            str(line),
-            summary.time.isoformat(" ", "seconds").removesuffix("+00:00"),
-            printable(summary.id),
-            summary.kind,
-            printable(summary.agent),
-            printable(detail),
-        )
+    def add(self, row: _Row, below: Sequence[str] = ()) -> None:
+        """`below` are lines to print under the last cell."""
         if self._widths:
-            print(self._laid_out(row))
+            print(self._laid_out(row, below))
             return
-        self._held.append(row)
+        self._held.append((row, below))
         if len(self._held) == _ROWS_MEASURED:
-            self.flush()
+            self.flush(more=True)
 
-    def flush(self) -> None:
+    def flush(self, *, more: bool = False) -> None:
         if not self._held:
             return
-        rows, self._held = [_HEADINGS, *self._held], []
-        widths = [min(max(map(_width, cells)), _WIDEST_COLUMN) for cells in zip(*rows, strict=True)]
-        if len(rows) > _ROWS_MEASURED:
-            widths[0] = max(widths[0], len("1000000"))
-            widths[3] = len("correction")
-        self._widths = widths[:-1]
+        held, self._held = [(self._headings, ()), *self._held], []
+        rows = [row for row, _ in held] + [self._expected] * more
+        *self._widths, last = (max(map(width, cells)) for cells in zip(*rows, strict=True))
+        self._widths = [min(cells, _WIDEST_COLUMN) for cells in self._widths]
         needed = sum(self._widths) + len(_GAP) * len(self._widths)
-        self._stacked = 0 < self._columns < needed + min(widths[-1], _NARROWEST_DETAIL)
-        print(*map(self._laid_out, rows), sep="\n")
+        self._stacked = 0 < self._columns < needed + min(last, _NARROWEST_LAST)
+        print(*(self._laid_out(*row) for row in held), sep="\n")
 
-    def _laid_out(self, row: _Row) -> str:
-        line, time, receipt, kind, agent = map(_padded, row, self._widths)
-        start = _GAP.join((row[0].rjust(len(line)), time, receipt, kind))
-        rest = agent + _GAP + row[-1]
+    def _laid_out(self, row: _Row, below: Sequence[str]) -> str:
+        cells = list(map(padded, row, self._widths))
+        if self._headings[0] == "LINE":
+            cells[0] = row[0].rjust(self._widths[0])
+        lines = []
         if self._stacked:
-            indent = " " * len(line) + _GAP
-            return f"{start.rstrip()}\n{indent}{_cut(rest, self._columns - len(indent))}"
-        if self._columns:
-            rest = _cut(rest, self._columns - _width(start) - len(_GAP))
-        return start + _GAP + rest
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
-
-
-def _padded(text: str, width: int) -> str:
-    return text + " " * (width - _width(text))
-
-
-def _cut(text: str, width: int) -> str:
-    if _width(text) <= width:
-        return text
-    from rich.cells import set_cell_size
-
-    return set_cell_size(text, max(width - 1, 0)) + "…"
+            lines.append(_GAP.join(cells[: self._kept]).rstrip())
+            cells = [" " * len("LINE"), *cells[self._kept :]]
+        start = _GAP.join(cells) + _GAP
+        room = self._columns and max(self._columns - width(start), 20)
+        first, *rest = wrapped(row[-1], room, _MOST_LINES) or [""]
+        lines.append(start + first)
+        if rest or below:
+            # In a pipe the last column is far to the right, where nobody would look.
+            indent = " " * (width(start) if self._columns else len("LINE  "))
+            lines += [indent + line for line in (*rest, *below)]
+        return "\n".join(lines)

@@ -6,6 +6,11 @@ from typing import Literal
 from .._verify.result import Verification
 from ..wording import counted
 
+_CHECKPOINT = "the signed count and fingerprint of the ledger"
+_NOT_A_RECEIPT = (
+    *("unreadable", "malformed", "duplicate-member"),
+    *("too-large", "too-deep", "unknown-format"),
+)
 _CAUSES_BY_MEANING = {
     "A receipt was changed": ("bad-signature", "bad-action"),
     "Signed by a key that is not trusted": ("untrusted-key",),
@@ -13,10 +18,7 @@ _CAUSES_BY_MEANING = {
     "An earlier receipt was replaced or removed": ("broken-link", "prefix-changed"),
     "A receipt was repeated or moved": ("out-of-order", "duplicate-id"),
     "A record does not belong here": ("foreign-record", "unchained", "superseded"),
-    "A line is not a receipt": (
-        *("unreadable", "malformed", "duplicate-member"),
-        *("too-large", "too-deep", "unknown-format"),
-    ),
+    "A line is not a receipt": _NOT_A_RECEIPT,
     "Sealed receipts are missing": ("truncated",),
     "The receipts are not the sealed ones": ("checkpoint-mismatch",),
     "A checkpoint cannot be trusted": (
@@ -24,8 +26,12 @@ _CAUSES_BY_MEANING = {
         "untrusted-checkpoint",
         "foreign-checkpoint",
     ),
+    "The ledger's seal is missing": ("unsealed",),
+    "The witnesses do not vouch for this ledger": ("unwitnessed", "bad-cosignature"),
+    "No trusted time stamp covers this ledger": ("unstamped",),
 }
 MEANINGS = {cause: meaning for meaning, causes in _CAUSES_BY_MEANING.items() for cause in causes}
+LEAD_NOWHERE = frozenset(_NOT_A_RECEIPT)
 
 
 @dataclass(frozen=True)
@@ -54,10 +60,12 @@ def verdict_on(result: Verification) -> Verdict:
     checks = (_signatures(), _order(result), _ending(result))
     verified = f"{counted(result.records, 'receipt')} verified, with no fault."
     if all(check.holds for check in checks):
-        return Verdict("sealed", "This ledger is intact and sealed.", verified, checks)
+        headline = "This ledger is intact and sealed."
+        return Verdict("sealed", headline, verified, checks + _witnesses(result))
     headline = "These receipts are genuine, but the ledger is not "
     headline += "fully sealed." if result.covered else "sealed."
-    return Verdict("open", headline, f"{verified} Others could be missing unseen.", checks)
+    text = f"{verified} Others could be missing unseen."
+    return Verdict("open", headline, text, checks + _witnesses(result))
 
 
 def _damage(result: Verification) -> str:
@@ -81,12 +89,21 @@ def _order(result: Verification) -> Check:
 
 
 def _ending(result: Verification) -> Check:
-    if result.covered is None:
-        text = "No checkpoint covers any receipt, so a cut at the end would not show."
+    if not result.covered:
+        text = f"No checkpoint, {_CHECKPOINT}, covers any receipt. A cut at the end would not show."
         return Check("The end is not sealed", False, text)
-    covers = (
-        f"A signed checkpoint covers {result.covered:,} of {counted(result.records, 'receipt')}"
-    )
+    receipts = counted(result.records, "receipt")
+    covers = f"A checkpoint, {_CHECKPOINT}, covers {result.covered:,} of {receipts}"
     if result.covered < result.records:
         return Check("The end is not sealed", False, f"{covers}. A cut after them would not show.")
     return Check("The end is sealed", True, f"{covers}. None that it covers was cut off.")
+
+
+def _witnesses(result: Verification) -> tuple[Check, ...]:
+    if result.witnessed is None:
+        return ()
+    vouch = f"The witnesses vouch for {result.witnessed:,} of {counted(result.records, 'receipt')}"
+    if result.witnessed < result.records:
+        text = f"{vouch}. The key's holder could have rewritten the rest."
+        return (Check("Partly witnessed", False, text),)
+    return (Check("Witnessed", True, f"{vouch}. Not even the key's holder can rewrite them."),)
