@@ -58,6 +58,12 @@ def evidence(verifier, given):
         command += ["--key", key]
     for checkpoint in given["checkpoints"]:
         command += ["--checkpoint", VECTORS / checkpoint]
+    if "witness_policy" in given:
+        command += ["--witness-policy", VECTORS / given["witness_policy"]]
+    for root in given.get("timestamp_roots", []):
+        command += ["--timestamp-root", VECTORS / root]
+    if given.get("allow_unsealed"):
+        command.append("--allow-unsealed")
     done = subprocess.run(command, capture_output=True)
     result = json.loads(done.stdout or "{}")
     notes = [{"line": note["line"], "cause": note["cause"]} for note in result.get("notes", [])]

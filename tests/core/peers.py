@@ -136,8 +136,8 @@ class Authority:
         self._folder, self._options = folder, options
         self.root = folder / "root.pem"
         new = ["req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
-        root = ["-subj", "/O=A root whose certificate is the longer one by far" + "/OU=unit" * 9]
-        self.openssl(*new, *root, "-keyout", "root.key", "-out", "root.pem")
+        # The shorter certificate, so that a chain that ends in it is not in DER's order.
+        self.openssl(*new, "-subj", "/CN=R", "-keyout", "root.key", "-out", "root.pem")
         self.openssl(
             *new,
             *["-subj", "/CN=Stamps", "-keyout", "tsa.key", "-out", "tsa.pem"],

@@ -1,6 +1,7 @@
 import base64
 import pickle
 import stat
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -102,3 +103,11 @@ def test_a_key_is_saved_in_the_home_folder_that_it_is_loaded_from(tmp_path, monk
     key = SigningKey.generate()
     key.save("~/signing.key")
     assert SigningKey.load("~/signing.key").public_key == key.public_key
+
+
+def test_threads_that_race_to_make_a_key_file_get_the_same_key(tmp_path):
+    with ThreadPoolExecutor(8) as pool:
+        keys = pool.map(SigningKey.load_or_generate, [tmp_path / "signing.key"] * 8)
+    [file] = tmp_path.iterdir()
+    assert {key.public_key for key in keys} == {SigningKey.load(file).public_key}
+    assert file.stat().st_mode & 0o777 == 0o600

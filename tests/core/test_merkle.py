@@ -1,5 +1,6 @@
 import base64
 import hashlib
+import itertools
 import json
 
 from hypothesis import given, settings
@@ -65,3 +66,14 @@ def test_the_published_consistency_proofs(shared_data):
         roots = (base64.b64decode(row[name]) for name in ("root1", "root2"))
         holds = merkle.verify_consistency(row["size1"], row["size2"], proof, *roots)
         assert holds != row["wantErr"], row
+
+
+def test_a_proof_from_an_earlier_tree_holds_for_every_pair_of_sizes():
+    leaves = [merkle.leaf_hash(bytes([number])) for number in range(34)]
+    trees = [merkle.Tree()]
+    for leaf in leaves:
+        trees.append(merkle.Tree(trees[-1].size, trees[-1].peaks))
+        trees[-1].add(leaf)
+    for old, new in itertools.combinations_with_replacement(trees[1:], 2):
+        proof = merkle.consistency_proof_from(old, leaves[old.size :], new.size)
+        assert merkle.verify_consistency(old.size, new.size, proof, old.root(), new.root())

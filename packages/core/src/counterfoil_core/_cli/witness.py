@@ -81,9 +81,7 @@ def _serve(database: Path, keys: list[str], name: str, listen: str, key_file: Pa
         # With its key and without its memory, a witness would cosign a second history.
         raise InputError(f"{own_key} is there and {database.name} is gone; restore it")
     memory.create()
-    if not (key_file or own_key.exists()):
-        SigningKey.generate().save(own_key)
-    key = load_signer(key_file or own_key)
+    key = load_signer(key_file) if key_file else SigningKey.load_or_generate(own_key)
     application = WitnessServer(name, checked_signer(key), pinned.values(), memory)
     family = socket.AF_INET6 if ":" in found[1] else socket.AF_INET
     listener = socket.create_server((found[1], int(found[2])), family=family)

@@ -89,9 +89,9 @@ class Link(Struct, frozen=True, omit_defaults=True):
     sealed: bool = False
     follows: str | None = None
 
-    def after(self, digest: str) -> "Link":
-        """The link of the next record, given the content ID of the one that has this link."""
-        return Link(FORMAT, self.id, self.seq + 1, digest, sealed=self.sealed)
+    def after(self, digest: str, count: int = 1) -> "Link":
+        """The link that follows `count` records from this one on, of which `digest` is the last."""
+        return Link(FORMAT, self.id, self.seq + count, digest, sealed=self.sealed)
 
 
 class Shape(Struct, rename="camel"):

@@ -34,8 +34,10 @@ def sign_entries(entries: Sequence[Entry], link: Link, key: Signer) -> list[Rece
             "sig": "",
         },
     }
-    receipts = []
+    receipts: list[Receipt] = []
     for entry in entries:
+        if receipts:
+            link = link.after(receipts[-1].digest)
         receipt_id = os.urandom(16).hex()
         record = {**entry.members, **shared, "correctionId": receipt_id}
         record["ledger"] = msgspec.to_builtins(link)
@@ -44,7 +46,6 @@ def sign_entries(entries: Sequence[Entry], link: Link, key: Signer) -> list[Rece
         line, _ = _signed(record, key)
         digest = bytes_id(line)
         receipts.append(Receipt(receipt_id, link.seq, digest, line))
-        link = link.after(digest)
     return receipts
 
 

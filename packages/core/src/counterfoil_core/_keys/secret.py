@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NoReturn, Self
 
 from nacl.bindings import crypto_sign, crypto_sign_seed_keypair
@@ -50,6 +51,20 @@ class SigningKey:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         return cls.parse(read_signing_key_file(path))
+
+    @classmethod
+    def load_or_generate(cls, path: str | os.PathLike[str]) -> Self:
+        """The key in a file, which is made first if there is none. Processes that race agree."""
+        path = os.path.expanduser(path)
+        if not os.path.exists(path):
+            draft = f"{path}.{os.urandom(4).hex()}.new"
+            cls.generate().save(draft)
+            try:
+                with suppress(FileExistsError):
+                    os.link(draft, path)
+            finally:
+                os.unlink(draft)
+        return cls.load(path)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the secret to a new file that only its owner can read. Never overwrites."""

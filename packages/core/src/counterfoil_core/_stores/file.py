@@ -71,6 +71,7 @@ class FileWriter(FileReader):
         self.found = status
         self._size = status.st_size
         self.identity: object = (status.st_dev, status.st_ino)
+        self._ended = False
         self.is_new = False
         self.left_behind: bytes | None = None
 
@@ -89,6 +90,10 @@ class FileWriter(FileReader):
     def holds(self, position: int, line: bytes) -> bool:
         return self._read(position, len(line)) == line
 
+    def ends_with(self, position: int, line: bytes) -> bool:
+        self._ended = position + len(line) + 1 == self._size and self.holds(position, line + b"\n")
+        return self._ended
+
     def locked(self, work: Callable[[Writer], T], *, create: bool = True) -> T:
         """The lock is held already."""
         return work(self)
@@ -97,7 +102,7 @@ class FileWriter(FileReader):
         return job()
 
     def append(self, lines: Sequence[bytes]) -> int:
-        ended = not self._size or self._read(self._size - 1, 1) == b"\n"
+        ended = self._ended or not self._size or self._read(self._size - 1, 1) == b"\n"
         data = b"\n".join([*([] if ended else [b""]), *lines, b""])
         self.check_undisturbed()
         disk.write_all(self._descriptor, data)

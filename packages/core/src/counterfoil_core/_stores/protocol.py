@@ -53,6 +53,9 @@ class Writer(Reader, Protocol):
     def holds(self, position: int, line: bytes) -> bool:
         """Whether a line, given without its newline, stands at that position."""
 
+    def ends_with(self, position: int, line: bytes) -> bool:
+        """Whether it does, and nothing but its newline follows."""
+
     def append(self, lines: Sequence[bytes]) -> int:
         """Add lines, given without newlines, and give the position of the last.
 

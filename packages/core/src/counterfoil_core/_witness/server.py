@@ -31,7 +31,7 @@ class _RefusalError(Exception):
 
 class WitnessServer:
     def __init__(self, name: str, key: Signer, ledger_keys: Keys, memory: Memory) -> None:
-        if not re.fullmatch(NAME, name) or name == STAMP_NAME:
+        if not re.fullmatch(NAME, name) or name in (STAMP_NAME, "none") or name[0] == "#":
             raise InputError("a witness's name has no space and no +, like audit.example.org/w1")
         self.verifier_key = VerifierKey(name, WITNESS_KEY, key.public_key)
         self._key = key

@@ -1,10 +1,10 @@
 """Extending a chain, and refusing to where that would hide a cut or spoil the ledger."""
 
+import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -24,19 +24,19 @@ from .tail import Tail, read_tail
 
 # A long batch is written in parts, so that a database never takes its writer for a frozen one.
 _PART = 500
+_ROTATION_SECONDS = 2
 _REKEY = "write with that key, or change it with `counterfoil rekey` or `Ledger.change_key`"
 
 
 class RefusalError(LedgerError):
     """The store works, but the ledger in it must not be extended."""
 
-    def __init__(self, location: str, reason: str) -> None:
-        super().__init__(f"will not append to {location}: {reason}")
+    def __init__(self, message: str, reason: str = "") -> None:
+        super().__init__(message)
         self.reason = reason
 
 
-@dataclass(frozen=True, slots=True)
-class _Written:
+class _Written(NamedTuple):
     """The last record that this writer acknowledged, and the link that follows it."""
 
     identity: object
@@ -55,6 +55,7 @@ class Appender:
         # The chain whose checkpoint was found in order. Later appends leave that to the seals.
         self._checked: str | None = None
         self._first_checkpoint: Checkpoint | None = None
+        self._began = 0.0
 
     def append(self, entries: list[Entry], old_keys: Collection[PublicKey] = ()) -> list[Receipt]:
         receipts, self._written = self._store.locked(partial(self._extend, entries, old_keys))
@@ -72,7 +73,8 @@ class Appender:
         if writer.checkpoint() is None:
             sign = partial(Checkpoint.sign, link.id, 0, Tree().root(), self._key)
             checkpoint = self._signing(writer, sign)
-            self._first_checkpoint = checkpoint if not link.seq else None
+            if not link.seq:
+                self._first_checkpoint, self._began = checkpoint, time.monotonic()
             writer.save_checkpoint(str(checkpoint).encode(), None)
 
     def sealed(self) -> None:
@@ -94,7 +96,7 @@ class Appender:
             receipts += self._signing(writer, sign)
             for part in range(start, len(receipts), _PART):
                 position = writer.append([item.line for item in receipts[part : part + _PART]])
-            link = replace(link, seq=receipts[-1].seq).after(receipts[-1].digest)
+            link = link.after(receipts[-1].digest, len(receipts) - start)
         return receipts, _Written(writer.identity, position, receipts[-1].line, link)
 
     def _signing(self, writer: Writer, job: Callable[[], T]) -> T:
@@ -105,12 +107,12 @@ class Appender:
     ) -> Link:
         if writer.is_new:
             self._written = None
-        written, lines = self._written, writer.backwards()
-        last = next(lines, b"")
-        if written and last == written.line + b"\n":
+        if (written := self._written) and writer.ends_with(written.position, written.line):
+            if self._checked == written.next.id:
+                return written.next
             tail = Tail(self._public, written.next)
         else:
-            tail = read_tail(writer, chain([last], lines), self._store.location)
+            tail = read_tail(writer, self._store.location)
             if written and _was_cut(writer, written, tail.link):
                 raise self._refusal(
                     "the last record that this process wrote is gone, so the ledger was cut or "
@@ -160,13 +162,14 @@ class Appender:
 
     def _restored_first(self, writer: Writer, link: Link) -> bool:
         """A rotation by hand can take the checkpoint of a chain that began in the middle of it."""
-        if not (self._first_checkpoint and self._first_checkpoint.ledger_id == link.id):
+        first, age = self._first_checkpoint, time.monotonic() - self._began
+        if not (first and first.ledger_id == link.id and age < _ROTATION_SECONDS):
             return False
-        writer.save_checkpoint(str(self._first_checkpoint).encode(), None)
+        writer.save_checkpoint(str(first).encode(), None)
         return True
 
     def _refusal(self, reason: str) -> RefusalError:
-        return RefusalError(self._store.location, reason)
+        return RefusalError(f"will not append to {self._store.location}: {reason}", reason)
 
 
 def _was_cut(writer: Writer, written: _Written, link: Link) -> bool:

@@ -155,15 +155,19 @@ def open_ledger(
     environ: Mapping[str, str] = os.environ,
 ) -> Ledger:
     """A ledger whose signer, witnesses and authority come from the environment unless given."""
+    if witnesses is None:
+        # A file's name may hold a space, and a URL cannot.
+        named = re.findall(r"https?://[^\s,]*|[^\s,][^,]*", environ.get(WITNESSES_VARIABLE, ""))
+        witnesses = [name.strip() for name in named]
     return Ledger(
         location,
         key_file if isinstance(key_file, Signer) else load_signer(key_file, environ=environ),
-        witnesses=witnesses or re.findall(r"[^\s,]+", environ.get(WITNESSES_VARIABLE, "")),
+        witnesses=witnesses,
         timestamp_authority=timestamp_authority or environ.get(AUTHORITY_VARIABLE) or None,
     )
 
 
-def _listed(witnesses: Witnesses) -> list[object]:
-    several = isinstance(witnesses, Iterable) and not isinstance(witnesses, str)
-    given: list[object] = list(witnesses) if several else [witnesses]  # type: ignore[arg-type]
-    return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in given]
+def _listed(witnesses: object) -> list[object]:
+    if isinstance(witnesses, str) or not isinstance(witnesses, Iterable):
+        return _listed([witnesses])
+    return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in witnesses]

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -25,11 +24,11 @@ class Tail(NamedTuple):
     link: Link
 
 
-def read_tail(store: Writer, lines: Iterable[bytes], location: str) -> Tail:
-    """`lines` run from the last to the first. With no chain yet, the link has a new ledger ID."""
+def read_tail(store: Writer, location: str) -> Tail:
+    """With no chain yet, the link has a new ledger ID."""
     damaged: list[tuple[bytes, Damaged]] = []
     record = None
-    for raw in lines:
+    for raw in store.backwards():
         seen = examine(raw, None)
         if isinstance(seen, Record):
             record = seen

@@ -178,6 +178,9 @@ class _Transaction(_Reader):
     def holds(self, position: int, line: bytes) -> bool:
         return self._row_up_to(position) == (position, line)
 
+    def ends_with(self, position: int, line: bytes) -> bool:
+        return self._last == (position, line)
+
     def append(self, lines: Sequence[bytes]) -> int:
         position = self._last[0] if self._last else -1
         self._connection.execute(_INSERT, (self._name, position, list(lines)))
