@@ -25,6 +25,10 @@ from .tail import Tail, read_tail
 # A long batch is written in parts, so that a database never takes its writer for a frozen one.
 _PART = 500
 _ROTATION_SECONDS = 2
+_RESTORE = (
+    "restore its checkpoint, or accept the records without one by running "
+    "`counterfoil checkpoint --allow-unsealed`"
+)
 _REKEY = "write with that key, or change it with `counterfoil rekey` or `Ledger.change_key`"
 
 
@@ -134,18 +138,17 @@ class Appender:
             if link.sealed and not (allow_unsealed or self._restored_first(writer, link)):
                 raise self._refusal(
                     "it seals itself and its checkpoint is gone, so its end may have been cut "
-                    "off; restore the checkpoint, or accept what is there with "
-                    "`counterfoil checkpoint --allow-unsealed`"
+                    f"off; {_RESTORE}"
                 )
             return link if link.seq else replace(link, follows=_sealed_ledger(writer.left_behind))
         try:
             checkpoint = Checkpoint.parse(note)
         except EvidenceError as error:
-            raise self._refusal(f"the file beside it is {error}") from None
+            raise self._refusal(f"the file beside it is {error}; {_RESTORE}") from None
         if not checkpoint.ledger_id or (link.seq and checkpoint.ledger_id != link.id):
             if self._restored_first(writer, link):
                 return link
-            raise self._refusal("the checkpoint beside it belongs to another ledger")
+            raise self._refusal(f"the checkpoint beside it belongs to another ledger; {_RESTORE}")
         # Plain records before a chain are not counted here. The next seal counts them.
         count = link.seq + (link.before.count if link.before else 0)
         if checkpoint.size > count and not (link.seq and _starts_plain(writer)):

@@ -13,7 +13,7 @@ from .._errors import CounterfoilError, EvidenceError
 from .._log import warn
 from .group_commit import is_held_here
 
-_LONGEST_PAUSE_SECONDS = 30.0
+_LONGEST_BACKOFF_SECONDS = 30.0
 
 
 class Chore:
@@ -28,6 +28,7 @@ class Chore:
     def reset(self) -> None:
         self._due = False
         self._failure = ""
+        self._backoff = 0.0
         self._has_thread = threading.Lock()
         self._running = threading.RLock()
 
@@ -67,12 +68,11 @@ class Chore:
             warn(error)
 
     def _work(self) -> None:
-        pause = self._delay
         while self._due and not _process.exiting and self._has_thread.acquire(blocking=False):
             try:
-                time.sleep(pause)
-                done = self._attempt()
-                pause = self._delay if done else min(2 * pause + 0.1, _LONGEST_PAUSE_SECONDS)
+                time.sleep(max(self._delay, self._backoff))
+                longer = min(2 * self._backoff + 0.1, _LONGEST_BACKOFF_SECONDS)
+                self._backoff = 0 if self._attempt() else longer
             finally:
                 self._has_thread.release()
 

@@ -79,7 +79,9 @@ class Session:
 
         working = threading.Lock()
         with working:
-            _thread.start_new_thread(beat, ())
+            # Python starts no thread while it exits.
+            with suppress(RuntimeError):
+                _thread.start_new_thread(beat, ())
             return job()
 
 
