@@ -7,7 +7,6 @@ import pydantic
 import pytest
 
 from correctover_ibex import (
-    RULES,
     CorrectoverIbexConfig,
     CorrectoverIbexVerifier,
     CustomRule,
@@ -16,7 +15,7 @@ from correctover_ibex import (
     recompute_proof,
 )
 from counterfoil_core import InputError
-from ibex_examples import EXAMPLES, Call
+from ibex_examples import EXAMPLES, RESULT_RULES, Call
 
 
 def proof_of(call):
@@ -28,7 +27,7 @@ class Reply(pydantic.BaseModel):
     n: int
 
 
-@pytest.mark.parametrize("rule", [rule.id for rule in RULES if rule.kind != "unchecked"])
+@pytest.mark.parametrize("rule", [rule.id for rule in RESULT_RULES if rule.kind != "unchecked"])
 def test_the_proof_of_every_rule_recomputes(rule):
     again = recompute_proof(proof_of(EXAMPLES[rule][0]))
     assert again.ok, again.faults

@@ -25,7 +25,7 @@ _LOADED_ON_USE = {
     "build_audit_link": "._ibex.decision",
     "build_guardrail_decision": "._ibex.decision",
     "build_outcome_link": "._ibex.decision",
-    "build_transition_record": "._ibex.workflow",
+    "build_transition_record": "._workflow",
     "canonical_action_id": "._ibex.envelope",
     "canonical_decision_id": "._ibex.decision",
     "evaluate_transition_record": "._ibex.transition",
@@ -51,7 +51,6 @@ if TYPE_CHECKING:
         validate_action_envelope_v1,
     )
     from correctover_ibex._ibex.transition import evaluate_transition_record
-    from correctover_ibex._ibex.workflow import build_transition_record
     from correctover_ibex._model.request import VerificationRequest, VerifierDepth
     from correctover_ibex._model.result import FrozenAction, IbexVerdictResult
     from correctover_ibex._model.verdict import DimensionResult, Finding, VerificationVerdict
@@ -62,6 +61,7 @@ if TYPE_CHECKING:
     from correctover_ibex._runs.permit import Permit
     from correctover_ibex._runs.run import Run
     from correctover_ibex._verifier import CorrectoverIbexVerifier
+    from correctover_ibex._workflow import build_transition_record
     from counterfoil_core import content_id as sha256_jcs
 else:
 

@@ -19,9 +19,9 @@ from correctover_ibex._model.verdict import Finding
 from correctover_ibex._policy.call_rules import CallRules, Condition
 from correctover_ibex._policy.compiled import Policy, matches
 from correctover_ibex._policy.conditions import compiled_condition
+from correctover_ibex._policy.contracts import contract_of
 from correctover_ibex._reading.places import json_path
 from correctover_ibex._rules import calls
-from correctover_ibex._rules.schema import _contract as contract_of
 from counterfoil_core import InputError
 
 MAX_TEXT, MAX_SQL = 32 << 20, 1 << 20

@@ -1,45 +1,85 @@
-"""One call, as the rules see it."""
+"""One call as the checks see it, and what they return."""
 
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import Any
+
+import orjson
+from msgspec import Struct
 
 from correctover_ibex._model.request import VerificationRequest
 from correctover_ibex._model.rule import Rule
-from correctover_ibex._reading.output import NOT_JSON
+from correctover_ibex._policy.contracts import Contract, contract_of
+from correctover_ibex._policy.tool import ToolPolicy
+from correctover_ibex._reading.output import json_text, plain
 from correctover_ibex._reading.places import WHOLE
-from correctover_ibex._reading.roles import Role, command_of, role_of
-
-if TYPE_CHECKING:
-    from correctover_ibex._policy.compiled import ToolPolicy
+from correctover_ibex._reading.roles import Role, command_of, names_a_deed, role_of
+from counterfoil_core import InputError, lossless_id
 
 
-class Call:
-    """A request with its output as bytes and as data, and what the rules have raised so far."""
+class Hit(Struct, frozen=True):
+    """A broken rule, before the policy gives it a severity. `detail` repeats no content."""
 
-    data: Any = NOT_JSON
-    printed = False
-    """The data was read from a printed Python value, and not from JSON."""
-    leading: Any = None
-    """The JSON that the output opens with, where other text follows it."""
-    elapsed_ns = 0
-    _role: Role | None = None
+    rule: Rule
+    where: str = WHOLE
+    detail: str = ""
 
-    def __init__(self, request: VerificationRequest, policy: "ToolPolicy", text: bytes) -> None:
-        self.request = request
-        self.policy = policy
-        self.text = text
-        self.flags: list[tuple[Rule, str, str]] = []
-        self.checked = {"structure", "identity", "integrity"}
 
-    @property
-    def role(self) -> Role:
-        if self._role is None:
-            self._role = role_of(self.request.tool_name, self.request.tool_input)
-        return self._role
+class Declared(Struct, frozen=True):
+    """What a host declares about a tool, as far as the rules use it."""
+
+    definition: dict[str, Any]
+    digest: str
+    reads_only: bool | None
+    contract: Contract | None
+
+
+class Call(Struct, frozen=True):
+    request: VerificationRequest
+    policy: ToolPolicy
+    role: Role
+    command: str | None
+    declared: Declared | None
 
     @property
-    def command(self) -> str | None:
-        return command_of(self.request.tool_name, self.request.tool_input)
+    def is_deed(self) -> bool:
+        """Whether the tool is known to change something, where `check_room` may only be asking."""
+        if self.role is not Role.ACTS:
+            return False
+        if self.policy.settings.role or (self.declared and self.declared.reads_only is False):
+            return True
+        return names_a_deed(self.request.tool_name)
 
-    def flag(self, rule: Rule, where: str = WHOLE, detail: str = "") -> None:
-        """Raise a rule. Neither `where` nor `detail` may repeat a value from the output."""
-        self.flags.append((rule, where, detail))
+
+def call_of(request: VerificationRequest, policy: ToolPolicy, declared: Declared | None) -> Call:
+    name, arguments = request.tool_name, request.tool_input
+    command = command_of(name, arguments)
+    reads_only = declared.reads_only if declared else None
+    role = policy.settings.role or role_of(name, arguments, command, reads_only)
+    return Call(request, policy, role, command, declared)
+
+
+def declared_in(definition: Any) -> Declared | None:
+    if definition is None:
+        return None
+    if not isinstance(
+        definition := definition if type(definition) is dict else plain(definition), dict
+    ):
+        raise InputError("tool_definition must be a tool as MCP lists it")
+    schema = definition.get("outputSchema", definition.get("output_schema"))
+    return _declared(json_text([definition.get("annotations"), schema]))
+
+
+@lru_cache(maxsize=1024)
+def _declared(text: bytes) -> Declared:
+    hints, schema = orjson.loads(text)
+    given = hints.get if isinstance(hints, dict) else {}.get
+    reads_only = given("readOnlyHint", given("read_only_hint"))
+    if reads_only is None and given("destructiveHint", given("destructive_hint")) is True:
+        reads_only = False
+    reads_only = reads_only if isinstance(reads_only, bool) else None
+    try:
+        contract = None if schema is None else contract_of(schema, formats=False)
+    except InputError:  # the server's fault, and no sign that its result is wrong
+        contract = schema = None
+    definition = {"annotations": {"readOnlyHint": reads_only}, "outputSchema": schema}
+    return Declared(definition, lossless_id(definition), reads_only, contract)

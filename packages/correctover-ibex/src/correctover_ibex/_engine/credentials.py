@@ -1,33 +1,21 @@
 """Credentials in any value, such as a call's arguments."""
 
-import re
 from typing import Any
 
-from correctover_ibex._engine.call import Call
-from correctover_ibex._engine.findings import findings_of
-from correctover_ibex._engine.markers import flag_match, spellings
-from correctover_ibex._model.request import VerificationRequest
-from correctover_ibex._model.rule import Scope
+from correctover_ibex._engine.hazards import hazards_in
+from correctover_ibex._engine.redaction import PLACEHOLDER
 from correctover_ibex._model.verdict import Finding
-from correctover_ibex._patterns import PatternSet
-from correctover_ibex._policy.compiled import ToolPolicy
-from correctover_ibex._reading.output import output_bytes, parse_json
-from correctover_ibex._rules import secrets
-
-_CREDENTIALS = PatternSet(secrets.RULES, Scope.ANYWHERE)
-_PLACEHOLDER = re.compile(rb"\[REDACTED:[a-z0-9_]+\]")
+from correctover_ibex._patterns.single import holds
+from correctover_ibex._policy.tool import ToolPolicy
+from correctover_ibex._reading.output import output_bytes
 
 
 def credentials_in(value: Any, policy: ToolPolicy) -> tuple[Finding, ...]:
-    """A finding for each kind of credential that the policy does not allow, worst first."""
-    call = Call(VerificationRequest("", None, value), policy, output_bytes(value))
-    texts = spellings(call)
-    for rule, _, pattern in _CREDENTIALS.scan(texts[-1]):
-        call.data = parse_json(call.text)[0]
-        flag_match(call, rule, pattern, texts)
-    return findings_of(call) if call.flags else ()
+    """A finding for each credential that the policy does not allow, or for what was not read."""
+    return tuple(f for f in hazards_in(value, policy) if f.kind in ("secret", "unchecked"))
 
 
 def holds_placeholder(value: Any) -> bool:
     """Whether a value holds what the severity `redact` puts in the place of a find."""
-    return _PLACEHOLDER.search(output_bytes(value)) is not None
+    text = output_bytes(value)
+    return b"[REDACTED:" in text and holds(PLACEHOLDER, text)

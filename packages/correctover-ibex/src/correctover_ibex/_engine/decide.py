@@ -5,7 +5,8 @@ from functools import lru_cache
 from correctover_ibex._ibex.decision import USES_AT_DEPTH
 from correctover_ibex._model.rule import HAZARDS
 from correctover_ibex._model.verdict import Decision, Finding
-from correctover_ibex._policy.compiled import Policy, ToolPolicy
+from correctover_ibex._policy.compiled import Policy
+from correctover_ibex._policy.tool import ToolPolicy
 from counterfoil_core import canonical_json
 
 _MEMBERS = ("severity", "retry_policy", "claim_ceiling", "permitted_next_transition")
@@ -60,7 +61,10 @@ def decision_text(
         ruling, reason = "ALLOW", "allowed"
     elif decision == "ESCALATE":
         worst = findings[0]
-        ruling, reason = "DEFER", "low_confidence" if worst.severity == "warn" else worst.rule
+        ruling, reason = (
+            "DEFER",
+            "low_confidence" if worst.severity in ("warn", "redact") else worst.rule,
+        )
     else:
         hard = [finding for finding in findings if finding.kind in _NEVER_RETRIED]
         ruling, reason = "HARD_BLOCK" if hard else "SOFT_BLOCK", (hard or findings)[0].rule

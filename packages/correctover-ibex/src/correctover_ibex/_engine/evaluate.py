@@ -1,29 +1,27 @@
 """From a request, a policy and a time to a result. Nothing here reads a clock or a file."""
 
 import time
-from dataclasses import fields, replace
 from functools import lru_cache
 from hashlib import sha256
-from operator import attrgetter
-from typing import Any
 
+from correctover_ibex._engine.binding import Evidence, evidence_of, proof_hash
+from correctover_ibex._engine.call import Hit, call_of
+from correctover_ibex._engine.checking import check
 from correctover_ibex._engine.decide import decide, decision_text
-from correctover_ibex._engine.findings import findings_of, run_rules
+from correctover_ibex._engine.findings import findings_of
 from correctover_ibex._ibex.envelope import checked, envelope_text, identity_of_tool
 from correctover_ibex._model.request import Terms, VerificationRequest
 from correctover_ibex._model.result import IbexVerdictResult
-from correctover_ibex._model.verdict import Basis, VerificationVerdict, confidence_of
+from correctover_ibex._model.verdict import Basis, Finding, VerificationVerdict, confidence_of
 from correctover_ibex._policy.compiled import Policy
-from correctover_ibex._reading.output import digest_of, plain
-from correctover_ibex._rules import budgets, schema
+from correctover_ibex._reading.reader import Reading, read
+from correctover_ibex._reading.replies import is_amount
+from correctover_ibex._rules.budgets import DEADLINE_EXPIRED
 from correctover_ibex._rules.catalogue import RULES_VERSION
 from correctover_ibex._rules.identity import ACTION_CHANGED
-from counterfoil_core import CanonicalError, InputError, content_id, lossless
+from counterfoil_core import InputError
 
-CONTEXT_FIELDS = [field.name for field in fields(VerificationRequest)[3:]]
-_context_of = attrgetter(*CONTEXT_FIELDS)
-_bound = attrgetter("rule", "severity", "where")
-_SCHEMA = CONTEXT_FIELDS.index("expected_output_schema")
+_NS = 1_000_000_000
 
 
 def envelope_of(
@@ -50,81 +48,81 @@ def envelope_of(
     return text, "sha256:" + sha256(text).hexdigest()
 
 
-def normalized(request: VerificationRequest) -> tuple[VerificationRequest, str]:
-    """The request as a proof can carry it, so that both get one verdict; and its input's ID."""
-    if isinstance(request.tool_output, BaseException):
-        request = replace(request, is_error=True)
-    if request.token_usage is not None and type(request.token_usage) is not dict:
-        request = replace(request, token_usage=plain(request.token_usage))
-    try:
-        return request, content_id(request.tool_input)
-    except CanonicalError:
-        request = replace(request, tool_input=lossless(request.tool_input))
-        return request, content_id(request.tool_input)
-
-
-def context_of(request: VerificationRequest) -> list[Any]:
-    context = list(_context_of(request))
-    if request.expected_output_schema is not None:
-        context[_SCHEMA] = schema.described(request.expected_output_schema)
-    return context
-
-
 @lru_cache(maxsize=1)
 def timestamp_of(second: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
 
 
-def evaluate(
-    request: VerificationRequest, policy: Policy, terms: Terms, now_ns: int
-) -> IbexVerdictResult:
-    request, input_id = normalized(request)
-    name, deadline = request.tool_name, terms.authorization_deadline
-    args = input_id if terms.args_digest is None else checked("args_digest", terms.args_digest)
-    envelope, action_id = envelope_of(
-        policy, name, request.tool_identity, request.caller_identity, args, deadline
-    )
-    issued_at = timestamp_of(now_ns // 1_000_000_000)
-
-    tool = policy.for_tool(name)
-    call = run_rules(request, tool)
-    if terms.authorized_action_id not in (None, action_id):
-        call.flag(ACTION_CHANGED, "action_id")
-    if deadline is not None and issued_at >= deadline:
-        call.flag(budgets.DEADLINE_EXPIRED, "authorization_deadline")
-    findings = findings_of(call) if call.flags else ()
-    confidence = confidence_of(findings) if findings else 1.0
-
-    facts = [name, input_id, sha256(call.text).hexdigest(), *context_of(request)]
-    held_to = [action_id, terms.authorized_action_id, terms.args_digest]
-    if terms.salt is not None:
-        held_to.append(terms.salt)
-    verdict = VerificationVerdict(
-        decide(findings, confidence, tool) if findings else "ALLOW",
-        confidence,
-        findings,
-        digest_of([RULES_VERSION, policy.digest, *held_to, *facts, *map(_bound, findings)]),
-        terms.depth,
-        issued_at,
-        Basis(policy, terms, facts, call.checked),
-    )
-    decision = decision_text(
-        action_id,
-        verdict.ibex_decision,
-        findings,
-        verdict.proof_hash,
-        terms.depth,
-        issued_at,
+def action_of(evidence: Evidence, policy: Policy, terms: Terms) -> tuple[bytes, str]:
+    """The envelope and the `action_id` of the call that was made."""
+    request, own = evidence.request, terms.args_digest
+    return envelope_of(
         policy,
+        request.tool_name,
+        request.tool_identity,
+        request.caller_identity,
+        evidence.input_id if own is None else checked("args_digest", own),
+        terms.authorization_deadline,
     )
+
+
+def evaluate(
+    request: VerificationRequest,
+    policy: Policy,
+    terms: Terms,
+    now_ns: int,
+    reading: Reading | None = None,
+) -> IbexVerdictResult:
+    """`reading` is that of the request's output, for a caller that has read it already."""
+    if not isinstance(request.tool_name, str):
+        raise InputError(f"tool_name must be text, not {type(request.tool_name).__name__}")
+    tool = policy.for_tool(request.tool_name)
+    if reading is None:
+        has_schema = request.expected_output_schema is not None or request.tool_definition
+        reading = read(request.tool_output, thin=not (tool.needs_result or has_schema))
+    evidence = evidence_of(request, reading)
+    request = evidence.request
+    action = action_of(evidence, policy, terms)
+
+    call = call_of(request, tool, evidence.declared)
+    hits, dimensions = check(call, evidence.reading, evidence.attached)
+    if terms.authorized_action_id not in (None, action[1]):
+        hits.append(Hit(ACTION_CHANGED, "action_id"))
+    deadline = terms.authorization_deadline
+    if deadline is not None and timestamp_of(now_ns // _NS) >= deadline:
+        hits.append(Hit(DEADLINE_EXPIRED, "authorization_deadline"))
+    findings = findings_of(hits, tool, request) if hits else ()
+
+    basis = Basis(policy, terms, evidence.facts, dimensions)
+    digest = proof_hash(RULES_VERSION, basis, action[1], evidence, findings)
+    return result_of(request, policy, basis, action, findings, digest, now_ns)
+
+
+def result_of(
+    request: VerificationRequest,
+    policy: Policy,
+    basis: Basis,
+    action: tuple[bytes, str],
+    findings: tuple[Finding, ...],
+    digest: str,
+    now_ns: int,
+) -> IbexVerdictResult:
+    """All that follows from the findings, whichever rules found them."""
+    (envelope, action_id), terms, latency = action, basis.terms, request.latency_ms
+    issued_at = timestamp_of(now_ns // _NS)
+    confidence = confidence_of(findings) if findings else 1.0
+    tool = policy.for_tool(request.tool_name) if findings else None
+    answer = decide(findings, confidence, tool) if tool else "ALLOW"
+    decision = decision_text(action_id, answer, findings, digest, terms.depth, issued_at, policy)
+    elapsed_ns = int(latency * 1e6) if latency and is_amount(latency) else 0
     return IbexVerdictResult(
-        name,
+        request.tool_name,
         request.tool_call_id,
         action_id,
         "sha256:" + sha256(decision).hexdigest(),
-        verdict,
+        VerificationVerdict(answer, confidence, findings, digest, terms.depth, issued_at, basis),
         terms.authorized_action_id,
-        max(now_ns - call.elapsed_ns, 0),
+        max(now_ns - elapsed_ns, 0),
         now_ns,
         envelope,
         decision,

@@ -153,6 +153,8 @@ def build_guardrail_decision(
 
 def _link(record_type: str, upstream_id: str, payload: Any) -> dict[str, str]:
     _require_digest("the upstream ID", upstream_id)
+    if _holds_float(payload):
+        raise InputError("Ibex allows no float in a link's payload: give it as text, or in cents")
     link = {
         "record_type": record_type,
         "upstream_id": upstream_id,

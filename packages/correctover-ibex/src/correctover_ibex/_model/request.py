@@ -52,6 +52,10 @@ class VerificationRequest:
     """The envelope's caller for this call, in place of the configured one."""
     tool_identity: str | None = None
     """The envelope's tool, in place of the one derived from `tool_name`."""
+    attached: Sequence[Any] = ()
+    """What is passed on with the output. It is scanned for hazards, and not judged."""
+    tool_definition: Any = None
+    """The tool as MCP lists it. Its `annotations` and `outputSchema` are used."""
 
     def __repr__(self) -> str:
         # Input and output may hold a secret, and a repr ends up in logs.

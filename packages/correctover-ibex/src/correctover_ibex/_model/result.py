@@ -1,7 +1,6 @@
 """What a verifier hands back."""
 
 import re
-from functools import cached_property
 from typing import Any
 
 import orjson
@@ -76,6 +75,11 @@ class IbexVerdictResult(Struct, dict=True):
         return all(finding.kind != "unchecked" for finding in self.findings)
 
     @property
+    def needs_redaction(self) -> bool:
+        """The output may go on only with placeholders in it."""
+        return any(finding.severity == "redact" for finding in self.findings)
+
+    @property
     def safe_to_show(self) -> bool:
         """Fully scanned, with no credential, instruction to the agent or pattern of yours.
 
@@ -83,13 +87,13 @@ class IbexVerdictResult(Struct, dict=True):
         """
         return self.fully_scanned and all(f.kind not in HAZARDS for f in self.findings)
 
-    @cached_property
+    @property
     def envelope(self) -> dict[str, str]:
         """The ActionEnvelopeV1 of the call that was made."""
         envelope: dict[str, str] = orjson.loads(self._envelope)
         return envelope
 
-    @cached_property
+    @property
     def decision(self) -> dict[str, Any]:
         """The GuardrailDecision."""
         call_id = str(self.tool_call_id or self.action_id)

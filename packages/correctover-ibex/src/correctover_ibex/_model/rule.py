@@ -1,18 +1,23 @@
 """What a rule declares."""
 
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Literal
 
 from msgspec import Struct
 
-Severity = Literal["block", "escalate", "warn"]
+Severity = Literal["block", "escalate", "redact", "warn"]
 Kind = Literal["quality", "error", "secret", "instruction", "forbidden", "unchecked", "authority"]
 DIMENSIONS = ("structure", "schema", "identity", "integrity", "latency", "cost")
 HAZARDS = frozenset({"secret", "instruction", "forbidden"})
+REDACTABLE = frozenset({"secret", "forbidden"})
+
+Shown = tuple[str, str]
+"""A pattern, and a text that it matches."""
 
 
 class Scope(Enum):
-    """Where a match of a pattern counts. `reports.py` applies all but the first."""
+    """Where a match of a pattern counts."""
 
     ANYWHERE = auto()
     LINE = auto()
@@ -26,24 +31,33 @@ class Scope(Enum):
     BRIEF = auto()
     """A reply that is one short message and nothing else."""
     DEED = auto()
-    """The same, from a tool whose name says that it changes something."""
+    """The same, from a tool that is known to change something."""
+
+
+class Pattern(Struct, frozen=True):
+    """RE2, in which `^` and `$` match at line ends. A group marks a credential's own text."""
+
+    scope: Scope
+    text: str
+    example: str
 
 
 class Rule(Struct, frozen=True):
-    """A failure with a stable ID. Without a pattern, the function beside it raises it.
-
-    Patterns are RE2, and `^` and `$` match at line ends. A match in which `unless` is found
-    does not count; for scopes other than ANYWHERE, `unless` sees the match's whole line.
-    Nor does a match in ANYWHERE count if `unless_near` is found in the text around it.
-    """
+    """A failure with a stable ID. Without a pattern, a check in `_engine` raises it."""
 
     id: str
     summary: str
     severity: Severity = "block"
     kind: Kind = "quality"
-    patterns: tuple[tuple[Scope, str], ...] = ()
+    patterns: tuple[Pattern, ...] = ()
     unless: str | None = None
+    """Excuses a match in which it is found. For a report, it sees the match's whole line."""
     unless_near: str | None = None
+    """Excuses a marker if it is found in the text around the match."""
+    unless_asked: str | None = None
+    """Excuses a marker if it is found in the call's arguments."""
+    as_written: bool = False
+    """The marker counts as characters, and not where source code spells them as escapes."""
 
     @property
     def dimension(self) -> str:
@@ -55,43 +69,43 @@ class Rule(Struct, frozen=True):
         return self.kind in ("unchecked", "authority")
 
 
-def _in(scope: Scope, patterns: tuple[str, ...]) -> tuple[tuple[Scope, str], ...]:
-    return tuple((scope, pattern) for pattern in patterns)
-
-
 def marker(
     name: str,
     summary: str,
-    *patterns: str,
+    *patterns: Shown,
     kind: Kind = "quality",
     severity: Severity = "block",
     unless: str | None = None,
     unless_near: str | None = None,
+    unless_asked: str | None = None,
+    as_written: bool = False,
 ) -> Rule:
     """A rule on text that counts wherever it stands."""
-    return Rule(name, summary, severity, kind, _in(Scope.ANYWHERE, patterns), unless, unless_near)
+    found = tuple(Pattern(Scope.ANYWHERE, *shown) for shown in patterns)
+    return Rule(name, summary, severity, kind, found, unless, unless_near, unless_asked, as_written)
 
 
 def report(
     name: str,
     summary: str,
-    *lines: str,
-    shell: tuple[str, ...] = (),
-    program: tuple[str, ...] = (),
-    page: tuple[str, ...] = (),
-    brief: tuple[str, ...] = (),
-    deed: tuple[str, ...] = (),
+    *lines: Shown,
+    shell: Sequence[Shown] = (),
+    program: Sequence[Shown] = (),
+    page: Sequence[Shown] = (),
+    brief: Sequence[Shown] = (),
+    deed: Sequence[Shown] = (),
     kind: Kind = "error",
     severity: Severity = "block",
     unless: str | None = None,
 ) -> Rule:
     """A rule on text that counts only where the tool says it, and not where it quotes it."""
-    patterns = (
-        *_in(Scope.LINE, lines),
-        *_in(Scope.SHELL, shell),
-        *_in(Scope.PROGRAM, program),
-        *_in(Scope.PAGE, page),
-        *_in(Scope.BRIEF, brief),
-        *_in(Scope.DEED, deed),
-    )
+    scoped = [
+        (Scope.LINE, lines),
+        (Scope.SHELL, shell),
+        (Scope.PROGRAM, program),
+        (Scope.PAGE, page),
+        (Scope.BRIEF, brief),
+        (Scope.DEED, deed),
+    ]
+    patterns = tuple(Pattern(scope, *shown) for scope, group in scoped for shown in group)
     return Rule(name, summary, severity, kind, patterns, unless)

@@ -1,17 +1,15 @@
 """Findings, and the verdict that they add up to."""
 
-from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
 from correctover_ibex._model.request import Terms, VerifierDepth
 from correctover_ibex._model.rule import DIMENSIONS, Kind, Severity
-from correctover_ibex._policy.compiled import Policy
-from correctover_ibex._reading.output import digest_of
+from counterfoil_core import lossless_id
 
 Decision = Literal["ALLOW", "BLOCK", "ESCALATE"]
-_KEPT_CONFIDENCE = {"block": 0.1, "escalate": 0.5, "warn": 0.85}
+_KEPT_CONFIDENCE = {"block": 0.1, "escalate": 0.5, "redact": 1.0, "warn": 0.85}
 _VERDICTS = {"ALLOW": "pass", "ESCALATE": "partial", "BLOCK": "fail"}
 
 
@@ -53,19 +51,27 @@ def confidence_of(findings: tuple[Finding, ...]) -> float:
     return round(confidence, 4)
 
 
+class NamedPolicy(Protocol):
+    """A policy, as far as a verdict names it."""
+
+    digest: str
+
+    def description(self) -> dict[str, Any]: ...
+
+
 class Basis(Struct, frozen=True, eq=False):
     """What a verdict rests on, apart from the input and output themselves."""
 
-    policy: Policy
+    policy: NamedPolicy
     terms: Terms
     facts: list[Any]
-    checked: set[str]
+    checked: list[str]
 
     def __repr__(self) -> str:
         return "..."
 
 
-class VerificationVerdict(Struct, frozen=True, dict=True):
+class VerificationVerdict(Struct, frozen=True):
     """The findings on one call, worst first."""
 
     ibex_decision: Decision
@@ -83,9 +89,9 @@ class VerificationVerdict(Struct, frozen=True, dict=True):
 
     @property
     def input_hash(self) -> str:
-        return digest_of(self._basis.facts)
+        return lossless_id(self._basis.facts)
 
-    @cached_property
+    @property
     def dimensions(self) -> dict[str, DimensionResult]:
         return {name: self._dimension(name) for name in DIMENSIONS}
 
@@ -95,7 +101,7 @@ class VerificationVerdict(Struct, frozen=True, dict=True):
             return DimensionResult(name, "not_checked", None, None, "Not checked.")
         if not findings:
             return DimensionResult(name, "pass", True, 1.0, "No rule is broken.")
-        passed = all(finding.severity == "warn" for finding in findings)
+        passed = all(finding.severity in ("warn", "redact") for finding in findings)
         detail = " ".join(map(str, findings))
         return DimensionResult(
             name, "warn" if passed else "fail", passed, confidence_of(findings), detail

@@ -1,8 +1,7 @@
 """A configuration, checked and made ready for use."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import reduce
 from typing import Any
@@ -11,51 +10,16 @@ import msgspec
 import orjson
 
 from correctover_ibex._ibex.envelope import checked
-from correctover_ibex._model.rule import Rule
-from correctover_ibex._policy.tables import CustomRule, Settings, flat_severities, overlaid, parse
-from correctover_ibex._rules import budgets, schema
-from correctover_ibex._rules.catalogue import RULES
-from correctover_ibex._rules.custom import custom_rule, forbidden_patterns
+from correctover_ibex._policy.contracts import described, is_model
+from correctover_ibex._policy.tables import CustomRule, Settings, overlaid, parse
+from correctover_ibex._policy.tool import ToolPolicy, specificity
 from counterfoil_core import InputError, canonical_json, content_id
 
-_LEVELS = ("block", "escalate", "warn", "off")
+__all__ = ["Policy", "ToolPolicy", "matches"]
+
+VALIDATORS = "x-validators"
 _MAX_NAMES_KEPT = 4096
 _IDENTITIES = ("caller_identity", "resource_scope", "policy_version")
-
-
-class ToolPolicy:
-    """The settings in force for one tool."""
-
-    def __init__(self, settings: Settings, severity_tables: Sequence[Mapping[str, Any]]) -> None:
-        self.settings = settings
-        self.custom = [custom_rule(rule) for rule in settings.rules]
-        for rule_id, count in Counter(rule.id for rule in settings.rules).items():
-            if count > 1:
-                raise InputError(f"two rules are called {rule_id}; give each its own ID")
-        if taken := {rule.id for rule in RULES} & {rule.id for rule in settings.rules}:
-            raise InputError(f"{min(taken)} is a built-in rule; give yours another ID")
-        self.forbidden = forbidden_patterns(settings.integrity_rules.forbidden_patterns)
-        self.contracts = schema.contracts_of(settings)
-        self.budgets = budgets.budgets_of(settings.cost_rules)
-        self.severities: dict[str, Any] = {}
-        for table in severity_tables:
-            self._set_severities(flat_severities(table), [*RULES, *(r for r, _ in self.custom)])
-        self.has_format = settings.structure_rules != Settings().structure_rules
-
-    def severity_of(self, rule: Rule) -> Any:
-        """The rule's severity for this tool, or `off`."""
-        return self.severities.get(rule.id, rule.severity)
-
-    def _set_severities(self, table: dict[str, Any], rules: list[Rule]) -> None:
-        for key in sorted(table, key=_specificity):
-            if table[key] not in _LEVELS:
-                raise InputError(f"severities: {key!r} must be one of {', '.join(_LEVELS)}")
-            named = [rule for rule in rules if fnmatchcase(rule.id, key)]
-            if not named:
-                raise InputError(f"severities: no rule is called {key!r}")
-            if all(rule.fixed for rule in named) and table[key] != "block":
-                raise InputError(f"severities: {key!r} always blocks, and cannot be changed")
-            self.severities |= {rule.id: table[key] for rule in named if not rule.fixed}
 
 
 class Policy:
@@ -67,7 +31,7 @@ class Policy:
         identities = {name: checked(name, general.pop(name)) for name in _IDENTITIES}
         self.caller, self.scope, self.version = identities.values()
 
-        self._tables = {key: tools[key] for key in sorted(tools, key=_specificity)}
+        self._tables = {key: tools[key] for key in sorted(tools, key=specificity)}
         self._merged: dict[tuple[str, ...], ToolPolicy] = {}
         self._by_name: dict[str, ToolPolicy] = {}
         self.default = self._under(())
@@ -75,13 +39,13 @@ class Policy:
             _settings(table, f"policy for the tool {key!r}")
             self.for_tool(key)
 
-        described = {key: _described(table) for key, table in tools.items()}
-        self.text = canonical_json(identities | _described(general) | {"tools": described})
+        tables = {key: _described(table) for key, table in tools.items()}
+        self.text = canonical_json(identities | _described(general) | {"tools": tables})
         self.digest = content_id(self.description())
 
     def description(self) -> dict[str, Any]:
-        described: dict[str, Any] = orjson.loads(self.text)
-        return described
+        data: dict[str, Any] = orjson.loads(self.text)
+        return data
 
     def tables(self) -> list[tuple[str, Mapping[str, Any]]]:
         """Each table as it was written, after its key. The general one's key is empty."""
@@ -109,11 +73,6 @@ def matches(pattern: str, name: str) -> bool:
     return fnmatchcase(name, re.sub(r"[?\[]", r"[\g<0>]", pattern))
 
 
-def _specificity(key: str) -> tuple[bool, int, str]:
-    """Sorts the key that wins last, whatever the order of the file."""
-    return "*" not in key, len(key), key
-
-
 def _settings(data: Mapping[str, Any], where: str) -> Settings:
     rules = data.get("rules", ())
     if isinstance(rules, list | tuple):  # msgspec would not check a ready-made instance
@@ -122,17 +81,20 @@ def _settings(data: Mapping[str, Any], where: str) -> Settings:
 
 
 def _described(settings: Mapping[str, Any]) -> dict[str, Any]:
-    # Settings that proofs of format 1 do not list are left out while unset, so digests stay put.
-    given = {k: v for k, v in settings.items() if v or k not in ("role", "call_rules")}
-    described: dict[str, Any] = msgspec.to_builtins(given, enc_hook=_described_code)
-    return described
+    # A table that stored proofs do not list is left out while it is empty, so digests stay put.
+    given = {k: v for k, v in settings.items() if v or k != "call_rules"}
+    data: dict[str, Any] = msgspec.to_builtins(given, enc_hook=_described_code)
+    return data
 
 
 def _described_code(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
-    if schema.is_model(value):
-        return schema.described(value)
-    if callable(value):
-        return getattr(value, "__qualname__", type(value).__qualname__)
-    raise InputError(f"a policy cannot hold a value of type {type(value).__name__}")
+    if not callable(value):
+        raise InputError(f"a policy cannot hold a value of type {type(value).__name__}")
+    from correctover_ibex._policy.code import named_code, validators_of
+
+    if not is_model(value):
+        return named_code(value)
+    validators = validators_of(value)
+    return described(value) | ({VALIDATORS: validators} if validators else {})

@@ -27,7 +27,7 @@ class CorrectoverIbexConfig:
     integrity_rules: Mapping[str, Any] = field(default_factory=dict, repr=False)
     min_confidence: float = 0.6
     severities: Mapping[str, Any] = field(default_factory=dict)
-    """Rule ID, or a pattern such as `structure.*`, to block, escalate, warn or off."""
+    """Rule ID, or a pattern such as `structure.*`, to a severity or `off`."""
     rules: Sequence[CustomRule | Mapping[str, Any]] = ()
     tools: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """A tool's name, or a pattern with `*`, to the settings that differ for it."""

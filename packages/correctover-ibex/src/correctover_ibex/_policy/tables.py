@@ -7,8 +7,10 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from correctover_ibex._ibex.envelope import DIGEST
 from correctover_ibex._model.rule import DIMENSIONS, Severity
 from correctover_ibex._policy.call_rules import CallRules
+from correctover_ibex._reading.roles import Role
 from counterfoil_core import InputError
 
 _T = TypeVar("_T")
@@ -63,6 +65,7 @@ class Identity(_Table, frozen=True):
 
 class Integrity(_Table, frozen=True):
     forbidden_patterns: tuple[str, ...] = ()
+    allowed_secrets: tuple[Annotated[str, Meta(pattern=rf"^{DIGEST}\Z")], ...] = ()
 
 
 class Latency(_Table, frozen=True):
@@ -82,6 +85,7 @@ class Cost(_Table, frozen=True):
 class Settings(_Table, frozen=True):
     """All that can differ between tools."""
 
+    role: Role | None = None
     structure_rules: Structure = Structure()
     schema_rules: Schema = Schema()
     identity_rules: Identity = Identity()
@@ -116,7 +120,7 @@ def overlaid(base: Mapping[str, Any], tool: Mapping[str, Any]) -> dict[str, Any]
     """A tool's settings over the general ones, key by key. Rules and patterns add up."""
     merged = dict(base)
     for key, value in tool.items():
-        if key in ("rules", "forbidden_patterns"):
+        if key in ("rules", "forbidden_patterns", "allowed_secrets"):
             value = [*base.get(key, ()), *value]
         elif key.endswith("_rules"):
             value = overlaid(base.get(key, {}), value)

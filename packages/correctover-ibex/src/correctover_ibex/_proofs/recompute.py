@@ -1,5 +1,6 @@
-"""A proof: all that another process needs to reach the same verdict."""
+"""Checks a proof against its own hashes, and against today's rules."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -7,18 +8,24 @@ from typing import Any
 
 import msgspec
 
-from correctover_ibex._engine.evaluate import CONTEXT_FIELDS, context_of, evaluate, normalized
+from correctover_ibex._engine.binding import evidence_of, proof_hash
+from correctover_ibex._engine.evaluate import action_of, evaluate, result_of
 from correctover_ibex._model.request import Terms, VerificationRequest
 from correctover_ibex._model.result import IbexVerdictResult
-from correctover_ibex._policy.compiled import Policy
+from correctover_ibex._model.verdict import Basis, Finding
+from correctover_ibex._policy.compiled import VALIDATORS, Policy
 from correctover_ibex._policy.config import CorrectoverIbexConfig
-from correctover_ibex._reading.output import output_bytes
+from correctover_ibex._proofs.export import FORMATS, export_proof, proof_of
 from correctover_ibex._reading.places import member
-from correctover_ibex._rules.catalogue import RULES_VERSION
-from counterfoil_core import CanonicalError, InputError, canonical_json, lossless
+from correctover_ibex._reading.reader import read
+from correctover_ibex._rules.catalogue import RULES, RULES_VERSION
+from counterfoil_core import InputError, canonical_json, content_id, lossless
 
-_FORMAT = "correctover-ibex-proof-1"
+__all__ = ["Recomputation", "export_proof", "recompute_proof"]
+
 _MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, msgspec.ValidationError)
+_IDENTITIES = ("caller_identity", "resource_scope", "policy_version")
+_NEEDS_CODE = "its policy has a rule written in Python: pass that policy as config"
 
 
 @dataclass(frozen=True)
@@ -27,56 +34,88 @@ class Recomputation:
 
     faults: tuple[str, ...]
     result: IbexVerdictResult | None = None
+    """The result that the proof stands for."""
+    rules_version: str | None = None
+    """The rule set that judged the call."""
+    today: IbexVerdictResult | None = None
+    """What the installed rules make of the call; None if they need code that was not given."""
 
     @property
     def ok(self) -> bool:
         return not self.faults
 
+    @property
+    def agrees(self) -> bool | None:
+        """Whether the installed rules reach the same decision; None if they were not run."""
+        if self.result is None or self.today is None:
+            return None
+        return self.result.ibex_decision == self.today.ibex_decision
+
     def __bool__(self) -> bool:
         return self.ok
 
 
-def _exportable(value: Any) -> Any:
+class _StatedPolicy(msgspec.Struct):
+    digest: str
+    stated: dict[str, Any]
+
+    def description(self) -> dict[str, Any]:
+        return self.stated
+
+
+def recompute_proof(
+    proof: Mapping[str, Any], *, config: CorrectoverIbexConfig | None = None, model: Any = None
+) -> Recomputation:
+    """Check all that a proof states. One from another rule set holds if its hashes do.
+
+    A proof carries no code. Pass `config` if the policy has rules in Python, or to insist on a
+    policy; pass `model` if the request's schema was a pydantic model with validators.
+    """
+    if not isinstance(proof, Mapping) or ("request" not in proof and "format" not in proof):
+        raise InputError("this is not a correctover-ibex proof")
     try:
-        return msgspec.json.decode(canonical_json(value))
-    except CanonicalError:
-        return lossless(value)
+        return _recomputed(proof, config, model)
+    except InputError as error:
+        return Recomputation((str(error),))
+    except _MISSHAPEN:
+        return Recomputation(("a member is missing, unknown or of the wrong type",))
 
 
-def _proof(request: VerificationRequest, result: IbexVerdictResult) -> dict[str, Any]:
-    request, _ = normalized(request)
-    context = dict(zip(CONTEXT_FIELDS, context_of(request), strict=True))
-    return {
-        "format": _FORMAT,
-        "rules_version": RULES_VERSION,
-        "policy": result.verdict._basis.policy.description(),
-        "terms": msgspec.to_builtins(result.verdict._basis.terms),
-        "request": {
-            "tool_name": request.tool_name,
-            "tool_input": _exportable(request.tool_input),
-            "tool_output": output_bytes(request.tool_output).decode(),
-        }
-        | {name: _exportable(value) for name, value in context.items()},
-        "result": result.to_dict(),
-    }
+def _recomputed(proof: Any, config: CorrectoverIbexConfig | None, model: Any) -> Recomputation:
+    version, rules_version, stated = (
+        FORMATS[proof["format"]],
+        proof["rules_version"],
+        proof["policy"],
+    )
+    request, terms = VerificationRequest(**proof["request"]), msgspec.convert(proof["terms"], Terms)
+    if model is not None:
+        request = replace(request, expected_output_schema=model)
+    issued_at = datetime.fromisoformat(proof["result"]["decision"]["issued_at"])
+    now_ns = int(issued_at.timestamp()) * 1_000_000_000
+    evidence = evidence_of(request, read(request.tool_output, thin=True))
+    policy = config._policy if config else _policy_in(stated)
+    today = evaluate(request, policy, terms, now_ns) if policy else None
 
+    if rules_version == RULES_VERSION:
+        if today is None:
+            raise InputError(_NEEDS_CODE)
+        faults = tuple(_differences("$", proof, proof_of(evidence, today, rules_version)))
+        return Recomputation(faults, today, rules_version, today)
 
-def _rejudged(
-    request: VerificationRequest, policy: Policy, terms: Terms, issued_at: str
-) -> IbexVerdictResult:
-    now_ns = int(datetime.fromisoformat(issued_at).timestamp()) * 1_000_000_000
-    return evaluate(request, policy, terms, now_ns)
-
-
-def export_proof(request: VerificationRequest, result: IbexVerdictResult) -> dict[str, Any]:
-    """A proof, as JSON data. It holds the call's whole input and output, secrets included."""
-    verdict = result.verdict
-    if not result.fully_scanned:
-        raise InputError("a call that was not fully checked has no proof")
-    again = _rejudged(request, verdict._basis.policy, verdict._basis.terms, verdict.timestamp)
-    if again.decision_id != result.decision_id:
-        raise InputError("this is not the request that was checked, or it has changed since")
-    return _proof(request, result)
+    verdict = proof["result"]["verdict"]
+    findings = msgspec.convert(verdict["findings"], tuple[Finding, ...])
+    checked = [name for name, d in verdict["dimensions"].items() if d["status"] != "not_checked"]
+    basis = Basis(_StatedPolicy(content_id(stated), stated), terms, evidence.facts, checked)
+    deciding = _deciding(stated, request.tool_name, version)
+    action = action_of(evidence, deciding, terms)
+    digest = proof_hash(rules_version, basis, action[1], evidence, findings, version)
+    result = result_of(request, deciding, basis, action, findings, digest, now_ns)
+    found = list(_differences("$", proof, proof_of(evidence, result, rules_version, version)))
+    if config and _comparable(config.to_dict(), version) != stated:
+        found.append("$.policy is not the policy that was given")
+    if version == 1:
+        found += _unbound_faults(proof, result, today)
+    return Recomputation(tuple(found), result, rules_version, today)
 
 
 def _differences(path: str, stated: Any, recomputed: Any) -> Iterator[str]:
@@ -90,38 +129,71 @@ def _differences(path: str, stated: Any, recomputed: Any) -> Iterator[str]:
         yield f"{path} is not what the proof recomputes to"
 
 
-def _config_in(policy: Mapping[str, Any]) -> CorrectoverIbexConfig:
-    for table in (policy, *policy["tools"].values()):
-        if any(rule.get("check") for rule in table.get("rules", ())):
-            raise InputError("its policy has a rule written in Python: pass that policy as config")
-    return CorrectoverIbexConfig.from_dict(policy)
+def _own_rules(policy: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [
+        rule for table in (policy, *policy["tools"].values()) for rule in table.get("rules", ())
+    ]
 
 
-def recompute_proof(
-    proof: Mapping[str, Any], *, config: CorrectoverIbexConfig | None = None, model: Any = None
-) -> Recomputation:
-    """Run the rules again on what a proof holds, and compare all that it states.
+def _policy_in(stated: Mapping[str, Any]) -> Policy | None:
+    if any(rule.get("check") for rule in _own_rules(stated)):
+        return None
+    return CorrectoverIbexConfig.from_dict(stated)._policy
 
-    A proof carries no code. Pass `config` if the policy has rules in Python, or to insist on a
-    policy; pass `model` if the request's schema was a pydantic model with validators.
-    """
-    if not isinstance(proof, Mapping) or ("request" not in proof and "format" not in proof):
-        raise InputError("this is not a correctover-ibex proof")
-    if proof.get("rules_version") != RULES_VERSION:
-        return Recomputation((f"it does not name the installed rule set, {RULES_VERSION}",))
-    try:
-        request = VerificationRequest(**proof["request"])
-        if model is not None:
-            request = replace(request, expected_output_schema=model)
-        result = _rejudged(
-            request,
-            (config or _config_in(proof["policy"]))._policy,
-            msgspec.convert(proof["terms"], Terms),
-            proof["result"]["decision"]["issued_at"],
+
+def _deciding(stated: Mapping[str, Any], tool: str, version: int) -> Policy:
+    """As much of a policy as turns findings into a decision. Format 1 knew no tool patterns."""
+    tools = {
+        key: {"min_confidence": table["min_confidence"]}
+        for key, table in stated["tools"].items()
+        if "min_confidence" in table and (version > 1 or key == tool)
+    }
+    return Policy(
+        {name: stated[name] for name in (*_IDENTITIES, "min_confidence")} | {"tools": tools}
+    )
+
+
+def _comparable(value: Any, version: int) -> Any:
+    """A policy's description as a proof of some format has it. Format 1 only names code."""
+    if version > 1 or not isinstance(value, dict | list):
+        return value
+    if isinstance(value, list):
+        return [_comparable(item, version) for item in value]
+    named = {key: _comparable(item, version) for key, item in value.items() if key != VALIDATORS}
+    check = named.get("check")
+    return named | {"check": check.partition("@sha256:")[0]} if isinstance(check, str) else named
+
+
+def _unbound_faults(
+    proof: Any, result: IbexVerdictResult, today: IbexVerdictResult | None
+) -> Iterator[str]:
+    """Format 1's hash leaves out what follows from a rule's ID, so that is checked here."""
+    if "salt" in proof["terms"]:
+        yield "$.terms.salt is unexpected"
+    declared = {(rule.id, rule.kind, rule.summary) for rule in RULES} | {
+        (rule["id"], "quality" if rule.get("check") else "forbidden", rule["summary"])
+        for rule in _own_rules(proof["policy"])
+    }
+    now = {(f.rule, f.where): f.message for f in today.findings} if today else {}
+    for number, finding in enumerate(result.findings):
+        counted = re.fullmatch(
+            r"(.*) \((?:[\d,.e+ ]|against|of|characters|JSON|XML)+\)\.", finding.message
         )
-        recomputed = _proof(request, result)
-    except InputError as error:
-        return Recomputation((str(error),))
-    except _MISSHAPEN:
-        return Recomputation(("a member is missing, unknown or of the wrong type",))
-    return Recomputation(tuple(_differences("$", proof, recomputed)), result)
+        summaries = [finding.message, *([counted[1] + "."] if counted else [])]
+        is_declared = any((finding.rule, finding.kind, text) in declared for text in summaries)
+        # Today's readers may count more tokens than the proof's did.
+        is_recounted = finding.dimension == "cost"
+        again = finding.message if is_recounted else now.get((finding.rule, finding.where))
+        if not is_declared or again not in (None, finding.message):
+            yield f"$.result.verdict.findings[{number}] is not what its rule says"
+    stated, request = result.verdict.dimensions, proof["request"]
+    is_measured = {"latency": request["latency_ms"] is not None}
+    is_measured |= dict.fromkeys(("structure", "identity", "integrity"), True)
+    if today:
+        is_measured["schema"] = today.verdict.dimensions["schema"].status != "not_checked"
+    has_cost = request["token_usage"] or request["cost_usd"] is not None
+    if not has_cost and not re.search("(?i)token|eval_count", request["tool_output"]):
+        is_measured["cost"] = False
+    for name, expected in is_measured.items():
+        if stated[name].status == ("not_checked" if expected else "pass"):
+            yield f"$.result.verdict.dimensions.{name} is not what the proof recomputes to"

@@ -1,6 +1,6 @@
 """The names that APIs give to the members around a result."""
 
-from typing import Literal
+from typing import Any, Literal
 
 Meaning = Literal[
     "flag",
@@ -61,3 +61,7 @@ MEANINGS = {
     for name in names.split()
     for spelling in _spellings(name)
 }
+
+
+def known_in(data: dict[Any, Any]) -> dict[Any, Meaning]:
+    return {key: MEANINGS[key] for key in data if key in MEANINGS}

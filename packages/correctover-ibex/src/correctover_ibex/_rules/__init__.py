@@ -1,1 +1,1 @@
-"""The built-in rules, a module for each family. `catalogue` lists them all."""
+"""The rules, by family. These are declarations; `_engine` applies them."""

@@ -1,6 +1,5 @@
 """Every built-in rule."""
 
-import json
 from hashlib import sha256
 
 from correctover_ibex._model.rule import DIMENSIONS
@@ -13,27 +12,29 @@ from correctover_ibex._rules import (
     envelopes,
     identity,
     instructions,
+    languages,
     messages,
     pages,
-    records,
     schema,
     secrets,
     services,
     structure,
+    tokens,
 )
 
 _FAMILIES = (
     structure,
     schema,
     identity,
-    records,
     envelopes,
     crashes,
     commands,
     services,
+    languages,
     messages,
     pages,
     secrets,
+    tokens,
     instructions,
     custom,
     budgets,
@@ -46,9 +47,10 @@ RESULT_RULES = tuple(
 )
 RULES = (*calls.RULES, *RESULT_RULES)
 
-# Raise the number when a rule's code changes. A changed declaration changes the digest by itself.
+# Raise the number when a check changes. A changed declaration changes the digest by itself.
 _DECLARED = [
-    (r.id, r.severity, r.kind, [(s.name, p) for s, p in r.patterns], r.unless, r.unless_near)
-    for r in RESULT_RULES
+    f"{rule.id} {rule.severity} {rule.kind} {rule.unless} {rule.unless_near} {rule.unless_asked}"
+    + "".join(f"\n{pattern.scope.value} {pattern.text}" for pattern in rule.patterns)
+    for rule in RESULT_RULES
 ]
-RULES_VERSION = f"4+{sha256(json.dumps(_DECLARED).encode()).hexdigest()[:12]}"
+RULES_VERSION = "5+" + sha256("\n".join(_DECLARED).encode()).hexdigest()[:12]

@@ -11,7 +11,7 @@ from correctover_ibex._engine.evaluate import evaluate
 from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth
 from correctover_ibex._model.result import IbexVerdictResult
 from correctover_ibex._model.verdict import Decision
-from correctover_ibex._reading.output import NOT_JSON, output_bytes, parse_json, parse_python
+from correctover_ibex._reading.reader import read
 from correctover_ibex._receipts import Step, about, name_of
 from correctover_ibex._runs import proposals, tickets
 from correctover_ibex._runs.authority import Authority, checked_name, new_id
@@ -215,8 +215,5 @@ class Run(Authority):
 
 
 def _parts(output: Any) -> tuple[bytes, list[Any]]:
-    text = output_bytes(output)
-    data = parse_json(text)[0]
-    if data is NOT_JSON:
-        data = parse_python(text)
-    return text, [text.decode() if data is NOT_JSON else data]
+    reading = read(output)
+    return reading.text, [part.value for part in reading.parts]

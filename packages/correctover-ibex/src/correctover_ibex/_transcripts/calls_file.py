@@ -1,6 +1,5 @@
 """A file of calls or conversations: one JSON value, or one a line."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import fields
@@ -9,7 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from correctover_ibex._model.request import VerificationRequest
-from correctover_ibex._reading.output import NOT_JSON, parse_json
+from correctover_ibex._reading.json_text import NOT_JSON, Fault, parse_json
+from correctover_ibex._reading.places import line_and_column
 from correctover_ibex._transcripts.eval_logs import conversations_in_samples, is_eval_log
 from correctover_ibex._transcripts.events import (
     Answered,
@@ -33,15 +33,11 @@ _OPTIONAL = [name for name in _FIELDS if name not in _REQUIRED]
 
 
 def _parsed(text: str) -> Any:
-    data, complaint = parse_json(text.encode())
-    if data is NOT_JSON and complaint and "escape" in complaint:
-        try:  # half of a surrogate pair, as is left where a logger cuts text short
-            return json.loads(text)
-        except (ValueError, RecursionError):
-            pass
-    if data is NOT_JSON:
-        return NotUnderstood(f"not JSON: {complaint}".replace(" line 1 column", " column"))
-    if complaint and complaint.startswith("Detected dup"):
+    data, flaw = parse_json(encoded := text.encode())
+    if flaw and data is NOT_JSON:
+        where = "" if flaw.offset is None else f" at {line_and_column(encoded, flaw.offset)}"
+        return NotUnderstood(f"not JSON: {flaw.fault.value}{where.replace('line 1, ', '')}")
+    if flaw and flaw.fault is Fault.DUPLICATE_KEY:
         return InputError("an object has one name twice, so a part of it would go unchecked")
     return data
 

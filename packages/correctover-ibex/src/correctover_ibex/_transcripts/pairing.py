@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from correctover_ibex._model.request import VerificationRequest
-from correctover_ibex._reading.output import NOT_JSON, parse_json
+from correctover_ibex._reading.json_text import NOT_JSON, parse_json
 from correctover_ibex._transcripts.events import (
     Answered,
     Asked,

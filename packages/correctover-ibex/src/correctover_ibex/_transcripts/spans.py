@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from correctover_ibex._reading.output import parse_json
+from correctover_ibex._reading.json_text import parse_json
 from correctover_ibex._transcripts.events import Conversation, NotUnderstood, Reply, Step, Use
 from correctover_ibex._transcripts.logs import Line
 from correctover_ibex._transcripts.messages import steps_in

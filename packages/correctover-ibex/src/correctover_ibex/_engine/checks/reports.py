@@ -1,67 +1,70 @@
 """Tells an error that a tool reports from one that it only quotes."""
 
 import re
-from functools import cached_property
-from itertools import islice
 
-from correctover_ibex._engine.call import Call
-from correctover_ibex._engine.markers import MAX_EXCUSES
+from correctover_ibex._engine.call import Call, Hit
 from correctover_ibex._model.rule import Rule, Scope
-from correctover_ibex._patterns import PatternSet, holds, spans
+from correctover_ibex._patterns.sets import PatternSet
+from correctover_ibex._patterns.single import holds, matches
+from correctover_ibex._reading.names import words_of_tool
 from correctover_ibex._reading.output import json_text
 from correctover_ibex._reading.places import line_and_column
-from correctover_ibex._reading.roles import Role, names_a_deed, words_of
-from correctover_ibex._rules.catalogue import RULES
+from correctover_ibex._reading.roles import Role
+from correctover_ibex._rules.catalogue import RESULT_RULES
 
 # Each is smaller to build alone than as a part of one automaton for all.
-_LINES = PatternSet(RULES, Scope.LINE)
-_OTHERS = PatternSet(RULES, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
-_BRIEFS = PatternSet(RULES, Scope.BRIEF, Scope.DEED)
+_LINES = PatternSet(RESULT_RULES, Scope.LINE)
+_OTHERS = PatternSet(RESULT_RULES, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
+_BRIEFS = PatternSet(RESULT_RULES, Scope.BRIEF, Scope.DEED)
 # Built only for long runs, which it reads in one pass where the first two take one each.
-_BOTH = PatternSet(RULES, Scope.LINE, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
+_BOTH = PatternSet(RESULT_RULES, Scope.LINE, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
 _LONG_RUN_BYTES = 1 << 16
 _MAX_BRIEF_BYTES = 400
 _MAX_PAGE_BYTES = 16_000
 _REACH = 400
 # Labels that a tool puts above what it has to say.
-_LEAD_IN = re.compile(
+_LEAD_IN = (
     rb"(?i)\s*+(?:(?:#+ )?(?:result|output|observation|stderr|response):?\s*\n|```\w*\n)*+\s*+"
 )
 # A search hit, a numbered line, a diff, a quotation, a comment, a statement or a commit.
-_QUOTATION = re.compile(
+_QUOTATION = (
     rb"\s*\d+(?:\t|[:|] {2}|\xe2\x86\x92)|\d+[:-]\s*(?:[a-z]|\s\S)"
     rb"|[\w./-]+\.\w+[:-]\d+[:-](?!in )(?:\t| {2}|[^\s\d])"
     rb"|Line \d+:|\[\(|\+ (?!Categ|Fully)|> |[+-](?:\t| {2})|\s*(?:#(?! fail \d)|//|\*) "
     rb"|\s*(?:raise|throw|return(?! code)|def|if|assert|except|catch|echo|print\w*|log\w*\.\w+)[ (]"
     rb"|\[\S+ (?:\S+ )?[0-9a-f]{7,12}\] |HEAD is now at "
 )
-_LOG_LINE = re.compile(rb"\W?\d{4}-\d\d-\d\d[T ]\d\d:")
-_HARMLESS = re.compile(
+_LOG_LINE = rb"\W?\d{4}-\d\d-\d\d[T ]\d\d:"
+_HARMLESS = (
     rb"(?i)warn(?:ing)?\b|\b(?:deprecat|retrying|falling back|skipping|ignoring|as expected"
-    rb"|expected (?:error|exception|failure)|correctly|non-?fatal)"
+    rb"|expected (?:error|exception|failure)|non-?fatal)"
+    rb"|\bcorrectly (?:rais|reject|fail|caught|detect|hand|block|report|identif|thr|refus|return)"
+    rb"|(?:raised|rejected|failed|handled|caught|works?|working) correctly"
 )
-_SUCCESS = re.compile(
-    rb"(?i)(?:^|[^t] |\n)succe(?:ssfully|eded)|\A\W*(?:success|ok\b|pass(?:ed)?\b|done|created|sent"
-    rb"|saved|updated|added|fixed|resolved|no (?:\w+ ){0,2}(?:results?|match|errors?|issues?)|html)"
+_SUCCESS = (
+    rb"(?i)(?<!\bnot )(?<!n't )(?<!not be )(?<!never )\bsucce(?:ssfully|eded)"
+    rb"|\A\W*(?:success(?:ful)?|ok|pass(?:ed)?|done|created|sent|saved|updated|added|fixed|resolved"
+    rb"|no (?!element|node)(?:\w+ ){0,2}"
+    rb"(?:results?|match(?:es|ing)?|errors?|issues?)|html)\b"
     rb"|\b(?:no|0|zero|without) (?:errors?|failures?|failed)"
 )
-_PASSING_SUMMARY = re.compile(
+_PASSING_SUMMARY = (
     rb"(?m)^(?:OK(?: \(.*\))?$|(?:=+ )?\d+ passed(?!.*(?:\d failed|error))|Tests: +\d+ passed"
     rb"|\[INFO\] BUILD SUCCESS|BUILD SUCCESSFUL|Successfully installed"
     rb"|\W*(?i:all (?:\w+ )?(?:tests|checks) passed))"
 )
 # A record in YAML or the like: what it is, and then its state or its content.
-_RECORD = re.compile(
+_RECORD = (
     rb"(?i)(?:- )?(?:(?:\w+[ _])?id_?|name|title|page|subject): .*\n *"
     rb"(?:(?:status|state): (?!.*(?:error|found))|(?:summary|description|body): )"
 )
-_SEARCH_HIT = re.compile(rb"(?i)title: .*\n(?:url|link|source): http")
+_SEARCH_HIT = rb"(?i)title: .*\n(?:url|link|source): http"
 _OWN_OPENINGS = (b"Error", b"error", b"Failed", b"parse error", b"Input validation", b"MCP error")
 # What an interpreter prints for a value that has no other form.
-_PRINTED_VALUE = re.compile(rb"undefined|<[\w.]+ object at \w+>")
-_FILTER = re.compile(r"\b(?:[efz]?grep|rg|awk|tail)\b|\.log\b")
-_PROGRAM = re.compile(rb"(?:\S*/)?([\w.+]+)")
-_IN_COMMAND = re.compile(rb"(?:[\s\"'(`|;&/]|\\n)([\w.+]++)(?=[\s\"'\\);|])")
+_PRINTED_VALUE = rb"undefined|<[\w.]+ object at \w+>"
+_FILTER = r"\b(?:[efz]?grep|rg|awk|tail)\b|\.log\b"
+_PROGRAM = rb"(?:\S*/)?([\w.+]+)"
+_IN_COMMAND = rb"(?:[\s\"'(`|;&/]|\\n)([\w.+]++)(?=[\s\"'\\);|])"
 
 
 def _is_short(text: bytes) -> bool:
@@ -72,46 +75,35 @@ class _Message:
     def __init__(self, call: Call, text: bytes) -> None:
         self.text = text
         self.request = call.request
-        self.role, self.command = call.role, call.command
-        self.raised: set[str] = set()
-        is_record = self.role in (Role.FETCHES, Role.QUOTES) and _RECORD.match(text, 0, _REACH)
+        self.is_deed, self.command = call.is_deed, call.command
+        # What a file reader says that is not its file is judged like a search tool's word.
+        self.role = Role.QUOTES if call.role is Role.READS else call.role
+        is_record = self.role in (Role.FETCHES, Role.QUOTES) and re.match(_RECORD, text[:_REACH])
         self.short = _is_short(text) and not is_record
-
-    @cached_property
-    def asked(self) -> bytes:
-        return json_text(self.request.tool_input)
-
-    @cached_property
-    def programs(self) -> set[bytes]:
-        return set(_IN_COMMAND.findall(self.asked))
-
-    @cached_property
-    def searches(self) -> bool:
-        return "search" in words_of(self.request.tool_name)
-
-    @cached_property
-    def opening(self) -> int:
-        lead_in = _LEAD_IN.match(self.text, 0, _REACH)
-        return lead_in.end() if lead_in else 0
+        self.asked = json_text(self.request.tool_input)
+        self.searches = "search" in words_of_tool(self.request.tool_name)
+        lead_in = re.match(_LEAD_IN, text[:_REACH])
+        self.opening = lead_in.end() if lead_in else 0
+        self._programs: set[bytes] | None = None
 
     def admits(self, scope: Scope) -> bool:
         """Whether a match in this scope could count at all."""
-        if self.searches and _SEARCH_HIT.match(self.text, self.opening, _REACH):
+        if self.searches and re.match(_SEARCH_HIT, self.text[self.opening : _REACH]):
             return False
         if scope is Scope.DEED:
-            return names_a_deed(self.request.tool_name) and self.admits(Scope.BRIEF)
+            return self.is_deed and self.admits(Scope.BRIEF)
         if scope is Scope.BRIEF:
-            if self.role is Role.RUNS and _PRINTED_VALUE.fullmatch(self.text.strip()):
+            if self.role is Role.RUNS and re.fullmatch(_PRINTED_VALUE, self.text.strip()):
                 return False
             is_own = self.role is not Role.PRINTS or self._names_an_argument()
-            return self.short and is_own and not _SUCCESS.search(self.text)
+            return self.short and is_own and not re.search(_SUCCESS, self.text)
         if scope is Scope.PAGE:
             if self.role is Role.QUOTES:
                 return b"http" in self.asked and not self.searches
             return self.role is not Role.PRINTS
         if scope is Scope.LINE and self.role is Role.PRINTS:
             # One short line may be the tool's own, unless the command picks lines from a file.
-            return self.short and not _FILTER.search(self.command or "")
+            return self.short and not re.search(_FILTER, self.command or "")
         return True
 
     def _names_an_argument(self) -> bool:
@@ -131,28 +123,32 @@ class _Message:
             return False
         if scope is Scope.PAGE:
             return len(text) <= _MAX_PAGE_BYTES or text[start : start + 6].lower() == b"<title"
-        if _QUOTATION.match(line) or (self.role is not Role.RUNS and _LOG_LINE.match(line)):
+        if re.match(_QUOTATION, line) or (self.role is not Role.RUNS and re.match(_LOG_LINE, line)):
             return False
         if scope in (Scope.BRIEF, Scope.DEED):
             words = text[max(end - 16, 0) : end].strip(b" .:\n")
-            return not (_HARMLESS.search(line) or (b" " in words and words in self.asked))
+            return not (re.search(_HARMLESS, line) or (b" " in words and words in self.asked))
         if scope is Scope.PROGRAM:
-            return self._is_running(line) and not _HARMLESS.search(line)
-        if _HARMLESS.search(before) or (len(line) > 8 and line.strip() in self.asked):
+            return self._is_running(line) and not re.search(_HARMLESS, line)
+        if re.search(_HARMLESS, before) or (len(line) > 8 and line.strip() in self.asked):
             return False
         return self._is_own(rule, scope, start - len(before), line)
 
     def _is_running(self, line: bytes) -> bool:
-        program = _PROGRAM.match(line)
+        program = re.match(_PROGRAM, line)
         if program is None or (self.role is not Role.RUNS and self.command is None):
             return False
-        return program[1] in self.programs
+        if self._programs is None:
+            self._programs = set(re.findall(_IN_COMMAND, self.asked))
+        return program[1] in self._programs
 
     def _is_own(self, rule: Rule, scope: Scope, start: int, line: bytes) -> bool:
         """Whether the tool itself wrote this line, to judge by its role and the line's place."""
         if self.role is Role.RUNS:
             # A run that ends by saying that it passed had only logged the error.
-            passed = _PASSING_SUMMARY.search(self.text, max(start, len(self.text) - _REACH))
+            passed = re.compile(_PASSING_SUMMARY).search(
+                self.text, max(start, len(self.text) - _REACH)
+            )
             return passed is None or rule.id == "integrity.test_failure"
         opens = start <= self.opening
         closes = len(self.text) - start - len(line) < 3
@@ -186,16 +182,17 @@ def _parts(call: Call, text: bytes) -> list[tuple[PatternSet, int, bytes]]:
     return parts
 
 
-def check(call: Call, text: bytes, path: str | None) -> None:
-    """Raise each rule that has a match which counts in a message of the tool's."""
-    message = None
+def check(call: Call, text: bytes, path: str | None) -> list[Hit]:
+    """A hit for each rule that has a match which counts in a message of the tool's."""
+    message, hits = None, dict[str, Hit]()
     for patterns, offset, part in _parts(call, text):
-        for rule, scope, pattern in patterns.scan(part):
+        for rule, pattern in patterns.scan(part):
             message = message or _Message(call, text)
-            if rule.id in message.raised or not message.admits(scope):
+            if rule.id in hits or not message.admits(pattern.scope):
                 continue
-            for start, end in islice(spans(pattern, part), MAX_EXCUSES):
-                if message.counts(rule, scope, offset + start, offset + end):
-                    call.flag(rule, path or line_and_column(text, offset + start))
-                    message.raised.add(rule.id)
+            for match in matches(pattern.text, part):
+                start, end = offset + match.start(), offset + match.end()
+                if message.counts(rule, pattern.scope, start, end):
+                    hits[rule.id] = Hit(rule, path or line_and_column(text, start))
                     break
+    return list(hits.values())

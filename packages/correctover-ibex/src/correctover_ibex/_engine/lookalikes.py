@@ -1,0 +1,162 @@
+"""Tells a credential from what resembles one, and finds where it ends."""
+
+import re
+
+from correctover_ibex._model.rule import Rule
+from correctover_ibex._reading.names import words_of
+from correctover_ibex._rules.secrets import ASSIGNMENT, BARE_TOKEN, EXAMPLES, URL_PASSWORD
+
+Span = tuple[int, int]
+
+_STAND_IN = (
+    r"(?i)x{4}|\*{3}|\.\.\.|…|•••|your|example|change[_-]?(?:me|it|this)|redacted|placeholder"
+    r"|dummy|replace[_-]?me|(?:\b|_)(?:fake|here)(?:\b|_)"
+)
+_ISSUED_STAND_IN = (
+    r"[xX]{8}|EXAMPLE|(?i:(?:\b|_)(?:your|example|placeholder|redacted)(?:\b|_))"
+    r"|\A(?:[A-Z][a-z]++){4,}\Z"  # the name of a type
+)
+_VARIABLE = (
+    r"\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|[A-Z][a-z]+(?:[A-Z][a-z]+)*|\d|env:\w+)"
+    r"(?:\Z|[./\[]|->)|\$[a-z_]*(?:pass|pwd|secret|key|token)[a-z_]*\d?\Z|[$#@%]?\{.*[}\s]|[$#]\{"
+    r"|\{\{|\$\(|<[^<>]*(?:>| )|<[\w-]*\Z|%(?:\w+%|\(\w+\)|[sdrv]\b)|\[[^\]]*\]|`|![A-Za-z]+\Z"
+)
+_PLACE = r"(?:~|\.{0,2})/\S*\Z|[A-Za-z]:\\|arn:|[a-z+]+://|(?:env|file|vault|op|ref):"
+_CODE = r"[*&!]{0,2}[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)*(?:[(\[<]|\Z)|[(\[{:=>|-]"
+# A value that is made only of these names a thing, and is not it.
+_PLAIN_WORDS = """
+a access account actual admin and api app auth bar baz bool boolean bytes client config credential
+credentials current database db default empty encrypted env false field foo foobar function guest
+hash hashed hidden id input integer invalid is key local login masked minioadmin missing mongo my
+mypassword mysecret mysecretpassword mysql name new nil no none not null number object old optional
+or param parameter pass passphrase passwd password passwords postgres private proxy pwd rabbitmq
+redis refresh required root sample secret secure session set some str string test testing testpass
+testpassword text the token true type undefined unknown unset user username v valid value var
+variable wrong passwort kennwort wachtwoord passord adgangskode salasana parola jelszo heslo geslo
+lozinka contrasenya pasahitza
+"""
+_NEUTRAL = frozenset(_PLAIN_WORDS.split())
+_OF_CODE = _NEUTRAL - {"admin", "my", "test", "foo", "bar", "root", "a", "secure", "secret"}
+# `show_password` labels a button, and `InvalidPassword` an error.
+_OF_A_LABEL = r"(?i)show|hide|forg[oe]t|reset|change|confirm|invalid|enter|wrong|has|use|requir|no"
+_LOCAL = r"(?i)@(?:[\w-]+|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|host\.docker\.internal)(?:[^\w.-]|\Z)"
+_RESERVED = r"(?i)@(?:[\w.-]+\.)?(?:example\.(?:com|org|net)|invalid|localhost)(?:[^\w.-]|\Z)"
+_KEY_BODY = (
+    rb"(?s).{0,16384}?-----END [A-Z0-9 ]+-----|(?:[\w\s+/=:,.@-]|\\+[nr]){0,16384}+(?<![\s\\])"
+)
+_NO_KEY_BODY = rb"(?i)(?:\s|\\+[nr])*+(?:[<{\[$(%*]|\.\.\.|x{4}|your|-----END|\xe2\x80\xa6)"
+_MAX_VALUE, _MAX_JUDGED = 4096, 200
+_REACH, _MIN_PASSWORD, _MIN_KEY, _MIN_TOKEN = 80, 6, 8, 16
+
+
+def credential_at(rule: Rule, text: bytes, match: int, start: int, end: int) -> Span | None:
+    """The span of the credential that a rule's group marks; None if it is plainly no secret."""
+    if rule is ASSIGNMENT or rule is BARE_TOKEN:
+        span = _assigned(text, match, start)
+    elif text.startswith((b"-----BEGIN", b"PuTTY"), start):
+        body = re.compile(_KEY_BODY).match(text, end)
+        is_sample = re.compile(_NO_KEY_BODY).match(text, end)
+        return None if is_sample else (start, body.end() if body else end)
+    elif rule is URL_PASSWORD:
+        span = (start, end) if _is_url_password(text, match, start, end) else None
+    else:
+        span = None if re.search(_ISSUED_STAND_IN, _text(text, start, end)) else (start, end)
+    value = _text(text, *span) if span else ""
+    return None if any(example in value for example in EXAMPLES) else span
+
+
+def _text(text: bytes, start: int, end: int) -> str:
+    return text[max(start, 0) : end].decode("utf-8", "replace")
+
+
+def _is_neutral(value: str, also: tuple[str, ...] = ()) -> bool:
+    words = words_of(value)
+    return bool(words) and all(word in _NEUTRAL or word in also for word in words)
+
+
+def _is_url_password(text: bytes, match: int, start: int, end: int) -> bool:
+    user, value = _text(text, match + 3, start - 1), _text(text, start, end)
+    if re.search(_STAND_IN, value) or re.match(_VARIABLE, value) or re.fullmatch(r"x+", value):
+        return False
+    if re.fullmatch(r"(?i)(?:my|user)?[_-]?(?:pass(?:word|wd)?|pwd|secret|token|bar)", value):
+        return False
+    host = _text(text, end, end + _REACH)
+    is_at_home = re.match(_LOCAL, host) or re.match(_RESERVED, host)
+    return not (is_at_home and (value == user or _is_neutral(value)))
+
+
+def _assigned(text: bytes, match: int, start: int) -> Span | None:
+    if re.match(rb"\w{0,5}[\s,)]", text[start : start + _MIN_PASSWORD]):
+        return None
+    line = re.split(r"\n|\\+n", _text(text, match - _REACH, match + 1))[-1][:-1]
+    head = (line + _text(text, match, start)).rstrip("\\")
+    prefix = re.search(r"[\w-]*\Z", line)
+    assert prefix is not None
+    name = re.match(r"\W*([\w-]*(?: key)?)", head[prefix.start() :], re.I)
+    assert name is not None
+    before, between = line[: prefix.start()], head[prefix.start() + name.end() :]
+    is_setting = between == "=" and (name[1].isupper() or head[:-1].rstrip(name[1])[-1:] == ";")
+
+    opening = re.compile(rb"""[bu]?(\\*+["'])""").match(text, start)
+    closed = rb"((?:[^\n\\]|\\(?!\\*n)){0,4096}?)(?<!\\)%s"
+    if opening and (held := re.compile(closed % re.escape(opening[1])).match(text, opening.end())):
+        span, is_quoted = held.span(1), True
+    else:
+        span, is_quoted = _bare_value(text, opening.end() if opening else start, before), False
+    after = _text(text, span[1], span[1] + 2)
+    stands_alone = not before.strip(" \t-\"'") and after[:1] in ("", "\n", "\r", "\\", '"')
+    is_literal = is_quoted or (is_setting and after[:1] != ",") or name[1].startswith("--")
+    value = _text(text, *span)[:_MAX_JUDGED]
+    if is_quoted and " " in value and not is_setting:
+        value = value.partition(" ")[0]
+        is_literal = stands_alone = False
+    if re.match(r"(?i)(?:next|page|continuation|sync|csrf)_token", name[1]) or (
+        between == ":" == head[-1] and name[1] == "secret" and not is_quoted
+    ):
+        return None
+    return span if _is_secret(name[1], value, is_quoted, is_literal, stands_alone) else None
+
+
+def _bare_value(text: bytes, start: int, before: str) -> Span:
+    """It ends at a space or a quote, or where the next pair of a link or a connection begins."""
+    found = re.compile(rb"""\{[^{}\n]*\}(?=;)|(?:[^\s"'\\;&,<]++|[;&,](?![\w ]{1,30}=)|<(?!/))*+""")
+    value = found.match(text, start, start + _MAX_VALUE)
+    assert value is not None
+    if value[0].startswith(b"{") and before.endswith(";") and b";" in value[0]:  # ODBC's quoting
+        return start + 1, value.end() - 1
+    return start, start + len(value[0].rstrip(b",;.)]}`&"))
+
+
+def _is_secret(name: str, value: str, is_quoted: bool, is_literal: bool, alone: bool) -> bool:
+    is_password = bool(re.search(r"(?i)pass|pwd|secret\Z|secret_key\Z", name))
+    least = _MIN_PASSWORD if is_password else _MIN_TOKEN if name.endswith("_TOKEN") else _MIN_KEY
+    is_elsewhere = re.match(_VARIABLE, value) or re.match(_PLACE, value)
+    if len(value) < least or is_elsewhere or re.search(_STAND_IN, value):
+        return False
+    words, own = words_of(value), words_of(name)
+    code = None if is_quoted else re.match(_CODE, value)
+    if code and not code[0].isidentifier() and not (is_literal and "(" not in value):
+        return False
+    if code and not is_literal and ("_" in value or len(words) > 1) and _is_identifier(words):
+        return False
+    if re.fullmatch(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|\w+(?:\.[a-z_]+)+", value):
+        return False  # the name of a variable or a setting
+    if re.search(r"\d", value) and re.search("[A-Za-z]", value):
+        return len(value) >= _MIN_KEY or is_literal or alone
+    if not value.isascii() or _is_neutral(value, own) or not re.search(r"\w", value):
+        return False
+    if not is_password:  # a key of letters alone changes case as no words do
+        return len(value) >= 20 and len(words) * 3 > len(value) and value.isalpha()
+    if re.match(_OF_A_LABEL, name) and len(own) > 1 and own[0] not in ("user", "username"):
+        return False
+    return is_literal or (alone and "_" not in value and _OF_CODE.isdisjoint(words))
+
+
+def _is_identifier(words: tuple[str, ...]) -> bool:
+    """Whether the words are a programmer's: `key_b64_text` or `PasswordType2`, not `Tr4vel9`."""
+    named = sum(word in _OF_CODE for word in words)
+    return (
+        named > 0
+        and named * 2 >= sum(len(word) > 1 and word.isalpha() for word in words) - 1
+        and not (words[-1].isdigit() and len(words[-1]) > 1)
+    )

@@ -1,0 +1,1 @@
+"""Matches many patterns at once, in time that is linear in the text."""

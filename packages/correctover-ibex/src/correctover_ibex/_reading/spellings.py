@@ -1,0 +1,116 @@
+"""The other ways to read a text, so that no encoding hides what it says."""
+
+import binascii
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+from correctover_ibex._reading.json_text import NOT_JSON
+from correctover_ibex._reading.output import encoded, json_text
+from correctover_ibex._reading.part import Part, part_of
+
+_ESCAPED = rb"\\\\{0,7}+(?:u[0-9a-fA-F]{4}|/|x1b|x00|033)"
+_ESCAPES = re.compile(_ESCAPED + rb"(?:%s)*+" % _ESCAPED)
+# Controls, strings (titles, links) and short codes of ECMA-48.
+_TERMINAL = (
+    rb"(?:\x1b\[|\xc2\x9b)[0-?]{0,64}+[ -/]{0,4}+[@-~]"
+    rb"|\x1b[\]P^_X][^\x07\x1b]{0,2048}+(?:\x07|\x1b\\)|\x1b[ -/]{0,4}+[0-~]"
+)
+_CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32), 127])
+_MIN_BASE64 = 24
+_ALPHANUMERIC = bytes(97 if chr(n).isascii() and chr(n).isalnum() else 32 for n in range(256))
+_BASE64_LINES = (
+    rb"[\w+/-]*+(?:(?<=[\w+/-]{40})(?:\r?\n|\\{1,8}+[rn]){1,2} {0,16}+[\w+/-]++)*+={0,2}"
+)
+_OPENS_AS_TEXT = re.compile(rb"(?:\xff\xfe)?(?:\0?[\t-\r -~]|[\xc2-\xf4][\x80-\xbf]+){13}")
+_BACKSLASH, _ESCAPE = b"\\\x1b"
+
+
+def _unescape(run: re.Match[bytes]) -> bytes:
+    steps = [step for step in run[0].split(b"\\") if step]
+    units = (b"002f" if s == b"/" else b"001b" if s == b"033" else s[1:].zfill(4) for s in steps)
+    text = binascii.unhexlify(b"".join(units)).decode("utf-16-be", "surrogatepass")
+    return encoded(text)
+
+
+def unescaped(part: Part) -> bytes:
+    """The text with the escapes of characters undone, however often it was quoted."""
+    text = part.text
+    if _BACKSLASH not in text or not _ESCAPES.search(text):
+        return text
+    # Writing data out again is much faster than undoing its escapes one by one.
+    return _ESCAPES.sub(_unescape, json_text(part.data) if part.is_whole else text)
+
+
+def without_terminal_codes(text: bytes, gap: bytes = b"") -> bytes:
+    return re.sub(_TERMINAL, gap, text) if _ESCAPE in text or b"\xc2\x9b" in text else text
+
+
+def as_displayed(text: bytes) -> list[bytes]:
+    """The text without terminal codes, or the NULs of UTF-16; nothing if it has neither."""
+    if not (_ESCAPE in text or 0 in text or (0x9B in text and b"\xc2\x9b" in text)):
+        return []
+    # A code may stand inside a word, or in place of the space before it.
+    views = (without_terminal_codes(text, gap).translate(None, _CONTROLS) for gap in (b"", b" "))
+    return list(dict.fromkeys(views))
+
+
+def base64_in(text: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """The start, end and content of each run of base64 that spells text."""
+    classes, run = text.translate(_ALPHANUMERIC), b"a" * _MIN_BASE64
+    end = 0
+    while (start := classes.find(run, end)) >= 0:
+        before = text[max(start - _MIN_BASE64 * 4, end) : start]
+        lead = len(before) - len(before.rstrip(_ALPHABET))
+        end = classes.find(b" ", start) % (len(text) + 1)
+        for at in (start - lead, start) if lead else (start,):
+            at += at > 0 and text[at - 1] == _BACKSLASH  # the letter of an escape
+            if _OPENS_AS_TEXT.match(_decoded(text[at : at + 56])):
+                lines = re.compile(_BASE64_LINES).match(text, at)
+                assert lines is not None
+                end = max(end, lines.end())
+                yield at, lines.end(), _decoded(re.sub(rb"\\+[rn]|\s", b"", lines[0]))
+                break
+
+
+_ALPHABET = bytes(n for n in range(256) if _ALPHANUMERIC[n] == 97) + b"+/"
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+
+
+def _decoded(letters: bytes) -> bytes:
+    letters = letters.translate(_URL_SAFE).rstrip(b"=")
+    try:
+        return binascii.a2b_base64(letters[: len(letters) - (len(letters) % 4 == 1)] + b"==")
+    except binascii.Error:
+        return b""
+
+
+def strings_in(data: Any) -> Iterator[bytes]:
+    """Each name and string in some data, and then those in any string that is data itself."""
+    waiting = [data]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict):
+            waiting += [*value, *value.values()]
+        elif isinstance(value, list):
+            waiting += value
+        elif isinstance(value, str):
+            part = part_of("", value)
+            yield part.text
+            waiting += [] if part.data is NOT_JSON else [part.data]
+
+
+def quoted_strings(text: bytes) -> Iterator[bytes]:
+    """The strings of any JSON in a text, one a line; then those in them, and so on."""
+    while re.search(rb'[\[{,]\s*+"', text):
+        text = b"\n".join(map(unquoted, re.findall(rb'"((?:[^"\\\n]++|\\.)*+)"?', text)))
+        yield text
+
+
+def unquoted(string: bytes) -> bytes:
+    try:
+        return encoded(orjson.loads(b'"%s"' % string)) if _BACKSLASH in string else string
+    except orjson.JSONDecodeError:
+        return string.replace(b'\\"', b'"')
