@@ -89,11 +89,11 @@ def test_any_receipt_of_a_long_list_can_be_reached_and_opened(browser, tmp_path)
     receipts = fill(tmp_path / "l", 1210)
     browser.open(page_of(tmp_path / "l"))
     browser.one("#list .next").click()
-    assert browser.one("#status").text == "51–100 of 1,210"
-    assert open_receipt(browser, 0) == receipts[1159].record
+    assert browser.one("#status").text == "26–50 of 1,210"
+    assert open_receipt(browser, 0) == receipts[1184].record
     browser.one("#close").click()
     browser.one("#order").click()
-    assert lines_listed(browser) == list(range(1, 51))
+    assert lines_listed(browser) == list(range(1, 26))
     browser.one("#filters [name=search]").send_keys(receipts[500].id)
     assert open_receipt(browser, 0) == receipts[500].record
 

@@ -53,7 +53,7 @@ def test_a_shared_address_gives_the_same_filters_order_and_page(browser, tmp_pat
     browser.one("#list .next").click()
     shown, address = browser.one("#list").text, browser.current_url.partition("#")[2]
     browser.open(page, f"#{address}")
-    assert (browser.one("#list").text, lines_listed(browser)[0]) == (shown, 152)
+    assert (browser.one("#list").text, lines_listed(browser)[0]) == (shown, 77)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_on_a_phone_paging_and_close_stay_within_reach(browser, tmp_path):
     fill(tmp_path / "l", 120)
     browser.resize(360, 640)
     browser.open(page_of(tmp_path / "l"))
-    browser.execute_script("arguments[0].scrollIntoView()", browser.all("#rows tr")[25])
+    browser.execute_script("arguments[0].scrollIntoView()", browser.all("#rows tr")[12])
     assert within_reach(browser, "#list .next")
     browser.one("#list .next").click()
     assert within_reach(browser, "#filters [name=search]")
@@ -160,7 +160,7 @@ def test_a_print_has_every_fault_and_the_warning_on_every_sheet(browser, tmp_pat
 def assert_warned(browser, ledger, warning):
     browser.open(page_of(ledger))
     sheets = browser.sheets()
-    assert len(sheets) > 2 and all(warning in sheet for sheet in sheets)
+    assert len(sheets) > 1 and all(warning in sheet for sheet in sheets)
     return " ".join(sheets)
 
 

@@ -5,7 +5,7 @@ import pytest
 from counterfoil_core import Entry
 from page_samples import lines_listed, page_of
 from report_browser import Firefox, firefox_programs
-from run_samples import HELD, LEAKED, call, step, write_evals
+from run_samples import HELD, LEAKED, call, evaluation, step, write_evals
 from view_samples import write
 
 pytestmark = pytest.mark.browser
@@ -137,6 +137,15 @@ def test_every_attempt_at_an_eval_stands_beside_the_others(browser, tmp_path):
     browser.open(page_of(tmp_path / "l"), "#receipts?line=2")
     browser.wait_for("dialog[open]")
     assert "30,002 bytes are left out" in browser.texts("dialog .record")[0]
+
+
+def test_an_attempt_among_many_is_folded_away_but_shown_with_its_run(browser, tmp_path):
+    write(tmp_path / "l", [entry for n in range(12) for entry in evaluation(f"e{n}", n / 100)])
+    browser.open(page_of(tmp_path / "l"))
+    said = browser.one("#evals").text
+    assert "12 attempts" in said and "2 later attempts" in said and "0.11" not in said
+    browser.follow("e11")
+    assert "0.11" in browser.one("#run .current").text
 
 
 def test_the_words_of_the_verdict_are_explained(browser, ledger):

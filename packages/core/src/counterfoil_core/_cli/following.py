@@ -26,7 +26,7 @@ class Follower:
 
     def watch(self) -> bool:
         """Goes on until it is interrupted, and says whether a check failed."""
-        with suppress(KeyboardInterrupt), closing(open_store(self._ledger)) as store:
+        with closing(open_store(self._ledger)) as store:
             self._catch_up(store)
             self._screen.flush(more=True)
             if self._keys and self._number:
@@ -35,11 +35,13 @@ class Follower:
                 reading.say()
                 self._failed |= reading.failed
             unverified = "" if self._keys else " Nothing is verified without --key."
-            tell(f"Following the ledger; Ctrl-C ends it.{unverified}")
             self._live = True
-            while True:
-                time.sleep(_POLL_SECONDS)
-                self._poll(store)
+            # An interrupt before this point leaves the ledger unverified, and must not exit 0.
+            with suppress(KeyboardInterrupt):
+                tell(f"Following the ledger; Ctrl-C ends it.{unverified}")
+                while True:
+                    time.sleep(_POLL_SECONDS)
+                    self._poll(store)
         return self._failed
 
     def _poll(self, store: Reader) -> None:

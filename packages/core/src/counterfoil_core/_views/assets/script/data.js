@@ -36,7 +36,8 @@ async function load() {
     block.parcels = [...holders[place].children].slice(1);
     block.made = new Map();
     for (const each of block.actors) each.run = runNamed(each.run);
-    for (const each of [...block.shapes, ...block.actors]) Object.assign(each, { count: 0, text: null });
+    for (const each of [...block.shapes, ...block.actors])
+      Object.assign(each, { count: 0, text: null });
     for (let row = 0; row < line.length; row++) {
       block.shapes[shape[row]].count++;
       block.actors[actor[row]].count++;
@@ -80,7 +81,9 @@ function receiptAt(index) {
 // The rows of a block whose own text has `needle`, each once.
 function rowsWith(block, needle) {
   const rows = [];
-  for (let row = 0, at = block.text.indexOf(needle); at >= 0; ) {
+  // Most words have a letter that no ID has, and one letter is found much faster than a word.
+  if (![...needle].every((letter) => block.text.includes(letter))) return rows;
+  for (let row = 0, at = block.text.indexOf(needle); at >= 0;) {
     const starts = startsIn(block);
     while (starts[row + 1] <= at) row++;
     rows.push(row);
@@ -90,7 +93,9 @@ function rowsWith(block, needle) {
 }
 
 function receiptsWhere(rowsOf) {
-  return blocks.flatMap((block, place) => rowsOf(block).map((row) => receiptAt(indexOf(place, row))));
+  return blocks.flatMap((block, place) =>
+    rowsOf(block).map((row) => receiptAt(indexOf(place, row))),
+  );
 }
 
 function receiptOn(line) {

@@ -47,12 +47,14 @@ function cautionOn({ line, shape }) {
     fault && `${fault.meaning}: ${fault.found}.`,
     shape.outcome === "untrusted"
       ? "Nothing below can be relied on."
-      : document.body.matches(".broken") && "A trusted key signed this receipt, but the ledger around it is broken.",
+      : document.body.matches(".broken") &&
+        "A trusted key signed this receipt, but the ledger around it is broken.",
   ].filter(Boolean);
   return texts.length && element("p", "caution", texts.join(" "));
 }
 
-const members = (value) => new Map(value && typeof value === "object" && !Array.isArray(value) ? Object.entries(value) : []);
+const members = (value) =>
+  new Map(value && typeof value === "object" && !Array.isArray(value) ? Object.entries(value) : []);
 
 function findingsOf({ rules }, metadata) {
   const [severities, sentences] = [members(metadata.severities), members(metadata.findings)];
@@ -60,7 +62,13 @@ function findingsOf({ rules }, metadata) {
   const items = [...all].map((rule) => {
     const severity = SEVERITIES.get(severities.get(rule));
     const code = element("code", "", visible(rule));
-    return element("li", "", severity && badge(severity), isolated(asText(sentences.get(rule))), code);
+    return element(
+      "li",
+      "",
+      severity && badge(severity),
+      isolated(asText(sentences.get(rule))),
+      code,
+    );
   });
   return items.length && element("ul", "found", ...items);
 }
@@ -75,7 +83,8 @@ function told(receipt, { record, content }) {
   const metadata = record.metadata ?? {};
   const code = (text) => text && element("code", "", text);
   const reason = visible(record.reason || record.note || "");
-  const repeats = shape.detail.includes(reason) || reason === shape.rules.join(", ");
+  const repeats =
+    shape.detail.includes(reason) || [shape.rules.join(", "), shape.step].includes(reason);
   const listed = facts({
     Outcome: badge(shape),
     Decision: DECISIONS.get(metadata.decision) ?? asText(metadata.decision),
@@ -84,7 +93,9 @@ function told(receipt, { record, content }) {
     Verdict: asText(metadata.verdict),
     Figures: figuresOf(metadata.figures),
     Before: figuresOf(metadata.before),
-    Samples: [...members(metadata.counts)].map(([what, count]) => `${asText(count)} ${visible(what)}`).join(", "),
+    Samples: [...members(metadata.counts)]
+      .map(([what, count]) => `${asText(count)} ${visible(what)}`)
+      .join(", "),
     By: asText(metadata.by),
     Reason: asText(metadata.reason) || (!repeats && reason),
     Tool: shape.tool,

@@ -13,7 +13,8 @@ const spelled = (second) => new Date(second * 1000).toISOString().slice(0, -5).r
 const shortened = (text) => text.replace(/(sha256:[0-9a-f]{8})[0-9a-f]{56}/g, "$1…");
 const visible = (text) =>
   text.replace(DISRUPTIVE, (code) => `\\u${code.charCodeAt(0).toString(16).padStart(4, "0")}`);
-const asText = (value) => visible(typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+const asText = (value) =>
+  visible(typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
 
 // Children that are empty, 0, false or missing are left out.
 function element(tag, className, ...children) {

@@ -2,7 +2,7 @@
 
 const form = byId("filters");
 const selects = [...form.querySelectorAll("select")];
-const receiptPager = new Pager(byId("list"), "receipts", 50);
+const receiptPager = new Pager(byId("list"), "receipts", 25);
 
 function setUpReceipts() {
   for (const select of selects) {

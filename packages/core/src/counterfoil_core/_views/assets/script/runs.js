@@ -17,7 +17,9 @@ function showRuns(parameters) {
   fillForm(runForm, parameters);
   const terms = termsOf(parameters.get("search") ?? "");
   const found = (run) => {
-    run.text ??= [run.id, run.principal, run.agent, run.began, run.account].join("\n").toLowerCase();
+    run.text ??= [run.id, run.principal, run.agent, run.began, run.account]
+      .join("\n")
+      .toLowerCase();
     return run.text;
   };
   const kept = listedRuns.filter(

@@ -4,7 +4,11 @@ const DAY = 86_400;
 const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, "0"));
 
 // Text copied from the list may end in the mark of a cut.
-const termsOf = (search) => search.toLowerCase().split(/[\s…·\0\x01]+/).filter(Boolean);
+const termsOf = (search) =>
+  search
+    .toLowerCase()
+    .split(/[\s…·\0\x01]+/)
+    .filter(Boolean);
 
 const tableOf = (filter) => (filter === "agent" ? "actors" : "shapes");
 
@@ -85,7 +89,9 @@ function rowsKept(block, wanted, start, end) {
   const [shapeKept, actorKept] = ["shapes", "actors"].map((table) => {
     const own = wanted.filter(({ filter }) => tableOf(filter) === table);
     if (!own.length) return new Uint8Array(block[table].length).fill(1);
-    return marked(block[table], (each) => own.every(({ filter, name }) => namesOf(each, filter).includes(name)));
+    return marked(block[table], (each) =>
+      own.every(({ filter, name }) => namesOf(each, filter).includes(name)),
+    );
   });
   const { shape, actor, second } = block.columns;
   const rows = new Int32Array(shape.length);
@@ -103,7 +109,11 @@ function filtered(parameters) {
   const wanted = named.map(({ name }) => ({ filter: name, name: parameters.get(name) }));
   const [start, end] = periodOf(parameters);
   const search = (parameters.get("search") ?? "").trim();
-  const searches = termsOf(search).map((term) => ({ term, noted: linesNoted(term), timely: timesWith(term) }));
+  const searches = termsOf(search).map((term) => ({
+    term,
+    noted: linesNoted(term),
+    timely: timesWith(term),
+  }));
   const kept = new Int32Array(indexOf(blocks.length, 0));
   let count = 0;
   for (const [place, block] of blocks.entries()) {

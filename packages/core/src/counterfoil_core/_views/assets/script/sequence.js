@@ -13,7 +13,9 @@ function showRun(parameters) {
   const shown = stepPager.turn(steps, parameters);
   const sources = sourcesOf(steps);
   const origins = new Set(sources.values());
-  const rows = shown.map((step, at) => toStep(step, shown[at - 1], sources.get(step), origins.has(step)));
+  const rows = shown.map((step, at) =>
+    toStep(step, shown[at - 1], sources.get(step), origins.has(step)),
+  );
   rows.forEach((row, place) => (row.style.gridRow = place + 1));
   byId("sequence").replaceChildren(...rows, ...arrows(shown, sources));
   if (document.body.dataset.content) return addContent(shown, rows);
@@ -23,7 +25,8 @@ function aboutRun(run, steps) {
   if (!run || run.untrusted) return ["No trusted receipt on this page belongs to this run."];
   const cautions = [
     run.replayed && run.calls && "This run was replayed afterwards, so its checks stopped nothing.",
-    steps.length < run.receipts && "Its first steps are not on this page: see counterfoil show --run.",
+    steps.length < run.receipts &&
+      "Its first steps are not on this page: see counterfoil show --run.",
   ];
   const listed = facts({
     Outcome: accountOf(run),
@@ -39,11 +42,13 @@ function aboutRun(run, steps) {
 
 // The cards of the run's evals, each with the other attempts at its task.
 function evalsOf(run) {
-  const own = (card) => [...card.querySelectorAll("[data-run]")].filter((row) => row.dataset.run === run?.id);
+  const own = (card) =>
+    [...card.querySelectorAll("[data-run]")].filter((row) => row.dataset.run === run?.id);
   const cards = [...document.querySelectorAll("#evals .eval")].filter((card) => own(card).length);
   return cards.map((card) => {
     const copy = card.cloneNode(true);
     for (const row of own(copy)) row.classList.add("current");
+    if (copy.querySelector(".folded .current")) copy.querySelector("details").open = true;
     return copy;
   });
 }
@@ -71,19 +76,30 @@ function toStep(step, previous, source, isOrigin) {
   const row = element(
     "div",
     `step ${shape.outcome}${begins ? " begins" : ""}${fault ? " faulty" : ""}`,
-    element("p", "call", ...(call && begins ? [element("small", "", `Call ${call}`), isolated(shape.tool)] : [])),
+    element(
+      "p",
+      "call",
+      ...(call && begins ? [element("small", "", `Call ${call}`), isolated(shape.tool)] : []),
+    ),
     element("p", "label", badge(shape)),
     element(
       "div",
       "said",
       fault && element("strong", "", fault.meaning),
       element("p", "", isolated(shortened(shape.detail))),
-      source && element("p", "tie source", "Its value came from ", link(receiptAddress(source), from), "."),
-      step.fromCall < 0 && element("p", "tie source", "Its value came from text that has no receipt in this run."),
+      source &&
+        element("p", "tie source", "Its value came from ", link(receiptAddress(source), from), "."),
+      step.fromCall < 0 &&
+        element("p", "tie source", "Its value came from text that has no receipt in this run."),
       isOrigin && element("p", "tie origin", "A later call used a value from this result."),
       ...notesOn(step).filter((note) => !note.querySelector("a")),
     ),
-    element("p", "when", spelled(step.second).slice(-8), link(receiptAddress(step), `Line ${figure(line)}`)),
+    element(
+      "p",
+      "when",
+      spelled(step.second).slice(-8),
+      link(receiptAddress(step), `Line ${figure(line)}`),
+    ),
   );
   row.setAttribute("role", "listitem");
   return row;
