@@ -12,6 +12,7 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
+from correctover_ibex._cli import pins
 from correctover_ibex._cli.rules_page import markdown
 from correctover_ibex._model.result import IbexVerdictResult
 from correctover_ibex._policy.config import CorrectoverIbexConfig
@@ -185,6 +186,11 @@ def recompute(
     if as_json:
         print_json({"ok": hold and not problems, "proofs": proofs, "problems": problems})
     raise typer.Exit(1 if not hold else 2 if problems else 0)
+
+
+app.command("proxy", help="Stand in front of an MCP server.")(lambda: None)  # see __main__
+app.command()(pins.pins)
+app.command()(pins.accept)
 
 
 def main() -> None:

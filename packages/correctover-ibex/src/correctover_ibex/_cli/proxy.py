@@ -1,0 +1,177 @@
+"""`correctover-ibex proxy`. It starts with every host, so it loads only what its options need."""
+
+import argparse
+import os
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from correctover_ibex._policy.config import CorrectoverIbexConfig
+from correctover_ibex._proxy import stdio
+from correctover_ibex._proxy.child import Child
+from correctover_ibex._proxy.environment import environment_without_key
+from correctover_ibex._proxy.guard import Guard
+from correctover_ibex._proxy.messages import log
+from correctover_ibex._proxy.pins import Pins
+from correctover_ibex._proxy.relay import Relay
+from correctover_ibex._proxy.screen import Screen
+from correctover_ibex._proxy.tools import Tools
+from correctover_ibex._state_files import FileState, default_state_folder
+from correctover_ibex._verifier import CorrectoverIbexVerifier
+from correctover_ibex.integrations._gate import Gate
+from counterfoil_core import CounterfoilError, InputError
+
+_IDLE_RUN = 8 * 3600
+
+
+def main(arguments: list[str]) -> int:
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    options.command = options.command[options.command[:1] == ["--"] :]
+    if bool(options.command) == bool(options.url):
+        parser.error("name the server either with -- COMMAND or with --url")
+    for option, needed in (
+        ("key_file", "ledger"),
+        ("header_from", "url"),
+        ("allow_origin", "listen"),
+    ):
+        if getattr(options, option) and not getattr(options, needed):
+            parser.error(f"--{option.replace('_', '-')} needs --{needed}")
+    for name in ("SIGTERM", "SIGINT", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), _stop)
+    try:
+        with _guard(options) as guard, suppress(SystemExit):  # A signal is no failure of the run.
+            return _serve(options, guard)
+    except (CounterfoilError, OSError) as fault:
+        log(f"error: {fault}")
+        return 2
+    return 0
+
+
+def _stop(number: int, frame: object) -> None:
+    signal.signal(number, signal.SIG_IGN)  # A second one must not cut the last receipts short.
+    sys.exit(0)
+
+
+@contextmanager
+def _guard(options: argparse.Namespace) -> Iterator[Guard]:
+    config = CorrectoverIbexConfig.from_toml(options.policy) if options.policy else None
+    folder = options.state or default_state_folder()
+    pins = Pins(folder)
+    pins.prepare()
+    with ExitStack() as stack:
+        ledger = state = None
+        if options.ledger:
+            from counterfoil_core import open_ledger
+
+            ledger = stack.enter_context(open_ledger(options.ledger, options.key_file))
+        if options.run:
+            state = FileState(folder, options.run, idle=_IDLE_RUN)
+            stack.callback(state.close)
+        verifier = CorrectoverIbexVerifier(config, ledger=ledger)
+        run = verifier.run(options.run, principal=options.principal, state=state)
+        if not options.run:  # A shared run outlives each of its proxies.
+            stack.enter_context(run)
+        screen = Screen(Gate(verifier, observe_only=options.observe_only), run, options.name)
+        guard = Guard(screen, Tools(screen, pins, *_server(options)), options.timeout)
+        stack.callback(guard.calls.close)
+        yield guard
+
+
+def _server(options: argparse.Namespace) -> tuple[object, str]:
+    """What tells the server's pins from others', and a label, which holds no secret."""
+    if options.name:
+        return options.name, options.name
+    if options.url:
+        return [options.url], re.sub(r".*//(.*@)?|[/?#].*", "", options.url)
+    words = [os.path.abspath(word) if os.path.isfile(word) else word for word in options.command]
+    return words, Path(words[0]).name
+
+
+def _headers(pairs: list[str]) -> dict[str, str]:
+    headers = {}
+    for name, _, variable in (pair.partition("=") for pair in pairs):
+        if not (re.fullmatch(r"[\w-]+", name, re.ASCII) and variable.isidentifier()):
+            raise InputError("--header-from takes HEADER=VARIABLE, as in Authorization=API_TOKEN")
+        if not (value := os.environ.get(variable, "").strip()):
+            raise InputError(f"the variable that --header-from names for {name} is not set")
+        headers[name.lower()] = value
+    return headers
+
+
+def _serve(options: argparse.Namespace, guard: Guard) -> int:
+    if options.url:
+        from correctover_ibex._proxy.http.dialer import Dialer
+        from correctover_ibex._proxy.http.remote import Remote
+
+        remote = Remote(options.url, _headers(options.header_from))
+        if not options.listen:
+            return stdio.serve(Relay(guard), Dialer(remote, guard.tools.definition_for))
+    else:
+        ledger = guard.gate.verifier.ledger
+        environ = environment_without_key(ledger._key if ledger else None)
+        start_child = partial(Child, options.command, environ, options.timeout)
+        if not options.listen:
+            return stdio.serve(Relay(guard), start_child())
+
+    from correctover_ibex._proxy.http.hosted import Hosted
+    from correctover_ibex._proxy.http.listener import Listener
+
+    with Listener(options.listen, options.allow_origin, guard) as listener:
+        listener.serve(remote if options.url else Hosted(start_child))
+    return 0
+
+
+def _seconds(text: str) -> float:
+    if not 0 < float(text) <= 86_400:
+        raise argparse.ArgumentTypeError("must be above 0 and at most 86400")
+    return float(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "correctover-ibex proxy",
+        usage="%(prog)s [OPTIONS] -- COMMAND...\n       %(prog)s [OPTIONS] --url URL",
+        description="Stand in front of an MCP server: authorize each call, and check each result.",
+        allow_abbrev=False,
+        formatter_class=partial(argparse.HelpFormatter, width=100, max_help_position=34),
+    )
+    add = parser.add_argument
+    add("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="Starts a stdio server.")
+    add("--url", help="Reach a Streamable HTTP server instead.")
+    add(
+        "--header-from",
+        metavar="HEADER=VARIABLE",
+        action="append",
+        default=[],
+        help="Send the server a header whose value is in a variable. Repeats.",
+    )
+    add("--listen", metavar="[HOST:]PORT", help="Serve HTTP at /mcp; on 127.0.0.1 by default.")
+    add(
+        "--allow-origin",
+        metavar="ORIGIN",
+        action="append",
+        default=[],
+        help="Accept this Origin beside loopback ones. Repeats.",
+    )
+    add("--name", help="The server's name. Policies then know its tools as mcp__NAME__TOOL.")
+    add("--policy", metavar="FILE", help="A policy in TOML.")
+    add("--ledger", help="Sign receipts into this file or URL.")
+    add("--key-file", metavar="FILE", help="The signing key; without it, COUNTERFOIL_SIGNING_KEY.")
+    add("--run", metavar="ID", help="Share this run with other proxies.")
+    add("--principal", metavar="NAME", help="On whose behalf the agent acts.")
+    add("--state", metavar="DIR", type=Path, help="Where pins and shared runs are kept.")
+    add("--observe-only", action="store_true", help="Record decisions, and stop nothing.")
+    add(
+        "--timeout",
+        metavar="SECONDS",
+        type=_seconds,
+        default=300,
+        help="Fail a request after this long without an answer or progress. Default: 300.",
+    )
+    return parser

@@ -1,0 +1,13 @@
+"""What all of a proxy's conversations share: one run, one gate, one server's tools."""
+
+from correctover_ibex._proxy.calls import Calls
+from correctover_ibex._proxy.replies import Replies
+from correctover_ibex._proxy.screen import Screen
+from correctover_ibex._proxy.tools import Tools
+
+
+class Guard:
+    def __init__(self, screen: Screen, tools: Tools, timeout: float) -> None:
+        self.gate, self.tools, self.timeout = screen.gate, tools, timeout
+        self.calls = Calls(screen, tools)
+        self.replies = Replies(screen, tools, self.calls)
