@@ -2,6 +2,7 @@ import json
 import os
 import random
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -30,14 +31,15 @@ def test_interrupts_at_any_moment_wedge_nothing_and_lose_nothing(location):
             armed.clear()
             raise KeyboardInterrupt
 
+    def append_while_armed():
+        armed.append(True)
+        signal.setitimer(signal.ITIMER_REAL, chance.uniform(1e-6, 2e-3), 1e-3)
+        while armed:
+            mine.append(ledger.append(marked()))
+
     def append_until_interrupted():
-        try:
-            armed.append(True)
-            signal.setitimer(signal.ITIMER_REAL, chance.uniform(1e-6, 2e-3), 1e-3)
-            while armed:
-                mine.append(ledger.append(marked()))
-        except KeyboardInterrupt:
-            pass
+        with suppress(KeyboardInterrupt):
+            append_while_armed()
 
     def campaign():
         signal.signal(signal.SIGALRM, interrupt)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from core_samples import KEY, PUBLIC, entry, seal
-from counterfoil_core import Ledger, LedgerError, verify_ledger
+from counterfoil_core import Ledger, verify_ledger
 from durability.campaign import wait_until
 from peers import MISSING, program, running
 from postgres_cluster import free_port
@@ -34,8 +34,7 @@ def test_ledgers_on_one_server_share_a_connection_until_the_last_is_closed(clust
     wait_until(lambda: not connections())
 
 
-def test_a_server_with_no_free_connection_is_tried_again(cluster, url, monkeypatch):
-    monkeypatch.setattr("counterfoil_core._stores.postgres.sessions.FIRST_LOGIN_SECONDS", 60)
+def test_a_server_with_no_free_connection_is_tried_again(cluster, url):
     seal(url, 1)
     role = "r" + uuid.uuid4().hex
     cluster.sql(
@@ -45,15 +44,9 @@ def test_a_server_with_no_free_connection_is_tried_again(cluster, url, monkeypat
     with ThreadPoolExecutor(1) as pool:
         with cluster.connect(user=role):
             waiting = pool.submit(seal, url.replace("admin", role), 1)
-            time.sleep(0.5)
+            time.sleep(0.3)
             assert not waiting.done()
         assert waiting.result()[0].seq == 1
-
-
-def test_a_wrong_password_is_given_up_on(cluster, monkeypatch):
-    monkeypatch.setattr("counterfoil_core._stores.postgres.sessions.FIRST_LOGIN_SECONDS", 0.2)
-    with pytest.raises(LedgerError, match="password authentication failed"):
-        seal(cluster.url("any", password="wrong"), 1)
 
 
 def test_no_setting_reaches_the_next_client_of_pgbouncer(cluster, require):

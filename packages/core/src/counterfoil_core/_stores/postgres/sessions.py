@@ -92,7 +92,7 @@ class Sessions:
         self._options = options
         self._idle: list[Session] = []
         self._users: weakref.WeakSet[object] = weakref.WeakSet()
-        self._has_logged_in = False
+        self._login_seconds = FIRST_LOGIN_SECONDS
         weakref.finalize(self, _close_all, self._idle)
 
     def run(self, job: Callable[[Session], T], user: object) -> T:
@@ -107,7 +107,7 @@ class Sessions:
             session = None
             try:
                 session = _take(self._idle) or Session(self._options)
-                self._has_logged_in = True
+                self._login_seconds = RETRY_SECONDS
                 result = job(session)
             except BaseException as error:
                 lost = session and session.connection.broken
@@ -117,13 +117,15 @@ class Sessions:
                     raise
                 deadline = deadline or time.monotonic() + self._patience(error, bool(lost))
                 if time.monotonic() >= deadline:
+                    if pause:
+                        self._login_seconds = 0
                     raise
             else:
                 self._idle.append(session)
                 _close_all(self._idle, keep=_MOST_IDLE)
                 return result
             time.sleep(pause)
-            pause = min(2 * pause + 0.01, 0.5) if self._has_logged_in else 2 * pause + 0.1
+            pause = min(2 * pause + 0.02, 0.5)
 
     def release(self, user: object) -> None:
         """The connections are closed when the last of their users lets go."""
@@ -140,7 +142,7 @@ class Sessions:
             return 0
         if pq.PGconn.ping(make_conninfo(**self._options).encode()) != pq.Ping.OK:
             return 0
-        return RETRY_SECONDS if self._has_logged_in else FIRST_LOGIN_SECONDS
+        return self._login_seconds
 
 
 _shared: weakref.WeakValueDictionary[object, Sessions] = weakref.WeakValueDictionary()
