@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -117,16 +118,26 @@ def report(program: Path | str, ledger: Path, page: Path) -> float:
     return int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, *line])) / 1e6
 
 
+def busy(browser: Chromium) -> float:
+    """The milliseconds of processor time that the page's own thread has used."""
+    metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+    return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration") * 1e3
+
+
 def in_browser(pages: list[Path]) -> Iterator[Row]:
-    times: dict[str, list[list[float]]] = {name: [[] for _ in pages] for name in ("load", *ACTS)}
+    times: dict[str, list[list[float]]] = defaultdict(lambda: [[] for _ in pages])
     with Chromium() as browser:
+        browser.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
         for _ in range(3):
             for place, page in enumerate(pages):
                 browser.open(page)
                 times["load"][place].append(browser.execute_script("return performance.now()"))
+                times["load, CPU"][place].append(busy(browser))
                 for name, act in [*ACTS.items()] * 3:
                     browser.execute_async_script(TIMED + CLEAR)
+                    before = busy(browser)
                     times[name][place].append(browser.execute_async_script(TIMED + act))
+                    times[f"{name}, CPU"][place].append(busy(browser) - before)
     for name, taken in times.items():
         yield compared(f"Page: {name}", *(statistics.median(each) / 1e3 for each in taken))
 
