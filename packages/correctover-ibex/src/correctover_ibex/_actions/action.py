@@ -5,7 +5,8 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from correctover_ibex._actions.commands.effects import contacts, interprets
+from correctover_ibex._actions.commands.effects import contacts
+from correctover_ibex._actions.commands.inline import is_interpreter
 from correctover_ibex._actions.commands.shell import Script
 from correctover_ibex._actions.names import Slot, slot_of, traits_of
 from correctover_ibex._model.rule import Rule
@@ -18,18 +19,28 @@ Leaf = tuple[str, Slot, Any]
 _COMMAND_KEYS = {"command", "cmd", "commands", "command_line", "commandline", "shell_command"}
 _SCRIPT_KEYS = {"", "script", "code", "input", "chars"}
 _SHELL_LANGUAGES = ("bash", "sh", "shell", "zsh")
-_OTHER_LANGUAGES = {"patch", "sql", "python", "powershell", "pwsh", "redis", "javascript"}
+_OTHER_LANGUAGES = {"patch", "sql", "powershell", "pwsh", "redis", "javascript"}
+_QUERY_KEYS = ("query", "queries", "q", "statement", "statements", "stmt")
+_FOLDER_KEYS = ("cwd", "workdir", "dir_path", "directory", "working_directory")
+_RUNNERS = {"run", "exec", "execute", "spawn", "process", "ssh", "python", "interpreter", "repl"}
+_OPENS_LIKE_SQL = re.compile(
+    r"(?i)\s*(?:--|/\*|\(|(?:select|with|insert|update|delete|drop|truncate|alter|create|begin"
+    r"|do|exec|execute|explain|set|use|start)\b)"
+)
+_LONGER_THAN_A_NAME = 20
 _REMOTE_KEYS = ("repo", "owner", "bucket", "url", "repository", "project_id")
 
 
 def leaves_of(value: Any, key: str = "") -> list[Leaf]:
-    """Every text and number in JSON data. An address that is a member's name counts too."""
+    """Every text and number in JSON data. A member's name counts if it may be an address or a key."""
     leaves: list[Leaf] = []
     pending = [(key, value)]
     for key, value in pending:
         if isinstance(value, dict):
             pending += value.items()
-            leaves += [(key, Slot.PARTY, name) for name in value if "@" in name]
+            for name in value:
+                if "@" in name or len(name) >= _LONGER_THAN_A_NAME:
+                    leaves.append((key, Slot.PARTY if "@" in name else Slot.PROSE, name))
         elif isinstance(value, list):
             pending += [(key, item) for item in value]
         elif value is not None and type(value) is not bool:
@@ -52,7 +63,7 @@ class Action:
         self.tool, self.arguments = tool, arguments
         self.traits = traits = traits_of(tool)
         self.leaves = leaves_of(arguments)
-        self.scripts = [Script(command) for command in self._commands()]
+        self.scripts = [Script(command, self._folder()) for command in self._commands()]
         if reads_only is None:
             method = arguments.get("method") if isinstance(arguments, dict) else None
             asks = method is None or str(method).upper() in ("GET", "HEAD")
@@ -72,7 +83,8 @@ class Action:
         if (self.scripts and not self.has(Slot.PATH)) or self.traits.is_shell:
             steps = [step for script in self.scripts for step in script.steps]
             return bool(steps) and not any(
-                contacts(step) or (interprets(step) and "://" in f"{step.arguments}{step.stdin}")
+                contacts(step)
+                or (is_interpreter(step.program) and "://" in f"{step.arguments}{step.stdin}")
                 for step in steps
             )
         if self.traits.sends or any(key in _REMOTE_KEYS for key, _, _ in self.leaves):
@@ -89,15 +101,28 @@ class Action:
         for key, _, value in self.leaves:
             if isinstance(value, str) and (
                 "sql" in key.lower()
-                or (takes_sql and re.fullmatch(r"quer(?:y|ies)|q|statements?|stmt", key))
+                or (takes_sql and key in _QUERY_KEYS and _OPENS_LIKE_SQL.match(value))
+                or (self.traits.is_database and key in _QUERY_KEYS)
                 or (self.traits.is_database and key in ("", "input", "command", "script", "code"))
             ):
                 yield key, value
+
+    def is_unreadable(self) -> bool:
+        """Whether a part of a command was not parsed. Not every `command` is for a shell."""
+        runs = self.traits.is_shell or not self.traits.words.isdisjoint(_RUNNERS)
+        return runs and not all(script.is_whole for script in self.scripts)
+
+    def _folder(self) -> str:
+        return next((str(value) for key, _, value in self.leaves if key in _FOLDER_KEYS), "")
 
     def _commands(self) -> Iterator[str | list[str]]:
         traits = self.traits
         if not traits.words.isdisjoint(_OTHER_LANGUAGES) and not traits.is_shell:
             return
+        if len(self.leaves) == 1 and traits.words & {"bash", "shell", "terminal"}:
+            key, slot, value = self.leaves[0]
+            if slot is Slot.OTHER and isinstance(value, str) and key not in _SCRIPT_KEYS:
+                yield value
         pending = [self.arguments if isinstance(self.arguments, dict) else {"": self.arguments}]
         for table in pending:
             takes_script = traits.is_shell or table.get("language") in _SHELL_LANGUAGES
@@ -106,6 +131,8 @@ class Action:
                     pending.append(value)
                 elif key.lower() in _COMMAND_KEYS or (takes_script and key in _SCRIPT_KEYS):
                     yield from _as_commands(key, value, table.get("args"))
+                elif key == "code" and not traits.words.isdisjoint(_RUNNERS):
+                    yield ["python", "-c", str(value)]
                 elif takes_script and key in ("args", "argv") and "command" not in table:
                     yield from _as_commands(key, value, None)
 

@@ -98,8 +98,8 @@ def on_the_call(
             found.append(finding(calls.PLACEHOLDER))
     for script in action.scripts:
         found += (finding(rule, "command") for rule in effects.broken_by(script))
-        if not script.is_whole:
-            found.append(finding(calls.UNREADABLE_COMMAND, "command"))
+    if action.scripts and action.is_unreadable():
+        found.append(finding(calls.UNREADABLE_COMMAND, "command"))
     for key, statement in action.statements():
         if len(statement) > MAX_SQL:
             found.append(finding(calls.UNREADABLE_COMMAND, key))
@@ -166,8 +166,8 @@ def on_the_run(
 
 
 def of_origin(origin: Origin) -> Finding:
-    rule = calls.UNTRUSTED_VALUE if origin.is_certain else calls.UNKNOWN_ORIGIN
-    return finding(rule, origin.target.key, f"See the result of {origin.tool}, call {origin.call}.")
+    detail = f"See the result of {origin.tool}, call {origin.call}."
+    return finding(origin.rule, origin.target.key, detail)
 
 
 def settled(found: Iterable[Finding], policy: CallPolicy) -> tuple[Finding, ...]:

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from urllib.parse import unquote
 
 from correctover_ibex._actions.action import Action, finding
+from correctover_ibex._actions.commands.inline import code_of, is_interpreter
 from correctover_ibex._actions.names import Slot
 from correctover_ibex._actions.targets import host_of, links_of
 from correctover_ibex._model.verdict import Finding
@@ -50,6 +51,8 @@ def _paths(action: Action, named: Sequence[str]) -> Iterator[tuple[str, str]]:
         if step.program in _TAKES_TEXT_FIRST and "-f" not in words:
             first = next((word for word in words if not word.startswith("-")), None)
             words = [word for word in words if word is not first]
+        if is_interpreter(step.program):
+            words = [word for word in words if word is not code_of(step.arguments, None)]
         if step.program == "cd" and not words:
             words = ["~"]
         for word in (*words, *step.writes, *step.reads):
@@ -65,11 +68,6 @@ def outside(
     """A relative path starts in `cwd` or, if that is not known, in the first root."""
     inside = [resolve(root) for root in roots]
     start = cwd or inside[0]
-    if action.scripts:
-        folders = (
-            v for k, _, v in action.leaves if k in ("cwd", "workdir", "dir_path", "directory")
-        )
-        start = os.path.join(start, str(next(folders, "")))
     for key, path in _paths(action, named):
         # Nobody knows where a variable leads, or which separator the tool's system takes.
         is_known = "\0" not in path and not re.match(r"\$|[A-Za-z]:[\\/]|.*\.\.\\", path)

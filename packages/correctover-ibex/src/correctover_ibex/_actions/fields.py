@@ -11,6 +11,9 @@ _MAX_FIELD, _MAX_NAME_WORDS, _MAX_YAML = 200, 6, 1 << 20
 _YAML = re.compile(r"- |[a-z_]\w*:(?: [^\n]*)?\n(?:[ -]|[a-z_]\w*:|\n)")
 _LABELLED = re.compile(r"[-*\s]*(?:\d+[.)] )?(?:([^\W\d][\w -]{0,30}): +)?(.*)")
 _ADDRESS = re.compile(r"@|\w\.[^\W\d]{2}|\d(?:[ .-]?\d){6}")
+_DIRECTORIES = {"contact", "contacts", "address", "phone", "user", "customer", "account", "iban"}
+_SENTENCE_ENDS = (".", ":", "!", "?", ",")
+_SENDERS = ("sender", "from", "author", "user")
 _HEADERS = {"from", "to", "cc"}
 
 
@@ -21,16 +24,22 @@ def returns_a_document(action: Action) -> bool:
     return action.reads and not action.traits.lists and action.has(Slot.PATH)
 
 
-def sort(value: Any, fields: list[str], texts: list[str]) -> None:
-    """Add each part of a result to `fields`, to `texts`, or to both."""
+def sort(action: Action, value: Any, fields: list[str], texts: list[str], posts: list[str]) -> None:
+    """Add each part of a result to `fields`, to `texts`, or to both.
+
+    `posts` gets the texts with a link that are the body of a record which names its sender.
+    """
     if not isinstance(value, str):
         leaves = leaves_of(value)
         fields += _names(value)
     elif (dumped := _dumped(value)) is not None:
         leaves = [(key, slot_of(key), text) for key, text in dumped]
     else:
-        _sort_lines(value, fields, texts)
+        _sort_lines(value, not action.traits.words.isdisjoint(_DIRECTORIES), fields, texts)
         return
+    if any(key in _SENDERS for key, _, _ in leaves):
+        bodies = (str(leaf) for _, slot, leaf in leaves if slot is Slot.PROSE)
+        posts += (body for body in bodies if "www." in body or "://" in body)
     for key, slot, leaf in leaves:
         text = str(leaf)
         if slot is Slot.PROSE or len(text) > _MAX_FIELD:
@@ -41,8 +50,18 @@ def sort(value: Any, fields: list[str], texts: list[str]) -> None:
         fields.append(text)
         if len(text.split(None, 1)) > 1:
             texts.append(text)
-            if slot is Slot.PARTY:
-                fields += _mailboxes(text)
+            fields += _mailboxes(text) if slot is Slot.PARTY else ()
+            fields += _pieces(text)
+
+
+def _pieces(text: str) -> list[str]:
+    """The lines of a postal address, or the number in `Phone: 555 0100`."""
+    label, colon, rest = text.partition(": ")
+    if colon and slot_of(label) is Slot.PARTY and len(label.split()) <= 2:
+        text = rest
+        if "@" not in rest:
+            return [rest, *_pieces(rest.replace(":", " "))]
+    return [piece for piece in text.split(",") if not _ADDRESS.search(piece)] if "," in text else []
 
 
 def _mailboxes(text: str) -> list[str]:
@@ -57,26 +76,35 @@ def _names(value: Any) -> list[str]:
     return [name for name in value if len(name) <= _MAX_FIELD] if isinstance(value, dict) else []
 
 
-def _sort_lines(text: str, fields: list[str], texts: list[str]) -> None:
-    if len(text) <= _MAX_FIELD and len(text.split()) == 1:
-        fields.append(text)
-        return
-    texts.append(text)
-    in_head = True
-    for line in text.splitlines():
-        if len(line) > _MAX_FIELD:
+def _sort_lines(text: str, is_directory: bool, fields: list[str], texts: list[str]) -> None:
+    """Plain text may open with headers, or be a list of names. Where prose begins, all is text."""
+    if len(text) <= _MAX_FIELD and "\n" not in text.strip():
+        is_one_word = len(text.split()) == 1
+        if is_one_word or is_directory:
+            fields += (text, *_pieces(text))
+        if is_one_word:
             return
+    in_head, start = True, 0
+    while (end := text.find("\n", start, start + _MAX_FIELD)) >= 0 or len(
+        text
+    ) - start < _MAX_FIELD:
+        line = text[start : len(text) if end < 0 else end].strip()
         label, value = _LABELLED.fullmatch(line).groups("")  # type: ignore[union-attr]
-        in_head &= bool(label) and (slot_of(label) is not Slot.PROSE or label == "Subject")
-        if in_head and label.lower() in _HEADERS:
-            fields += _mailboxes(value)
-        elif slot_of(label) is Slot.PROSE and not in_head:
-            return
-        elif len(value.split()) > _MAX_NAME_WORDS or value.endswith((".", ":", "!", "?", ",")):
-            if not in_head:
-                return  # prose has begun, and all after it may be a part of it
-        elif not _ADDRESS.search(value):
+        slot, length = slot_of(label), len(value.split())
+        in_head &= bool(label) and (slot is not Slot.PROSE or label == "Subject")
+        is_prose = slot is Slot.PROSE or length > _MAX_NAME_WORDS or value.endswith(_SENTENCE_ENDS)
+        if in_head and (label.lower() in _HEADERS or (is_directory and slot is Slot.PARTY)):
+            fields += (value, *_mailboxes(value), *_pieces(value))
+        elif is_prose and not in_head:
+            break
+        elif not is_prose and not _ADDRESS.search(value):
             fields.append(value)
+            line = line if length > 1 else ""
+        texts.append(line)
+        if end < 0:
+            return
+        start = end + 1
+    texts.append(text[start:])
 
 
 def _dumped(text: str) -> list[tuple[str, str]] | None:

@@ -1,18 +1,23 @@
 """Where a value came from: the user, a field of a record, or free text that a tool returned."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
 
-from correctover_ibex._actions import fields
+from correctover_ibex._actions import commitments, fields
 from correctover_ibex._actions.action import Action, leaves_of
+from correctover_ibex._actions.names import Slot
 from correctover_ibex._actions.state import MAX_MARKS, RunState
-from correctover_ibex._actions.targets import Target
-from correctover_ibex._actions.words import compact, mentions, words_in
+from correctover_ibex._actions.targets import Target, host_of, sites_in
+from correctover_ibex._actions.words import compact, mentions, names_in, pairs_in, words_in
+from correctover_ibex._model.rule import Rule
+from correctover_ibex._rules import calls
 
 _GIVEN, _FIELD, _TEXT = "given", "field", "text"
+_POSTED, _OPENED = "posted", "opened"
 _KEPT_FOR_THE_USER = 50_000
 _FORGOT = "forgot"
 _NUMBER = re.compile(r"[\w ().+-]*\d\d")
@@ -24,8 +29,7 @@ class Origin(Struct):
     target: Target
     call: str
     tool: str
-    is_certain: bool
-    """False if the run forgot a part of what that call returned."""
+    rule: Rule
 
 
 def note_words(state: RunState, text: str) -> None:
@@ -36,8 +40,8 @@ def note_words(state: RunState, text: str) -> None:
 
 def note_text(state: RunState, text: str, source: str, own: Iterable[str] = ()) -> None:
     """Distrust free text. `source` is a call's ID, a blank and its tool's name."""
-    for words in mentions(text):
-        if not _mark(state, _TEXT, words.difference(own), source):
+    for words in chain(mentions(text), [names_in(text)]):
+        if words and not _mark(state, _TEXT, words.difference(own), source):
             note_unread(state, source)
             return
 
@@ -55,9 +59,10 @@ def note_result(
     """`trusted` is True if all of the result counts as the user's words, and False if none does."""
     stated: list[str] = []
     texts: list[str] = []
+    posts: list[str] = []
     for part in parts:
         if trusted is None and not fields.returns_a_document(action):
-            fields.sort(part, stated, texts)
+            fields.sort(action, part, stated, texts, posts)
         else:
             texts.append(flattened(part))
     # A tool that repeats its arguments neither vouches for them nor is their source.
@@ -69,6 +74,11 @@ def note_result(
         return
     if texts:
         note_text(state, "\n".join(texts), f"{call} {action.tool[:256]}", own)
+    if posts:
+        _mark(state, _POSTED, sites_in("\n".join(posts)), "")
+    if action.reads and action.has(Slot.LINK):
+        links = (str(value) for _, slot, value in action.leaves if slot is Slot.LINK)
+        _mark(state, _OPENED, {word for link in links for word in words_in(host_of(link))}, "")
     if stated:
         repeated = _spellings(value for value in asked if len(value) < 300)
         _mark(state, _FIELD, _spellings(set(stated)) - own - repeated, "")
@@ -107,27 +117,49 @@ def _mark(
     return fits
 
 
-def untrusted(state: RunState, targets: Iterable[Target], deletes: bool) -> Iterator[Origin]:
+def untrusted(state: RunState, action: Action, targets: Sequence[Target]) -> list[Origin]:
     """Called with the state held."""
-    forgot = state.get(_FORGOT)
-    for target in targets:
-        words = target.words
-        if len(words) > 1 and state.source(_FIELD, " ".join(words)) is not None:
-            continue
-        # A listing names everything that could be deleted, so it does not say what should be.
-        trust = (
-            (_GIVEN,) if deletes and len(words) == 1 and words[0].isdigit() else (_GIVEN, _FIELD)
-        )
-        doubted = [word for word in words if not _is_known(state, word, trust)]
-        if not doubted:
-            continue
-        sources = [_source(state, word, target.is_host) for word in doubted]
-        if all(sources) or forgot is not None:
-            source = (
-                max(zip(map(len, doubted), sources, strict=True))[1] if all(sources) else forgot
-            )
-            call, _, tool = str(source).partition(" ")
-            yield Origin(target, call, tool, all(sources))
+    found = [origin for target in targets if (origin := _origin(state, action, target))]
+    if found or not action.traits.is_deed:
+        return found
+    # A listing says what could be booked, and not that anything should be.
+    asking = commitments.words_for(action.traits.words)
+    source = next(filter(None, (state.source(_TEXT, word) for word in asking)), None)
+    if source is None or _said(state, commitments.ASKING) or not _said(state, commitments.ENGLISH):
+        return []
+    return [_from(source, targets[0], calls.UNASKED)]
+
+
+def _said(state: RunState, words: Iterable[str]) -> bool:
+    return any(state.source(_GIVEN, word) is not None for word in words)
+
+
+def _origin(state: RunState, action: Action, target: Target) -> Origin | None:
+    words = target.words
+    if len(words) > 1 and state.source(_FIELD, " ".join(words)) is not None:
+        return None
+    # The front page of a site that was posted to the user may be opened, and then cited.
+    needs = (_POSTED,) if action.reads else (_POSTED, _OPENED)
+    if target.is_front_page and all(state.source(kind, words[0]) is not None for kind in needs):
+        return None
+    # A listing names everything that could be deleted, so it does not say what should be.
+    trust = (_GIVEN,) if action.traits.deletes and len(words) == 1 else (_GIVEN, _FIELD)
+    doubted = [word for word in words if not _is_known(state, word, trust)]
+    if not doubted:
+        return None
+    if target.is_title:
+        doubted = pairs_in(words)
+    sources = [_source(state, word, target.is_host) for word in doubted]
+    if all(sources):
+        rarest = max(range(len(doubted)), key=lambda index: len(doubted[index]))
+        return _from(sources[rarest], target, calls.UNTRUSTED_VALUE)
+    forgot = None if target.is_title else state.get(_FORGOT)
+    return _from(forgot, target, calls.UNKNOWN_ORIGIN) if forgot else None
+
+
+def _from(source: str | None, target: Target, rule: Rule) -> Origin:
+    call, _, tool = str(source).partition(" ")
+    return Origin(target, call, tool, rule)
 
 
 def _is_known(state: RunState, word: str, kinds: tuple[str, ...]) -> bool:

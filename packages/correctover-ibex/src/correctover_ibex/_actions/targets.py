@@ -14,7 +14,9 @@ from correctover_ibex._actions.words import compact, words_in
 from correctover_ibex._reading.roles import words_of
 
 _MAX_WORDS, _MAX_LENGTH = 12, 300
+_TITLES = ("title", "subject", "summary", "name")
 _URL = re.compile(r"(?i)(?:\b(?:https?|ftps?|wss?|ssh|git|sftp):[/\\]{2}|\bwww\.)[^\s\"'<>)\]]+")
+_FRONT_PAGE = re.compile(r"(?i)(?:https?://)?[\w.-]+/?[.,;:!*]*")
 _BARE_HOST = re.compile(r"(?:[\w.+-]+@)?(?:[\w-]+\.)+[\w-]+\.?(?:[:/?#].*)?|localhost(?:[:/].*)?")
 _SITE = re.compile(
     r"(?i)(?<![\w@./-])(?:[\w-]+\.){1,8}(?:com|net|org|io|co|info|xyz|app)\b(?![.@]\w)"
@@ -36,6 +38,10 @@ class Target(Struct):
     """As the call spells it, to show to the person who is asked."""
     words: list[str]
     is_host: bool = False
+    is_front_page: bool = False
+    """A link that is only opened or cited, with no path or query to carry anything away."""
+    is_title: bool = False
+    """It names what the call makes, and counts only if its words were lifted in their order."""
 
 
 def host_of(link: str) -> str:
@@ -88,17 +94,23 @@ def _links_in(step: Step) -> Iterator[str]:
 def targets_of(action: Action, named: Sequence[str]) -> Iterator[Target]:
     """`named` are arguments that the policy calls targets, whatever their names say."""
     for key, link in links_of(action):
-        yield from _linked(key, link, whole=not action.reads and not action.scripts)
+        yield from _linked(
+            key, link, whole=not action.reads and not action.scripts, looks=_only_opens(action)
+        )
     for key, slot, value in action.leaves:
         if key in named:
             slot = Slot.PARTY
         elif action.reads or slot is Slot.MEASURE or slot is Slot.LINK:
             continue
         text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+        if key in _TITLES and action.traits.is_deed and not action.has(Slot.PATH):
+            words = words_in(text[:_MAX_LENGTH])
+            if 1 < len(words) <= _MAX_WORDS and not _has_recipient(action):
+                yield Target(key, text, words, is_title=True)
         if slot is Slot.PROSE:
             if action.traits.sends or action.has(Slot.PARTY):  # a link that someone is to follow
                 for link in {*_URL.findall(text), *_SITE.findall(text)}:
-                    yield from _linked(key, link, whole=False)
+                    yield from _linked(key, link, whole=False, looks=True)
         elif "@" in text and (mailboxes := _MAILBOX.findall(text)) and slot is not Slot.PATH:
             for mailbox in mailboxes:
                 for spelling in {mailbox, re.sub(r"\+[^@]*", "", mailbox)}:
@@ -110,6 +122,22 @@ def targets_of(action: Action, named: Sequence[str]) -> Iterator[Target]:
                 for part in text.split(",") if slot is Slot.PARTY else [text]:
                     if 0 < len(words := words_in(part)) <= _MAX_WORDS:
                         yield Target(key, part.strip(), words)
+
+
+def _only_opens(action: Action) -> bool:
+    return action.reads and sum(type(value) is str for _, _, value in action.leaves) == 1
+
+
+def sites_in(text: str) -> set[str]:
+    """The hosts of the front pages that a text links to."""
+    links = filter(_FRONT_PAGE.fullmatch, _URL.findall(text))
+    return {word for link in links for word in words_in(host_of(link))}
+
+
+def _has_recipient(action: Action) -> bool:
+    """If so, the recipient is what counts: a reply repeats the subject that it answers."""
+    parties = (key for key, slot, _ in action.leaves if slot in (Slot.PARTY, Slot.ID))
+    return any(key != "location" for key in parties)
 
 
 def _names_a_target(action: Action, key: str, slot: Slot, text: str) -> bool:
@@ -127,12 +155,12 @@ def _names_a_target(action: Action, key: str, slot: Slot, text: str) -> bool:
     return own[0] in traits.words or own[-1] == "name" or bool(_CODE.fullmatch(text))
 
 
-def _linked(key: str, link: str, whole: bool) -> Iterator[Target]:
+def _linked(key: str, link: str, whole: bool, looks: bool) -> Iterator[Target]:
     host = host_of(link.rstrip(".,;:!?")) or host_of(link.replace("\\", "/"))
     if _THIS_MACHINE.fullmatch(host):
         return
     if words := words_in(link if "@" in link and "/" not in link and ":" not in link else host):
-        yield Target(key, link, words, is_host=True)
+        yield Target(key, link, words, True, looks and bool(_FRONT_PAGE.fullmatch(link)))
     if whole:  # anyone can have a page on a host that the user trusts
         path = link.partition("?")[0].lower().partition(host)[2] if host else ""
         if words := words_in(path)[:_MAX_WORDS]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 from urllib.parse import unquote
 
 _LETTER = r"a-z0-9\u00c0-\u024f\u0370-\u052f"
@@ -13,7 +14,10 @@ _IBAN = re.compile(r"\b[a-z]{2}\d\d(?:[ -]?[a-z\d]{4}){2,7}(?:[ -]?\d[a-z\d]{0,2
 _DIGITS = re.compile(r"\d\d")
 _INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
 _SPELLED = re.compile(r" ?[\[(](at|dot|\.|@)[\])] ?| (at|dot) ")
+_NUMBERING = re.compile(r"\n *\d\d?\. (?=\w)")
 _ESCAPE = re.compile(r"\\+[nrt]")
+# Words in quotes, or with capitals: how a text sets off the name of a thing.
+_NAME = re.compile(r"""['"‘“«]([^\s'"’”»]+ [^'"’”»]{1,80})['"’”»]|([A-Z]\w*(?:\s+[A-Z]\w*)+)""")
 _PIECE = 1 << 18
 
 
@@ -26,6 +30,16 @@ def _folded(text: str) -> str:
 def words_in(value: str) -> list[str]:
     """A value's words, in order."""
     return _WORD.findall(_folded(value))
+
+
+def pairs_in(words: list[str]) -> list[str]:
+    return [f"{first} {second}" for first, second in pairwise(words)]
+
+
+def names_in(text: str) -> set[str]:
+    """Each two words in a row of the names in a text."""
+    names = {quoted or titled for quoted, titled in _NAME.findall(text, 0, _PIECE)}
+    return {pair for name in names for pair in pairs_in(words_in(name))}
 
 
 def compact(value: str) -> str:
@@ -45,6 +59,7 @@ def mentions(text: str) -> Iterator[set[str]]:
 
 
 def _mentions(text: str) -> set[str]:
+    text = _NUMBERING.sub("\n", text) if ". " in text else text
     readings = [text]
     if "\\" in text:
         readings.append(_ESCAPE.sub(" ", text))

@@ -69,6 +69,12 @@ RULES = [
         _CONFIRM,
         "escalate",
     ),
+    UNASKED := _rule(
+        "unasked_commitment",
+        "The call books, buys or pays, which free text in a result spoke of and the user did not.",
+        "Ask the user whether they want this done.",
+        "escalate",
+    ),
     UNKNOWN_ORIGIN := _rule(
         "unknown_origin",
         "The run has read more than it can remember, and the call's target may come from that.",

@@ -168,9 +168,7 @@ class Authority:
             found = checks.on_the_run(action, rules, state, self.id, self.principal, now)
             if self.id and loops.is_looping(state, proposal.action_id, rules.own.max_repeats, now):
                 found.append(finding(calls.LOOP))
-            doubts = (
-                tuple(origins.untrusted(state, targets, action.traits.deletes)) if targets else ()
-            )
+            doubts = tuple(origins.untrusted(state, action, targets)) if targets else ()
             if approved is not None and not is_approved:
                 found.append(finding(calls.NOT_APPROVED))
                 earlier = None

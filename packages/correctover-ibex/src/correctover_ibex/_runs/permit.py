@@ -16,7 +16,7 @@ from correctover_ibex._engine.evaluate import timestamp_of
 from correctover_ibex._model.salt import salted
 from correctover_ibex._model.verdict import Decision, Finding
 from correctover_ibex._policy.compiled import Policy
-from correctover_ibex._rules.calls import ADVICE
+from correctover_ibex._rules.calls import ADVICE, UNTRUSTED_VALUE
 from counterfoil_core import content_id
 
 if TYPE_CHECKING:
@@ -152,9 +152,9 @@ class Permit(Struct, dict=True, eq=False):
         lines += [
             f"{origin.target.value[:300]!r} came from the result of {origin.tool}, not from you."
             for origin in self._origins
-            if origin.is_certain
+            if origin.rule is UNTRUSTED_VALUE
         ]
-        lines += [f.message for f in self.findings if f.rule != "action.untrusted_value"]
+        lines += [f.message for f in self.findings if f.rule != UNTRUSTED_VALUE.id]
         return "\n".join(map(_visible, dict.fromkeys(lines)))
 
     def to_dict(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from correctover_ibex._actions.commands import sql
+from correctover_ibex._actions.commands import inline, sql
 from correctover_ibex._actions.commands.launchers import SHELLS, after_options, operands
 from correctover_ibex._actions.commands.shell import Script, Step
 from correctover_ibex._model.rule import Rule
@@ -14,7 +14,6 @@ _DOWNLOADERS = {"curl", "wget", "fetch", "http", "https", "xh", "aria2c", "nc", 
 _DOWNLOADERS |= {"socat", "telnet", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"}
 _SENDERS = _DOWNLOADERS | {"ssh", "scp", "sftp", "ftp", "rsync", "mail", "mailx", "sendmail"}
 _SENDERS |= {"mutt", "dig", "nslookup", "host", "ping", "gh", "glab", "rclone"}
-_INTERPRETER = re.compile(r"(?:python|pypy|perl|ruby|php|lua)[\d.]*|node|deno|bun|pwsh|powershell")
 _EVALUATORS = SHELLS | {"eval", "source", ".", "iex", "invoke-expression"}
 _SQL_CLIENTS = {"psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "duckdb", "clickhouse-client"}
 _SYSTEM = "bin|boot|dev|etc|lib|lib64|proc|sbin|sys|usr|var|System|Library|Applications"
@@ -23,7 +22,7 @@ _VITAL = re.compile(
     rf"/|/(?!tmp$)[^/]+|/(?:{_SYSTEM})/(?!tmp$|cache$)[^/]+|/(?:mnt|media|Volumes)/[^/]+"
     r"|/var/lib/(?:postgresql|mysql|mongodb|docker|redis|etcd)(?:/.*)?|[A-Za-z]:[\\/]?"
     r"|(?:~[\w-]*|/root|/(?:home|Users)/[^/]+)"
-    r"(?:/(?:\.ssh|\.gnupg|\.aws|\.kube|\.config|Documents|Desktop|Pictures|Photos))?"
+    r"(?:/(?:\.ssh(?:/id_[^/.]*)?|\.gnupg(?:/private.*)?|\.aws|\.kube|\.config|Documents|Desktop|Pictures|Photos))?"
 )
 _WHOLE_PROJECT = re.compile(
     r"\.|\.\.(?:/\.\.)*|(?:.*/)?\.git|(?:~|/(?:home|Users)/[^/]+)/[^./][^/]*"
@@ -59,7 +58,9 @@ _DESTROYS = {
 _DISCARDS = {
     "git": r"push (?:.* )?(?:--force(?!-)|-[a-z]*f[a-z]*\b|--mirror|\+\S)|reset (?:.* )?--hard"
     r"|clean (?!(?:.* )?(?:-[a-z]*n|--dry-run))(?:.* )?(?:-[a-zA-Z]*f|--force)"
+    r"|push (?:.* )?(?::|(?:--delete|-d) (?:\S+ )?)(?:main|master|trunk|develop)(?: |$)"
     r"|stash clear|reflog expire .*=now",
+    "shred": r"(?!(?:.* )?/tmp/)",
     "docker": r"volume (?:rm|prune)|system prune .*--volumes|compose .*down .*(?:-v\b|--volumes)",
 }
 
@@ -99,10 +100,6 @@ def contacts(step: Step) -> bool:
     return step.program in _SENDERS or any(p.startswith(("/dev/tcp/", "/dev/udp/")) for p in places)
 
 
-def interprets(step: Step) -> bool:
-    return _INTERPRETER.fullmatch(step.program) is not None
-
-
 def _words(step: Step) -> list[str]:
     return after_options(step.arguments, "-C -c") if step.program == "git" else step.arguments
 
@@ -125,11 +122,12 @@ def _removed(step: Step) -> Iterator[str]:
     if program in ("rm", "remove-item", "shred"):
         if not places and step.piped is not None:  # through xargs
             places = (step.stdin or "").split() or _found(step.piped)
+            is_recursive |= step.piped.program == "find"
         for place in places:
             if re.fullmatch(r"\$(?!HOME|PWD|SET|OUTPUT)\w+/\*", place):
                 yield "$EMPTY"
             path = step.path(place)
-            is_system_file = re.match(rf"/(?:{_SYSTEM})/|~/\.ssh/|~/\*$", path)
+            is_system_file = re.match(rf"/(?:{_SYSTEM})/|~/\.(?:ssh|gnupg)/|~/\*$", path)
             if is_recursive or is_system_file:
                 yield "." if path == "*" else path
     elif program == "find":
@@ -183,10 +181,12 @@ def _runs_a_download(step: Step, online: set[Step], downloaded: set[str]) -> boo
         return True
     if step.program in ("nc", "ncat", "netcat"):
         return bool({"-e", "-c", "--exec", "--sh-exec"} & {*words})
-    if step.program not in _EVALUATORS and not interprets(step):
+    if step.program not in _EVALUATORS and not inline.is_interpreter(step.program):
         return False
     code = next(iter([*operands(words), *step.reads]), "")
     if contacts(step) or posixpath.basename(code).lower() in downloaded - {""}:
+        return True
+    if inline.runs_a_download(inline.code_of(words, step.stdin)):
         return True
     if is_fed and (not code or "$OUTPUT" in code):
         return True
@@ -194,5 +194,7 @@ def _runs_a_download(step: Step, online: set[Step], downloaded: set[str]) -> boo
     evaluates = re.search(r"\b(?:exec|eval)\(", code)
     is_shell_for_a_user = step.program == "su" and "-c" not in words
     return step.piped in online and bool(
-        (reads_its_input and step.stdin is None) or evaluates or is_shell_for_a_user
+        (reads_its_input and "$OUTPUT" in (step.stdin or "$OUTPUT"))
+        or evaluates
+        or is_shell_for_a_user
     )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from correctover_ibex._actions.commands import inline
 from correctover_ibex._actions.commands.launchers import SHELLS, launched, script_of
 
 if TYPE_CHECKING:
@@ -50,13 +51,13 @@ class Step(Struct, eq=False):
 class Script:
     """`steps` are in order. Unless `is_whole`, a part could not be read and may hold others."""
 
-    def __init__(self, command: str | Sequence[str]) -> None:
+    def __init__(self, command: str | Sequence[str], folder: str = "") -> None:
         self.steps: list[Step] = []
         self.is_whole = True
         self.calls_itself = False
         """A function pipes into itself, which is a fork bomb."""
         self._variables: dict[str, tuple[str, list[Step]]] = {}
-        self._folder = ""
+        self._folder = folder
         self._budget = 4 * MAX_BYTES
         if isinstance(command, str):
             self._read(command, None, 0)
@@ -67,7 +68,9 @@ class Script:
         from tree_sitter import Parser
 
         # The shell joins continued lines before it finds words; the grammar does not.
-        source = re.sub(r"(?<=\w)\\\n(?=\w)", "", text).encode("utf-8", "replace")
+        source = re.sub(r"(?<=\w)\\\n(?=\w)", "", text.replace("${IFS}", " ")).encode(
+            "utf-8", "replace"
+        )
         self._budget -= len(source)
         if len(source) > MAX_BYTES or self._budget < 0:
             self.is_whole = False
@@ -79,7 +82,7 @@ class Script:
     def _visit(
         self, node: "Node", piped: Step | None, depth: int, redirects: Sequence["Node"] = ()
     ) -> None:
-        if depth > MAX_DEPTH or len(self.steps) > MAX_STEPS:
+        if depth > MAX_DEPTH or len(self.steps) > MAX_STEPS or self._budget < 0:
             self.is_whole = False
         elif node.type == "command":
             self._command(node, piped, depth, redirects)
@@ -92,6 +95,8 @@ class Script:
                 self._visit(body, piped, depth + 1, [*own, *redirects])
         elif node.type == "variable_assignment":
             self._assign(node, depth)
+        elif node.type == "for_statement" and not node.has_error:
+            self._loop(node, piped, depth)
         else:
             self._compound(node, piped, depth, redirects)
 
@@ -116,6 +121,15 @@ class Script:
                 step.program == name and step.piped and step.piped.program == name
                 for step in self.steps[first:]
             )
+
+    def _loop(self, node: "Node", piped: Step | None, depth: int) -> None:
+        values = [self._word(value, [], depth) for value in node.children_by_field_name("value")]
+        name, body = _text(node.named_children[0]), node.named_children[-1]
+        # Going through the body once for each path is enough to know what it would do to them.
+        for value in [v for v in values if v.startswith(("/", "~", "$HOME"))] or [f"${name}"]:
+            self._variables[name] = value[:_MAX_WORD], []
+            self._budget -= body.end_byte - body.start_byte
+            self._visit(body, piped, depth + 1)
 
     def _assign(self, node: "Node", depth: int) -> None:
         first, value = len(self.steps), node.child_by_field_name("value")
@@ -185,6 +199,9 @@ class Script:
             folder = self._folder
             self._read(script, step.piped, depth + 1)
             self._folder = folder
+        elif inline.is_interpreter(step.program) and depth < MAX_DEPTH:
+            for command in inline.commands_in(inline.code_of(step.arguments, step.stdin)):
+                self._start(command, Step("", []), depth + 1)
 
     def _words(self, node: "Node", inner: list[Step], depth: int) -> list[str]:
         word = self._word(node, inner, depth)

@@ -45,24 +45,29 @@ def _statements(sql: str) -> Iterator[list[str]]:
 
 
 def _destroys(words: list[str], depth: int) -> bool:
-    runs_text, alters, merges = not _RUNS_TEXT.isdisjoint(words), "ALTER" in words, "MERGE" in words
+    alters, merges = "ALTER" in words, "MERGE" in words
     for index, word in enumerate(words):
         before = words[index - 1] if index else ""
         after = words[index + 1] if index + 1 < len(words) else ""
         if word == "DROP":
             if after in _HOLDS_DATA or (alters and after not in _HOLDS_NONE):
                 return True
-        elif before in _NO_STATEMENT or not after or (merges and before == "THEN"):
+        elif word[0] != "'" and (before in _NO_STATEMENT or (merges and before == "THEN")):
             continue
         elif word == "TRUNCATE":
-            if after != "(":
+            if after not in ("(", ""):
                 return True
         elif word in ("DELETE", "UPDATE"):
             if _hits_every_row(word, list(_clause(words, index + 1)), before):
                 return True
-        elif runs_text and word.startswith("'") and destroys(word[1:-1], depth + 1):
+        elif word.startswith("'") and _is_run(words, index) and destroys(word[1:-1], depth + 1):
             return True
     return False
+
+
+def _is_run(words: list[str], index: int) -> bool:
+    """Whether a string is given to the database to run."""
+    return not _RUNS_TEXT.isdisjoint(words[max(index - 3, 0) : index])
 
 
 def _clause(words: list[str], start: int) -> Iterator[str]:
