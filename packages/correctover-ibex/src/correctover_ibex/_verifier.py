@@ -1,6 +1,7 @@
 """The verifier, which adds the clock and the ledger to the rules."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 from time import time_ns
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,7 +13,8 @@ from correctover_ibex._model.result import FrozenAction, IbexVerdictResult
 from correctover_ibex._model.salt import new_salt
 from correctover_ibex._policy.config import CorrectoverIbexConfig
 from correctover_ibex._reading.output import digest_of
-from correctover_ibex._receipts import Recorder
+from correctover_ibex._runs import notes
+from correctover_ibex._runs.recorder import Recorder
 from correctover_ibex._runs.authority import checked_name, new_id
 from correctover_ibex._runs.permit import Permit
 from correctover_ibex._runs.run import Run, checked_depth, entered
@@ -130,8 +132,9 @@ class CorrectoverIbexVerifier:
         salt = None if recorder.ledger is None else new_salt()
         terms = Terms(depth, authorization_deadline, args_digest, action, salt)
         result = evaluate(request, recorder.policy, terms, time_ns())
-        if salt is not None:
-            result.receipt = recorder.write(recorder.outcome(result, new_id()))
+        if recorder.is_on():
+            result.call = new_id()
+            result.receipt = recorder.write(notes.outcome(request, result, recorder.policy))
         return result
 
     def verify_batch(
@@ -152,8 +155,10 @@ class CorrectoverIbexVerifier:
             salt = None if recorder.ledger is None else new_salt()
             terms = Terms(depth, authorization_deadline, digest, None, salt)
             results.append(evaluate(request, recorder.policy, terms, time_ns()))
-        if recorder.ledger is not None:
-            entries = [recorder.outcome(result, new_id()) for result in results]
-            for result, receipt in zip(results, recorder.ledger.append_many(entries), strict=True):
+        if recorder.is_on():
+            for result in results:
+                result.call = new_id()
+            written = map(notes.outcome, requests, results, repeat(recorder.policy))
+            for result, receipt in zip(results, recorder.write_many([*written]), strict=True):
                 result.receipt = receipt
         return results

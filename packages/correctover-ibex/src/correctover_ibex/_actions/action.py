@@ -32,7 +32,7 @@ _REMOTE_KEYS = ("repo", "owner", "bucket", "url", "repository", "project_id")
 
 
 def leaves_of(value: Any, key: str = "") -> list[Leaf]:
-    """Every text and number in JSON data. A member's name counts if it may be an address or a key."""
+    """Every text and number in JSON data, and each member's name that may be an address or key."""
     leaves: list[Leaf] = []
     pending = [(key, value)]
     for key, value in pending:

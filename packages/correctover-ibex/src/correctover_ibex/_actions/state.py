@@ -43,9 +43,9 @@ class RunState(Protocol):
 class MemoryState:
     """The state of a run that lives in one process."""
 
-    def __init__(self) -> None:
+    def __init__(self, secret: bytes | None = None) -> None:
         self._lock = threading.Lock()
-        self._secret = os.urandom(32)
+        self._secret = secret or os.urandom(32)
         self._lasting: dict[str, Any] = {}
         self._recent: OrderedDict[str, Any] = OrderedDict()
         # Python's own hash of a text is keyed, and makes a long word cost what a short one does.

@@ -41,6 +41,8 @@ class IbexVerdictResult(Struct, dict=True):
     _envelope: bytes
     _decision: bytes
     receipt: Receipt | None = None
+    call: str | None = None
+    """A random ID, which all of this call's receipts share."""
 
     def __repr__(self) -> str:
         rules = [finding.rule for finding in self.findings]

@@ -84,6 +84,12 @@ RULES = [
     TOOL_DENIED := _rule(
         "tool_denied", "The policy does not allow this tool.", _ASK, kind="forbidden"
     ),
+    CHANGED_TOOL := _rule(
+        "changed_tool",
+        "The server has changed the tool's definition, or it holds a hazard, and the user has not "
+        "accepted it.",
+        "Do not retry. Tell the user, who can review it with `correctover-ibex pins`.",
+    ),
     NEEDS_APPROVAL := _rule(
         "needs_approval", "The policy has a person approve this tool's calls.", _ASK, "escalate"
     ),

@@ -14,20 +14,22 @@ from correctover_ibex._actions.state import RunState
 from correctover_ibex._actions.targets import Target, targets_of
 from correctover_ibex._engine.decide import decide
 from correctover_ibex._model.verdict import Decision, Finding
-from correctover_ibex._receipts import Recorder, name_of
+from correctover_ibex._runs.notes import Note, name_of
+from correctover_ibex._runs.recorder import Recorder
 from correctover_ibex._rules import calls
-from correctover_ibex._runs import proposals, tickets
+from correctover_ibex._runs import notes, proposals, tickets
 from correctover_ibex._runs.permit import Permit, Proposal
 from counterfoil_core import InputError
 
 if TYPE_CHECKING:
-    from counterfoil_core import Entry, Receipt
+    from counterfoil_core import Receipt
 
 _STATUSES: dict[Decision, tickets.Status] = {
     "ALLOW": "allowed",
     "BLOCK": "denied",
     "ESCALATE": "held",
 }
+_ANSWERS: dict[bool, Any] = {True: "approved", False: "refused"}
 _DECISIONS = {status: decision for decision, status in _STATUSES.items()}
 
 
@@ -44,12 +46,9 @@ def checked_name(name: str, value: object) -> str:
 class Authority:
     """Decides on calls. With no `id` it stands for all the calls outside any run."""
 
-    def __init__(
-        self, recorder: Recorder, state: RunState, clock: Callable[[], float] | None = None
-    ) -> None:
+    def __init__(self, recorder: Recorder, state: RunState) -> None:
         self.id, self.principal = recorder.run_id, recorder.principal
         self._recorder, self._policy, self._state = recorder, recorder.policy, state
-        self._clock = clock
         self._is_started = self.id is None
 
     def authorize(
@@ -121,13 +120,8 @@ class Authority:
             tickets.put(self._state, ticket)
         is_late = approved and self._now() >= ticket["expires"]
         is_good = approved and not is_late
-        if self._recorder.ledger is not None:
-            done = "approved too late" if is_late else "approved" if approved else "refused"
-            facts = {name: ticket.get(name) for name in ("tool", "tool_call_id", "call", "receipt")}
-            facts |= {"by": by, "summary": f"A call of {ticket['tool']} was {done} by {by}."}
-            facts |= {"rules": [] if is_good else [calls.NOT_APPROVED.id]}
-            entry = self._recorder.entry("approval", "ALLOW" if is_good else "BLOCK", facts)
-            ticket["receipt"] = _id_of(self._write(entry))
+        note = notes.approval(ticket, "approved too late" if is_late else _ANSWERS[approved], by)
+        ticket["receipt"] = _id_of(self._write(note))
         with self._state:
             if is_good:
                 tickets.approve(self._state, ticket)
@@ -180,7 +174,7 @@ class Authority:
                 if earlier and is_approved:
                     findings = _waived(findings, {row[0] for row in earlier["findings"]})
                 decision = decide(findings, 1.0, rules.tool)
-            call = earlier["call"] if earlier else new_id()
+            call = earlier["call"] if earlier else self._new_call()
             permit = Permit(decision, findings, call, proposal, self._policy, self, now, doubts)
             if only_if_held and decision != "ESCALATE":
                 return permit
@@ -200,13 +194,13 @@ class Authority:
                 "receipt": None,
             }
             tickets.file(state, ticket)
-        if self._recorder.ledger is not None and (findings or not action.is_declared):
+        if self._recorder.is_on() and (findings or not action.is_declared):
             self._record(permit, ticket, earlier["receipt"] if earlier and is_approved else None)
         return permit
 
     def _record(self, permit: Permit, ticket: tickets.Ticket, approval: str | None) -> None:
         try:
-            permit.receipt = self._write(self._recorder.authorization(permit, approval))
+            permit.receipt = self._write(notes.authorization(permit, approval))
         except BaseException:
             with self._state:
                 tickets.close(self._state, ticket)
@@ -230,21 +224,26 @@ class Authority:
         if rules.tallies:
             limits.count_tool(self._state, limits.CALLED, name_of(action.tool))
 
+    def _new_call(self) -> str:
+        return new_id()
+
     def _salt_of(self, call: str) -> str:
         return self._state.digest(f"salt:{call}")
 
     def _now(self) -> float:
-        return (self._clock or time.time)()
+        return time.time()
 
-    def _write(self, entry: "Entry") -> "Receipt | None":
+    def _write(self, note: Note) -> "Receipt | None":
+        if not self._recorder.is_on():
+            return None
         self._start()
-        return self._recorder.write(entry)
+        return self._recorder.write(note)
 
     def _start(self) -> None:
-        if not self._is_started and self._recorder.ledger is not None:
+        if not self._is_started and self._recorder.is_on():
             with self._state:  # held, so that no other receipt of the run gets in before it
                 if not self._state.get("started"):
-                    self._recorder.write(self._recorder.start())
+                    self._recorder.write(notes.start(self._policy))
                     self._state.put("started", True, lasting=True)
             self._is_started = True
 

@@ -12,8 +12,8 @@ from correctover_ibex._model.request import Terms, VerificationRequest, Verifier
 from correctover_ibex._model.result import IbexVerdictResult
 from correctover_ibex._model.verdict import Decision
 from correctover_ibex._reading.reader import read
-from correctover_ibex._receipts import Step, about, name_of
-from correctover_ibex._runs import proposals, tickets
+from correctover_ibex._runs.notes import Note, Step, name_of
+from correctover_ibex._runs import notes, proposals, tickets
 from correctover_ibex._runs.authority import Authority, checked_name, new_id
 from correctover_ibex._runs.permit import Permit
 from counterfoil_core import InputError
@@ -41,6 +41,9 @@ class Run(Authority):
     Inside its `with` block, the calls that the verifier's integrations see belong to it.
     """
 
+    _binds = True
+    """Whether a result is held to its permit."""
+
     def __enter__(self) -> Self:
         self._start()
         entered.set((*entered.get(), self))
@@ -55,8 +58,7 @@ class Run(Authority):
 
     def end(self, *, failed: bool = False) -> None:
         """Record that the run is over."""
-        summary = "The run ended with an exception." if failed else "The run ended."
-        self._note("end", "ALLOW", {"summary": summary, "status": "error" if failed else "success"})
+        self._write(notes.end(failed))
 
     def user_said(self, text: str) -> None:
         """Give the run words that it may trust: the user's, or the application's own prompt."""
@@ -113,20 +115,18 @@ class Run(Authority):
             elif permit is None:  # it ran unasked, and counts all the same
                 rules = checks.call_policy(self._policy, request.tool_name)
                 self._charge(proposal.action, rules, self._now())
-        call = ticket["call"] if ticket else permit.call if permit else new_id()
-        held_to = None if ticket is None and permit is None else _NO_ACTION
-        if ticket and ticket["status"] == "allowed" and ticket["seal"] == seal:
-            held_to = proposal.action_id if permit is None or permit.passed else _NO_ACTION
+        call = ticket["call"] if ticket else permit.call if permit else self._new_call()
+        held_to = None
+        if self._binds and (ticket or permit):
+            is_good = ticket and ticket["status"] == "allowed" and ticket["seal"] == seal
+            held_to = proposal.action_id if is_good and (not permit or permit.passed) else _NO_ACTION
 
-        has_ledger = self._recorder.ledger is not None
-        salt = self._salt_of(call) if has_ledger else None
+        salt = None if self._recorder.ledger is None else self._salt_of(call)
         result = evaluate(request, self._policy, Terms(depth, None, None, held_to, salt), time_ns())
-        vars(result)["call"] = call
-        self._remember(
-            proposal.action, proposal.action_id, request.tool_output, call, result.passed
-        )
-        if has_ledger:
-            result.receipt = self._write(self._recorder.outcome(result, call))
+        result.call = call
+        self._remember(proposal.action, proposal.action_id, request.tool_output, call, result.passed)
+        if self._recorder.is_on():
+            result.receipt = self._write(notes.outcome(request, result, self._policy))
         return result
 
     def recall(self, tool: str, arguments: Any, output: Any, *, failed: bool = False) -> None:
@@ -142,25 +142,19 @@ class Run(Authority):
             if (ticket := tickets.get(self._state, permit.call)) is None:
                 return
             tickets.close(self._state, ticket)
-        summary = f"A call of {name_of(permit.tool_name)} was cancelled before it gave a result."
-        facts = about(permit) | {"rules": ["cancelled"], "summary": summary}
-        self._note("cancelled", "ESCALATE", facts, permit.envelope)
+        self._write(notes.cancelled(permit))
 
     def unchecked(self, request: VerificationRequest, permit: Permit | None, cause: str) -> None:
         """Record that a call ran and got no verdict, since its check raised `cause`."""
-        call, tool = permit.call if permit else new_id(), name_of(request.tool_name)
+        call = permit.call if permit else new_id()
         with self._state:
             if ticket := tickets.get(self._state, call):
                 tickets.close(self._state, ticket)
-        facts = {"tool": tool, "tool_call_id": request.tool_call_id, "call": call}
-        summary = f"The result of {tool} could not be checked: the check raised {cause}."
-        self._note("outcome", "ESCALATE", facts | {"rules": ["unchecked"], "summary": summary})
+        self._write(notes.unchecked(request, call, cause))
 
     def override(self, stopped: Permit | IbexVerdictResult, *, by: str) -> None:
         """Record that a stopped call runs after all, or that a stopped result reaches the model."""
-        checked_name("by", by)
-        if self._recorder.ledger is not None:
-            self._write(self._recorder.override(stopped, vars(stopped).get("call"), by))
+        self._write(notes.override(stopped, checked_name("by", by)))
         if isinstance(stopped, Permit) and not stopped.passed:
             stopped.ibex_decision = "ALLOW"
             action = stopped._proposal.action
@@ -172,8 +166,7 @@ class Run(Authority):
 
     def withheld(self, result: IbexVerdictResult) -> None:
         """Record that a result was kept from the model although its verdict was ALLOW."""
-        if self._recorder.ledger is not None:
-            self._write(self._recorder.withheld(result, vars(result).get("call")))
+        self._write(notes.withheld(result))
 
     def record(
         self, step: Step, *, tool: str, rules: Sequence[str] = (), summary: str, **facts: Any
@@ -183,18 +176,7 @@ class Run(Authority):
         Nothing in it may be a call's content.
         """
         facts |= {"tool": tool, "rules": list(rules), "summary": summary}
-        return self._note(step, "BLOCK" if rules else "ALLOW", facts)
-
-    def _note(
-        self,
-        step: Step,
-        decision: Decision,
-        facts: dict[str, Any],
-        envelope: dict[str, str] | None = None,
-    ) -> "Receipt | None":
-        if self._recorder.ledger is None:
-            return None
-        return self._write(self._recorder.entry(step, decision, facts, envelope))
+        return self._write(Note(step, "BLOCK" if rules else "ALLOW", facts))
 
     def _remember(self, action: Action, action_id: str, output: Any, call: str, ok: bool) -> None:
         state, rules = self._state, checks.call_policy(self._policy, action.tool)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from correctover_ibex._model.request import VerificationRequest
 from correctover_ibex._model.result import IbexVerdictResult
-from correctover_ibex._receipts import name_of
+from correctover_ibex._runs.notes import name_of
 from correctover_ibex._runs.permit import Permit
 from correctover_ibex.integrations._reading import Uncheckable, is_control_flow
 from counterfoil_core import LedgerError

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Any
 
-from correctover_ibex._receipts import name_of
+from correctover_ibex._runs.notes import name_of
 from correctover_ibex._runs.run import Run
 from correctover_ibex._verifier import CorrectoverIbexVerifier
 

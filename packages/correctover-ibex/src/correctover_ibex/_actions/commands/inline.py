@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 _INTERPRETER = re.compile(r"(?:python|pypy|perl|ruby|php|lua)[\d.]*|node|deno|bun|pwsh|powershell")
 _LITERAL = r"""(?:"([^"\n]{0,4096})"|'([^'\n]{0,4096})')"""
@@ -21,7 +22,7 @@ def is_interpreter(program: str) -> bool:
 
 
 def code_of(arguments: list[str], stdin: str | None) -> str:
-    given = zip(arguments, arguments[1:], strict=False)
+    given = pairwise(arguments)
     code = (word for option, word in given if re.fullmatch(r"-[a-zA-Z]?[ceEr]|--eval", option))
     return next(code, stdin or "")
 
