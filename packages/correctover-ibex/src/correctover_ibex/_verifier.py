@@ -14,9 +14,9 @@ from correctover_ibex._model.salt import new_salt
 from correctover_ibex._policy.config import CorrectoverIbexConfig
 from correctover_ibex._reading.output import digest_of
 from correctover_ibex._runs import notes
-from correctover_ibex._runs.recorder import Recorder
 from correctover_ibex._runs.authority import checked_name, new_id
 from correctover_ibex._runs.permit import Permit
+from correctover_ibex._runs.recorder import Recorder
 from correctover_ibex._runs.run import Run, checked_depth, entered
 from counterfoil_core import InputError
 

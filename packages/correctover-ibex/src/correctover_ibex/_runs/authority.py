@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import astuple, replace
@@ -14,11 +14,11 @@ from correctover_ibex._actions.state import RunState
 from correctover_ibex._actions.targets import Target, targets_of
 from correctover_ibex._engine.decide import decide
 from correctover_ibex._model.verdict import Decision, Finding
-from correctover_ibex._runs.notes import Note, name_of
-from correctover_ibex._runs.recorder import Recorder
 from correctover_ibex._rules import calls
 from correctover_ibex._runs import notes, proposals, tickets
+from correctover_ibex._runs.notes import Note, name_of
 from correctover_ibex._runs.permit import Permit, Proposal
+from correctover_ibex._runs.recorder import Recorder
 from counterfoil_core import InputError
 
 if TYPE_CHECKING:

@@ -105,7 +105,9 @@ def authorization(permit: Permit, approval: str | None) -> Note:
     elif approval is not None:
         facts["summary"] = f"A call of {tool} was allowed, since it had been approved."
     elif permit.findings:
-        facts["summary"] = f"A call of {tool} was allowed with a warning: {_because(permit.findings)}"
+        facts["summary"] = (
+            f"A call of {tool} was allowed with a warning: {_because(permit.findings)}"
+        )
     content = {"input": permit._proposal.action.arguments}
     return Note("authorization", permit.ibex_decision, facts, permit.envelope, content)
 

@@ -66,7 +66,11 @@ class Recorder:
             return receipts
 
     def metadata(self, note: Note) -> dict[str, Any]:
-        given = {"source": "correctover-ibex", "step": note.step, "run_id": self.run_id} | note.facts
+        given = {
+            "source": "correctover-ibex",
+            "step": note.step,
+            "run_id": self.run_id,
+        } | note.facts
         metadata = {name: value for name, value in given.items() if value is not None}
         for name in metadata.keys() & {"tool", "tool_call_id", "by"}:
             metadata[name] = name_of(metadata[name])

@@ -10,11 +10,10 @@ from correctover_ibex._actions.action import Action
 from correctover_ibex._engine.evaluate import evaluate
 from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth
 from correctover_ibex._model.result import IbexVerdictResult
-from correctover_ibex._model.verdict import Decision
-from correctover_ibex._reading.reader import read
-from correctover_ibex._runs.notes import Note, Step, name_of
+from correctover_ibex._reading.reader import Reading, read
 from correctover_ibex._runs import notes, proposals, tickets
 from correctover_ibex._runs.authority import Authority, checked_name, new_id
+from correctover_ibex._runs.notes import Note, Step, name_of
 from correctover_ibex._runs.permit import Permit
 from counterfoil_core import InputError
 
@@ -119,12 +118,16 @@ class Run(Authority):
         held_to = None
         if self._binds and (ticket or permit):
             is_good = ticket and ticket["status"] == "allowed" and ticket["seal"] == seal
-            held_to = proposal.action_id if is_good and (not permit or permit.passed) else _NO_ACTION
+            held_to = (
+                proposal.action_id if is_good and (not permit or permit.passed) else _NO_ACTION
+            )
 
         salt = None if self._recorder.ledger is None else self._salt_of(call)
         result = evaluate(request, self._policy, Terms(depth, None, None, held_to, salt), time_ns())
         result.call = call
-        self._remember(proposal.action, proposal.action_id, request.tool_output, call, result.passed)
+        self._remember(
+            proposal.action, proposal.action_id, request.tool_output, call, result.passed
+        )
         if self._recorder.is_on():
             result.receipt = self._write(notes.outcome(request, result, self._policy))
         return result

@@ -22,7 +22,9 @@ def is_traced() -> bool:
 
 
 @contextmanager
-def span_of(metadata: dict[str, Any], agent: str, started_ns: int | None) -> Iterator[dict[str, Any]]:
+def span_of(
+    metadata: dict[str, Any], agent: str, started_ns: int | None
+) -> Iterator[dict[str, Any]]:
     """Put the trace's IDs in a receipt's metadata. Gives the span's attributes, to add to."""
     from opentelemetry import trace
 

@@ -6,9 +6,9 @@ from typing import Any
 import orjson
 from agents import Agent, AgentHooks, ModelResponse, RunContextWrapper, ToolApprovalItem
 
-from correctover_ibex._runs.notes import name_of
 from correctover_ibex._rules import calls
 from correctover_ibex._runs.authority import new_id
+from correctover_ibex._runs.notes import name_of
 from correctover_ibex._runs.permit import NOT_RUN, Permit
 from correctover_ibex._runs.run import Run
 from correctover_ibex._transcripts.events import Answered, Said
