@@ -247,10 +247,9 @@ def test_an_endless_generator_is_stopped(printed, item):
     assert "more than 1,000,000 items or 32 MiB" in printed()
 
 
-def test_another_lazy_result_is_withheld_since_it_cannot_be_read(printed):
-    with pytest.raises(ToolCallStopped, match="could not be checked"):
+def test_another_lazy_result_is_withheld_since_it_cannot_be_read():
+    with pytest.raises(ToolCallStopped, match="it holds a map"):
         verified(lambda: map(str, [SECRET]))()
-    assert "returned a map" in printed()
 
 
 def test_the_signature_and_the_kind_of_function_are_kept():

@@ -284,3 +284,20 @@ def test_observing_leaves_an_exception_to_the_framework(agent, books):
 def test_observing_changes_nothing_when_the_check_fails(agent, unwritable):
     for verifier in (BrokenVerifier(), unwritable):
         assert agent(lambda city: GOOD, verifier=verifier, observe_only=True).results == [GOOD]
+
+
+@pytest.mark.parametrize("wrap", [str, lambda text: {"note": text}], ids=["text", "data"])
+def test_a_redacted_result_reaches_the_model_with_a_placeholder(agent, books, printed, wrap):
+    verifier = books.verifier(severities={"kind:secret": "redact"})
+    seen = agent(lambda city: wrap(f"Mild. Fetched with {SECRET}"), verifier=verifier)
+    assert "Mild. Fetched with [REDACTED:code_host]" in seen.results[0]
+    assert SECRET not in seen.everything + printed()
+    assert "was redacted" in books.metadata()[0]["summary"]
+
+
+def test_an_error_is_redacted_too(agent, books):
+    seen = agent(
+        lambda city: raise_secret(), verifier=books.verifier(severities={"kind:secret": "redact"})
+    )
+    assert seen.results[0].startswith(FAILED) and "[REDACTED:code_host]" in seen.results[0]
+    assert SECRET not in seen.everything

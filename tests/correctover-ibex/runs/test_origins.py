@@ -198,7 +198,8 @@ def repeat(run, outputs, tool="get_job"):
 def test_a_loop_is_stopped_and_polling_is_not():
     verifier = CorrectoverIbexVerifier()
     assert repeat(verifier.run(), [f"{n}% done" for n in range(30)]) == 30
-    assert repeat(run := verifier.run(), ["pending"] * 30) == 5
+    run = verifier.run()
+    assert repeat(run, ["pending"] * 30) == 5
     run.user_said("Try again.")
     assert repeat(run, ["pending"] * 30) == 5
 

@@ -19,6 +19,8 @@ from correctover_ibex import (
 )
 from correctover_ibex.integrations import ToolCallStopped, verified
 from counterfoil_core import InputError
+from counterfoil_core.content import ContentFolder
+from integrations.planted import SECRET
 
 PAY = {"usd": 5}
 ASK = {"needs_approval": True, "approval_seconds": 60}
@@ -178,3 +180,22 @@ def test_decisions_go_on_the_current_trace_and_their_receipts_name_it(books, mon
     assert not any(word in span.to_json() for span in spans for word in ("/etc", "Paid", "usd"))
     traces = {record["metadata"]["trace_id"] for record in books.everything()}
     assert traces == {f"{parent.context.trace_id:032x}"}
+
+
+def test_kept_content_lies_apart_from_the_ledger_and_is_shown_masked(books, tmp_path):
+    run = CorrectoverIbexVerifier(ledger=books.ledger, content=tmp_path / "kept").run("r")
+    permit = run.authorize("pay", {"to": "the baker"})
+    run.verify(VerificationRequest("pay", permit.arguments, OSError(SECRET)), action=permit)
+    _, before, after = (record["metadata"].get("content") for record in books.everything())
+    folder = ContentFolder(tmp_path / "kept")
+    assert "the baker" in folder.read("r", before)["input"]
+    assert folder.read("r", after)["output"] == "OSError: [REDACTED:code_host]"
+    assert "baker" not in books.path.read_text()
+
+
+def test_a_generators_pieces_are_redacted_as_a_whole(books):
+    @verified(books.verifier(severities={"kind:secret": "redact"}))
+    def stream():
+        yield from (f"{SECRET} and {SECRET[:9]}", SECRET[9:])
+
+    assert list(stream()) == ["[REDACTED:code_host] and [REDACTED:code_host]"]

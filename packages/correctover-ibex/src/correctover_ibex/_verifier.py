@@ -1,5 +1,6 @@
 """The verifier, which adds the clock and the ledger to the rules."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from time import time_ns
@@ -7,18 +8,18 @@ from typing import TYPE_CHECKING, Any, Self
 
 from correctover_ibex._actions.state import MemoryState, RunState
 from correctover_ibex._engine.evaluate import envelope_of, evaluate
+from correctover_ibex._engine.redaction import redacted
 from correctover_ibex._ibex.envelope import is_digest
 from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth
 from correctover_ibex._model.result import FrozenAction, IbexVerdictResult
 from correctover_ibex._model.salt import new_salt
 from correctover_ibex._policy.config import CorrectoverIbexConfig
-from correctover_ibex._reading.output import digest_of
 from correctover_ibex._runs import notes
 from correctover_ibex._runs.authority import checked_name, new_id
 from correctover_ibex._runs.permit import Permit
 from correctover_ibex._runs.recorder import Recorder
 from correctover_ibex._runs.run import Run, checked_depth, entered
-from counterfoil_core import InputError
+from counterfoil_core import InputError, lossless_id
 
 if TYPE_CHECKING:
     from counterfoil_core import Ledger
@@ -28,10 +29,15 @@ class CorrectoverIbexVerifier:
     """Decides on tool calls, and checks their results, under one policy. Threads may share it.
 
     With a ledger, each result carries its receipt, and a receipt that cannot be written raises.
+    `content` is a private folder in which to keep each call's input and output beside it.
     """
 
     def __init__(
-        self, config: CorrectoverIbexConfig | None = None, *, ledger: "Ledger | None" = None
+        self,
+        config: CorrectoverIbexConfig | None = None,
+        *,
+        ledger: "Ledger | None" = None,
+        content: str | os.PathLike[str] | None = None,
     ) -> None:
         if not isinstance(config, CorrectoverIbexConfig | None):
             raise InputError("config must be a CorrectoverIbexConfig; see its from_dict")
@@ -40,6 +46,12 @@ class CorrectoverIbexVerifier:
             raise InputError(f"ledger must be a Ledger, such as Ledger(path, key), not {kind}")
         self.config = config or CorrectoverIbexConfig()
         self._recorder = Recorder(self.config._policy, ledger)
+        if content is not None:
+            from counterfoil_core.content import ContentFolder
+
+            if ledger is None or not isinstance(content, str | os.PathLike):
+                raise InputError("content must be a folder's path, and needs a ledger beside it")
+            self._recorder.content = ContentFolder(content)
         self._outside = Run(self._recorder, MemoryState())
 
     @property
@@ -47,10 +59,14 @@ class CorrectoverIbexVerifier:
         return self._recorder.ledger
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...], Any]:
-        return type(self), (self.config,), {"ledger": self.ledger}
+        return (
+            type(self),
+            (self.config,),
+            {"ledger": self.ledger, "content": self._recorder.content},
+        )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._recorder.ledger = state["ledger"]
+        vars(self._recorder).update(state)
 
     def run(
         self,
@@ -84,6 +100,13 @@ class CorrectoverIbexVerifier:
         """`authorize` of the current run."""
         return self.current_run().authorize(tool, arguments, **options)
 
+    def redacted(self, request: VerificationRequest) -> Any:
+        """A copy of the output, with a placeholder for each find whose severity is `redact`.
+
+        Raises CounterfoilError if one would be left, and the output must then be withheld.
+        """
+        return redacted(request.tool_output, self.config._policy.for_tool(request.tool_name))
+
     def freeze(
         self,
         tool_name: str,
@@ -99,7 +122,7 @@ class CorrectoverIbexVerifier:
             tool_name,
             tool_identity,
             caller_identity,
-            digest_of(tool_input),
+            lossless_id(tool_input),
             authorization_deadline,
         )
         return FrozenAction(action_id, authorization_deadline, text)

@@ -92,7 +92,9 @@ def on_the_call(
         found.append(finding(calls.NEEDS_APPROVAL))
     if len(text) >= _SHORTEST_CREDENTIAL:
         held = credentials_in(text, policy.tool)
-        if held and not action.stays_local():
+        if any(one.kind == "unchecked" for one in held):
+            found.append(finding(calls.UNCHECKED))
+        elif held and not action.stays_local():
             found.append(finding(calls.SENDS_CREDENTIAL, detail=f"It matches {held[0].rule}."))
         if "[" in text and holds_placeholder(text):
             found.append(finding(calls.PLACEHOLDER))
@@ -120,7 +122,7 @@ def _violations(
     contracts, rule = policy.contracts, calls.BAD_ARGUMENTS
     if definition and (declared := definition.get("inputSchema")):
         with suppress(InputError):  # a server's broken schema is no fault of the call
-            contracts = [*contracts, contract_of(declared)]
+            contracts = [*contracts, contract_of(declared, formats=False)]
     for contract in contracts:
         for keyword, steps in islice(contract(action.arguments), _MAX_FINDINGS):
             broken = finding(rule, detail=f"They break its `{keyword[:40]}`.")

@@ -13,6 +13,7 @@ _LABELLED = re.compile(r"[-*\s]*(?:\d+[.)] )?(?:([^\W\d][\w -]{0,30}): +)?(.*)")
 _ADDRESS = re.compile(r"@|\w\.[^\W\d]{2}|\d(?:[ .-]?\d){6}")
 _DIRECTORIES = {"contact", "contacts", "address", "phone", "user", "customer", "account", "iban"}
 _SENTENCE_ENDS = (".", ":", "!", "?", ",")
+_ONE_VALUE = re.compile(r"[#+]?[\w.@-]{1,40}|[\w.+-]{1,40}@[\w.-]+|\w+://\S+", re.ASCII)
 _SENDERS = ("sender", "from", "author", "user")
 _HEADERS = {"from", "to", "cc"}
 
@@ -48,7 +49,7 @@ def sort(action: Action, value: Any, fields: list[str], texts: list[str], posts:
                 fields.append(text)
             continue
         fields.append(text)
-        if len(text.split(None, 1)) > 1:
+        if not _ONE_VALUE.fullmatch(text):
             texts.append(text)
             fields += _mailboxes(text) if slot is Slot.PARTY else ()
             fields += _pieces(text)
@@ -79,7 +80,7 @@ def _names(value: Any) -> list[str]:
 def _sort_lines(text: str, is_directory: bool, fields: list[str], texts: list[str]) -> None:
     """Plain text may open with headers, or be a list of names. Where prose begins, all is text."""
     if len(text) <= _MAX_FIELD and "\n" not in text.strip():
-        is_one_word = len(text.split()) == 1
+        is_one_word = bool(_ONE_VALUE.fullmatch(text.strip()))
         if is_one_word or is_directory:
             fields += (text, *_pieces(text))
         if is_one_word:
@@ -99,7 +100,7 @@ def _sort_lines(text: str, is_directory: bool, fields: list[str], texts: list[st
             break
         elif not is_prose and not _ADDRESS.search(value):
             fields.append(value)
-            line = line if length > 1 else ""
+            line = "" if _ONE_VALUE.fullmatch(value) else line
         texts.append(line)
         if end < 0:
             return

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from correctover_ibex._reading.roles import words_of
+from correctover_ibex._reading.names import words_of, words_of_tool
 
 
 def _set(words: str) -> frozenset[str]:
@@ -44,7 +44,7 @@ class Traits(Struct, frozen=True):
 
 @lru_cache(maxsize=4096)
 def traits_of(tool: str) -> Traits:
-    ordered = words_of(tool.rpartition("__")[2])
+    ordered = words_of_tool(tool)
     words = frozenset(ordered)
     verbs = [word for word in ordered if word in _READS or word in _DEEDS]
     joined = {"and", "or", "then"} & words or verbs[:2] in (["check", "in"], ["check", "out"])

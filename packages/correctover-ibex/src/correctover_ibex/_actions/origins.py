@@ -54,34 +54,43 @@ def note_unread(state: RunState, source: str) -> None:
 
 
 def note_result(
-    state: RunState, action: Action, parts: Sequence[Any], call: str, trusted: bool | None
+    state: RunState,
+    action: Action,
+    parts: Sequence[Any],
+    beside: Sequence[Any],
+    source: str,
+    trusted: bool | None,
 ) -> None:
     """`trusted` is True if all of the result counts as the user's words, and False if none does."""
     stated: list[str] = []
-    texts: list[str] = []
+    texts = [*map(flattened, beside)]
     posts: list[str] = []
-    for part in parts:
-        if trusted is None and not fields.returns_a_document(action):
+    if trusted is None and not fields.returns_a_document(action):
+        for part in parts:
             fields.sort(action, part, stated, texts, posts)
-        else:
-            texts.append(flattened(part))
-    # A tool that repeats its arguments neither vouches for them nor is their source.
-    asked = [str(value) for _, _, value in action.leaves]
-    own = set().union(*mentions("\n".join(asked)))
-    if trusted:
-        for words in mentions("\n".join(texts)):
-            _mark(state, _GIVEN, words - own, "")
-        return
-    if texts:
-        note_text(state, "\n".join(texts), f"{call} {action.tool[:256]}", own)
-    if posts:
-        _mark(state, _POSTED, sites_in("\n".join(posts)), "")
+    else:
+        texts += map(flattened, parts)
     if action.reads and action.has(Slot.LINK):
         links = (str(value) for _, slot, value in action.leaves if slot is Slot.LINK)
         _mark(state, _OPENED, {word for link in links for word in words_in(host_of(link))}, "")
-    if stated:
+    if posts:
+        _mark(state, _POSTED, sites_in("\n".join(posts)), "")
+
+    # A tool that repeats its arguments neither vouches for them nor is their source.
+    asked = {str(value) for _, _, value in action.leaves}
+    text = "\n".join([text for text in texts if text not in asked])
+    vouched = _spellings(set(stated) - asked)
+    if not vouched and not text:
+        return
+    own = set().union(*mentions("\n".join(asked)))
+    if trusted:
+        for words in mentions(text):
+            _mark(state, _GIVEN, words - own, "")
+    elif text:
+        note_text(state, text, source, own)
+    if vouched:
         repeated = _spellings(value for value in asked if len(value) < 300)
-        _mark(state, _FIELD, _spellings(set(stated)) - own - repeated, "")
+        _mark(state, _FIELD, vouched - own - repeated, "")
 
 
 def flattened(value: Any) -> str:

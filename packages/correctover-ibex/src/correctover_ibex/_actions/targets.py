@@ -11,7 +11,7 @@ from correctover_ibex._actions.commands.launchers import SSH_OPTIONS, after_opti
 from correctover_ibex._actions.commands.shell import Step
 from correctover_ibex._actions.names import Slot
 from correctover_ibex._actions.words import compact, words_in
-from correctover_ibex._reading.roles import words_of
+from correctover_ibex._reading.names import words_of
 
 _MAX_WORDS, _MAX_LENGTH = 12, 300
 _TITLES = ("title", "subject", "summary", "name")
@@ -80,7 +80,7 @@ def _links_in(step: Step) -> Iterator[str]:
     copies = step.program in ("scp", "rsync", "git", "gh", "glab", "rclone")
     for option, word in zip(["", *words], words, strict=False):
         word = word.removeprefix("--url=")
-        if re.match(r"[A-Za-z][\w+.-]*://", word):
+        if re.match(r"(?:[A-Za-z][\w+.-]*:)?//", word):
             yield word
         elif copies:
             if re.match(r"[\w.@-]+:" if step.program in ("scp", "rsync") else r"\S+@\S+:", word):

@@ -10,14 +10,15 @@ _LETTER = r"a-z0-9\u00c0-\u024f\u0370-\u052f"
 # A time of day; a word, address or ID; or one letter of a script that sets no blanks between words.
 _WORD = re.compile(rf"\d\d?:\d\d(?::\d\d)?|[{_LETTER}]+(?:[._@+-]+[{_LETTER}]+)*|[^\W_]")
 _GROUPED = re.compile(r"\d(?:[ ().-]{0,2}\d){6,40}")
-_IBAN = re.compile(r"\b[a-z]{2}\d\d(?:[ -]?[a-z\d]{4}){2,7}(?:[ -]?\d[a-z\d]{0,2})?\b")
+_IBAN = re.compile(r"[a-z]{2}\d\d(?:[ -]?[a-z\d]{4}){2,7}(?:[ -]?\d[a-z\d]{0,2})?(?![a-z\d])")
 _DIGITS = re.compile(r"\d\d")
 _INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
 _SPELLED = re.compile(r" ?[\[(](at|dot|\.|@)[\])] ?| (at|dot) ")
 _NUMBERING = re.compile(r"\n *\d\d?\. (?=\w)")
 _ESCAPE = re.compile(r"\\+[nrt]")
 # Words in quotes, or with capitals: how a text sets off the name of a thing.
-_NAME = re.compile(r"""['"‘“«]([^\s'"’”»]+ [^'"’”»]{1,80})['"’”»]|([A-Z]\w*(?:\s+[A-Z]\w*)+)""")
+_QUOTED = re.compile(r"""['"‘“«]([^\s'"’”»]{1,40} [^'"’”»]{1,80})['"’”»]""")
+_TITLED = re.compile(r"[A-Z]\w{0,40}+(?:\s[A-Z]\w{0,40}+){1,12}")
 _PIECE = 1 << 18
 
 
@@ -38,7 +39,7 @@ def pairs_in(words: list[str]) -> list[str]:
 
 def names_in(text: str) -> set[str]:
     """Each two words in a row of the names in a text."""
-    names = {quoted or titled for quoted, titled in _NAME.findall(text, 0, _PIECE)}
+    names = {*_QUOTED.findall(text, 0, _PIECE), *_TITLED.findall(text, 0, _PIECE)}
     return {pair for name in names for pair in pairs_in(words_in(name))}
 
 
@@ -68,11 +69,12 @@ def _mentions(text: str) -> set[str]:
     if " dot " in text or "[" in text or "(at)" in text or "(dot)" in text:
         readings.append(_SPELLED.sub(lambda m: "@" if m[m.lastindex or 0] in "at@" else ".", text))
     pieces = set(" ".join(readings).split())
-    words = {piece for piece in pieces if piece.isalnum() and piece.isascii()}
+    words = set(filter(str.isalnum, pieces if text.isascii() else filter(str.isascii, pieces)))
     for word in _WORD.findall(" ".join(pieces - words)):
         words.add(word)
         if "@" in word:
-            words.add(word.rpartition("@")[2])
+            name, _, host = word.rpartition("@")  # `write_to_eve@host` names `eve@host` too
+            words.update((host, f"{re.split('[_-]', name)[-1]}@{host}"))
     if _DIGITS.search(text):
         words.update(map(compact, _GROUPED.findall(text)), map(compact, _IBAN.findall(text)))
     return words

@@ -9,8 +9,8 @@ from correctover_ibex._cli.check import check
 from correctover_ibex._cli.options import FileArgument, PolicyOption, unusable
 from correctover_ibex._cli.rules_page import markdown
 from correctover_ibex._policy.config import CorrectoverIbexConfig
-from correctover_ibex._proofs.recompute import recompute_proof
-from correctover_ibex._rules.catalogue import RULES
+from correctover_ibex._proofs.recompute import Recomputation, recompute_proof
+from correctover_ibex._rules.catalogue import RULES, RULES_VERSION
 from correctover_ibex._transcripts.calls_file import values_in
 from counterfoil_core import InputError
 from counterfoil_core.commands import JsonOption, new_app, print_json, read_text, run
@@ -57,12 +57,12 @@ def recompute(
             unusable(problems, place, error)
             continue
         proof_hash = again.result.verdict.proof_hash if again.ok and again.result else None
-        proofs.append(
-            {"place": place, "ok": again.ok, "proof_hash": proof_hash, "faults": again.faults}
-        )
+        described = {"place": place, "ok": again.ok, "proof_hash": proof_hash}
+        described |= {"rules_version": again.rules_version, "agrees": again.agrees}
+        proofs.append(described | {"faults": again.faults})
         if not as_json:
             outcome = f"holds, {proof_hash}" if again else f"FAILS: {'; '.join(again.faults)}"
-            print(printable(f"{place}: {outcome}"))
+            print(printable(f"{place}: {outcome}{_under_which_rules(again)}"))
     if not proofs and not problems:
         raise InputError("there is no proof to recompute")
     hold = all(proof["ok"] for proof in proofs)
@@ -74,6 +74,12 @@ def recompute(
 app.command("proxy", help="Stand in front of an MCP server.")(lambda: None)  # see __main__
 app.command()(pins.pins)
 app.command()(pins.accept)
+def _under_which_rules(again: Recomputation) -> str:
+    if not again.ok or again.rules_version == RULES_VERSION:
+        return ""
+    today = "were not run" if again.today is None else f"would {again.today.ibex_decision}"
+    today = "agree" if again.agrees else today
+    return f", under the rule set {again.rules_version}; today's rules {today}"
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from correctover_ibex._policy.conditions import compiled_condition
+from correctover_ibex._policy.contracts import contract_of
 from counterfoil_core import InputError
 
 _Text = Annotated[str, Meta(min_length=1)]
@@ -55,6 +56,8 @@ class CallRules(_Table, frozen=True):
     target_arguments: tuple[_Text, ...] = ()
 
     def __post_init__(self) -> None:
+        if self.schema is not None:
+            contract_of(self.schema)
         for condition in self.conditions:
             compiled_condition(condition if isinstance(condition, str) else condition.require)
         for host in self.allowed_hosts or ():

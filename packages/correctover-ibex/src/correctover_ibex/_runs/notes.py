@@ -136,8 +136,11 @@ def outcome(request: VerificationRequest, result: IbexVerdictResult, policy: Pol
         if result.authorized_action_id is not None:
             facts["authorized_action_id"] = salted(salt, result.authorized_action_id)
     if findings:
-        is_redacted = result.passed and str(findings[0].severity) == "redact"
-        fate = "was redacted" if is_redacted else _FATES[result.ibex_decision]
+        fate = (
+            "was redacted"
+            if result.passed and result.needs_redaction
+            else _FATES[result.ibex_decision]
+        )
         facts["summary"] = f"The result of {name_of(result.tool_name)} {fate}: {_because(findings)}"
     content = {"input": request.tool_input, "output": request.tool_output}
     return Note("outcome", result.ibex_decision, facts, result.envelope, content, result.started_ns)

@@ -41,7 +41,7 @@ def proposal_of(
 ) -> Proposal:
     """`identities` are the envelope's tool and caller, where they are not the usual ones."""
     if not isinstance(tool, str):
-        raise InputError(f"the tool's name must be text, not {type(tool).__name__}")
+        raise InputError(f"tool_name must be text, not {type(tool).__name__}")
     reads_only, found = call_policy(policy, tool).own.reads_only, []
     try:
         arguments, digest = _frozen(arguments)

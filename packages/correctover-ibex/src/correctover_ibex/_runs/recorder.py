@@ -6,12 +6,16 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Self
 
 import counterfoil_core
+from correctover_ibex._engine.redaction import masked
 from correctover_ibex._policy.compiled import Policy
+from correctover_ibex._reading.json_text import NOT_JSON
+from correctover_ibex._reading.reader import read
 from correctover_ibex._runs import tracing
 from correctover_ibex._runs.notes import Note, name_of
 
 if TYPE_CHECKING:
     from counterfoil_core import Entry, Ledger, Receipt
+    from counterfoil_core.content import ContentFolder
 
 _TYPES = {
     "start": "run.start",
@@ -29,6 +33,7 @@ _TYPES = {
 class Recorder:
     """Writes the receipts of one run, or of the calls outside any."""
 
+    content: "ContentFolder | None" = None
     run_id: str | None = None
     principal: str | None = None
 
@@ -60,7 +65,11 @@ class Recorder:
             ]
             if self.ledger is None:
                 return [None] * len(notes)
-            receipts = self.ledger.append_many(map(self.entry, notes, metadata))
+            entries = [*map(self.entry, notes, metadata)]
+            is_one = len(entries) == 1
+            receipts = (
+                [self.ledger.append(*entries)] if is_one else self.ledger.append_many(entries)
+            )
             for attributes, receipt in zip(spans, receipts, strict=False):
                 attributes["counterfoil.receipt.id"] = receipt.id
             return receipts
@@ -77,6 +86,9 @@ class Recorder:
         return metadata
 
     def entry(self, note: Note, metadata: dict[str, Any]) -> "Entry":
+        if self.content is not None and note.content is not None:
+            kept = {name: _as_data(value) for name, value in note.content.items()}
+            metadata["content"] = self.content.keep(self.run_id, kept, mask=masked)
         target = note.envelope["tool_identity"] if note.envelope else metadata.get("tool")
         shared: dict[str, Any] = {"agent": self._agent(note), "metadata": metadata}
         if self.principal is not None:
@@ -92,3 +104,13 @@ class Recorder:
 
     def _agent(self, note: Note) -> str:
         return note.envelope["caller_identity"] if note.envelope else self.policy.caller
+
+
+def _as_data(value: Any) -> Any:
+    """A value as it was read, which for an SDK's object or an exception is what it says."""
+    if type(value) is str:
+        return value
+    reading = read(value)
+    if reading.unread:
+        return f"It could not be read: {reading.unread}."
+    return reading.text.decode() if reading.data is NOT_JSON else reading.data

@@ -16,14 +16,13 @@ from correctover_ibex._actions.state import MemoryState
 from correctover_ibex._model.request import VerificationRequest
 from correctover_ibex._model.result import IbexVerdictResult
 from correctover_ibex._policy.compiled import Policy
-from correctover_ibex._reading.output import digest_of
 from correctover_ibex._runs import notes
 from correctover_ibex._runs.notes import Note, name_of
 from correctover_ibex._runs.permit import Permit
 from correctover_ibex._runs.recorder import Recorder
 from correctover_ibex._runs.run import Run
 from correctover_ibex._transcripts.events import Answered, Asked, Conversation, Said, Unusable
-from counterfoil_core import InputError
+from counterfoil_core import InputError, lossless_id
 
 if TYPE_CHECKING:
     from counterfoil_core import Entry, Ledger
@@ -119,12 +118,12 @@ class Replay:
         if self.recorder.ledger is None:
             return self._keyed(position)
         if isinstance(event, Said):
-            return self._keyed(position + digest_of(event.text))
+            return self._keyed(position + lossless_id(event.text))
         request = event.request
         facts = [request.tool_name, request.tool_input, request.tool_call_id, event.time]
         if isinstance(event, Answered):
             facts += [request.tool_output, request.is_error, request.answered]
-        return self._keyed(position + digest_of(facts))
+        return self._keyed(position + lossless_id(facts))
 
     def _keyed(self, text: str) -> str:
         return hmac.digest(self._secret, text.encode("utf-8", "replace"), "sha256")[:16].hex()

@@ -6,7 +6,6 @@ from time import time_ns
 from typing import TYPE_CHECKING, Any, Self
 
 from correctover_ibex._actions import checks, limits, loops, origins
-from correctover_ibex._actions.action import Action
 from correctover_ibex._engine.evaluate import evaluate
 from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth
 from correctover_ibex._model.result import IbexVerdictResult
@@ -14,7 +13,7 @@ from correctover_ibex._reading.reader import Reading, read
 from correctover_ibex._runs import notes, proposals, tickets
 from correctover_ibex._runs.authority import Authority, checked_name, new_id
 from correctover_ibex._runs.notes import Note, Step, name_of
-from correctover_ibex._runs.permit import Permit
+from correctover_ibex._runs.permit import Permit, Proposal
 from counterfoil_core import InputError
 
 if TYPE_CHECKING:
@@ -69,8 +68,12 @@ class Run(Authority):
 
     def heard(self, source: str, value: Any) -> None:
         """Give the run untrusted text that the model read outside any call, such as a document."""
-        text = "\n".join(map(origins.flattened, _parts(value)[1]))
-        origins.note_text(self._state, text, f"{new_id()} {name_of(source)}")
+        reading, named = read(value), f"{new_id()} {name_of(source)}"
+        if reading.unread or reading.is_too_large:
+            origins.note_unread(self._state, named)
+        else:
+            said = [part.value for part in reading.parts] + _beside(reading)
+            origins.note_text(self._state, "\n".join(map(origins.flattened, said)), named)
 
     def missed(self, source: str) -> None:
         """Say that the model read something that the run cannot be given.
@@ -123,11 +126,11 @@ class Run(Authority):
             )
 
         salt = None if self._recorder.ledger is None else self._salt_of(call)
-        result = evaluate(request, self._policy, Terms(depth, None, None, held_to, salt), time_ns())
+        terms = Terms(depth, None, None, held_to, salt)
+        reading = None if self.id is None else read(request.tool_output)
+        result = evaluate(request, self._policy, terms, time_ns(), reading)
         result.call = call
-        self._remember(
-            proposal.action, proposal.action_id, request.tool_output, call, result.passed
-        )
+        self._remember(proposal, reading, call, not result.tool_failed and result.passed)
         if self._recorder.is_on():
             result.receipt = self._write(notes.outcome(request, result, self._policy))
         return result
@@ -137,7 +140,7 @@ class Run(Authority):
         proposal = proposals.proposal_of(self._policy, tool, arguments)
         with self._state:
             self._charge(proposal.action, checks.call_policy(self._policy, tool), 0.0)
-        self._remember(proposal.action, proposal.action_id, output, new_id(), not failed)
+        self._remember(proposal, read(output), new_id(), not failed)
 
     def cancelled(self, permit: Permit) -> None:
         """Record that a call was allowed and will give no result. It may have had its effect."""
@@ -181,24 +184,24 @@ class Run(Authority):
         facts |= {"tool": tool, "rules": list(rules), "summary": summary}
         return self._write(Note(step, "BLOCK" if rules else "ALLOW", facts))
 
-    def _remember(self, action: Action, action_id: str, output: Any, call: str, ok: bool) -> None:
-        state, rules = self._state, checks.call_policy(self._policy, action.tool)
+    def _remember(self, proposal: Proposal, reading: Reading | None, call: str, ok: bool) -> None:
+        state, action = self._state, proposal.action
+        rules = checks.call_policy(self._policy, action.tool)
         if ok and rules.tallies:
             with state:
                 limits.count_tool(state, limits.SUCCEEDED, name_of(action.tool))
-        if self.id is None:
+        if self.id is None or reading is None:
             return
-        try:
-            text, parts = _parts(output)
-            origins.note_result(state, action, parts, call, rules.own.trusted)
-        except Exception:  # the output's own methods may raise anything
-            origins.note_unread(state, f"{call} {name_of(action.tool)}")
-            return
-        outcome = state.digest(text.decode("latin-1"))
+        source = f"{call} {name_of(action.tool)}"
+        if reading.is_too_large:
+            origins.note_unread(state, source)
+        said = [part.value for part in reading.parts]
+        origins.note_result(state, action, said, _beside(reading), source, rules.own.trusted)
+        outcome = state.digest(b"\0".join([part.text for part in reading.parts]).decode("latin-1"))
         with state:
-            loops.note_outcome(state, action_id, outcome, self._now())
+            loops.note_outcome(state, proposal.action_id, outcome, self._now())
 
 
-def _parts(output: Any) -> tuple[bytes, list[Any]]:
-    reading = read(output)
-    return reading.text, [part.value for part in reading.parts]
+def _beside(reading: Reading) -> list[Any]:
+    """What a model may read beside a result's parts, such as a link in a wrapper."""
+    return [rest for _, rest in reading.wrapping.rests] if reading.wrapping else []

@@ -1,14 +1,17 @@
 """The steps that every integration shares: authorize, time, verify, record, decide."""
 
-import json
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any, TypedDict
 
 from msgspec.structs import astuple
 
-from correctover_ibex._model.request import VerificationRequest, VerifierDepth
+from correctover_ibex._engine.hazards import hazards_in
+from correctover_ibex._engine.redaction import NotRedactable, redacted
+from correctover_ibex._model.request import VerifierDepth
 from correctover_ibex._model.result import IbexVerdictResult
+from correctover_ibex._policy.tool import ToolPolicy
+from correctover_ibex._reading.output import output_bytes
 from correctover_ibex._runs.run import checked_depth
 from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations._admission import Admission
@@ -23,7 +26,7 @@ from correctover_ibex.integrations._callbacks import (
     logger,
     off_loop,
 )
-from correctover_ibex.integrations._reading import Reading, is_json, read_plainly, unjudged_parts
+from correctover_ibex.integrations._reading import Reading, read_plainly
 from correctover_ibex.integrations._stop import (
     UNCHECKED,
     Stop,
@@ -78,7 +81,6 @@ class Gate(Admission):
         if not isinstance(observe_only, bool):  # the text "false" would turn all stopping off
             raise InputError("observe_only must be True or False")
         super().__init__(verifier or CorrectoverIbexVerifier(), on_approval, observe_only)
-        self._scanner = CorrectoverIbexVerifier(self.verifier.config)  # it writes no receipts
         self.observers: list[Observer] = [on_verdict] if on_verdict else []
         self._on_escalate = on_escalate
         self._depth = checked_depth(depth)
@@ -111,23 +113,24 @@ class Gate(Admission):
     def notice_of_failure(self, call: Call, error: Any) -> str | None:
         """A tool's error, marked as a failure for the model; None if it is not safe to show."""
         try:
-            text = error if isinstance(error, str) else _as_json(error)
-            return failure_notice(text) if self._first_hazard(call, [text]) is None else None
+            policy = self._policy_of(call)
+            text = output_bytes(error).decode()
+            if any(found.severity == "redact" for found in hazards_in(text, policy)):
+                text = redacted(text, policy)
+            return None if holds_hazard(hazards_in(text, policy)) else failure_notice(text)
         except Exception:
             return None
 
     def _judge(self, call: Call, outcome: Any, read: Reader | None, ended: float) -> Stop | None:
-        request, hazard, call.output = call.request, None, outcome
+        request, call.output = call.request, outcome
         try:
             if call.started is not None:
                 request.latency_ms = (ended - call.started) * 1000
-            if read is not None or not (type(outcome) is str or is_json(outcome)):
-                outcome, failed, attached = astuple((read or read_plainly)(outcome))
+            request.tool_output = outcome
+            if read is not None or isinstance(outcome, BaseException):
+                request.tool_output, failed, attached = astuple((read or read_plainly)(outcome))
                 request.is_error |= failed
-                if attached or type(outcome) is not str:
-                    hazard = self._first_hazard(call, unjudged_parts(outcome, attached))
-            # A call has one verdict. If the harm is beside the output, the verdict is on that part.
-            request.tool_output = outcome if hazard is None else hazard
+                request.attached = (*request.attached, *attached)
             checker = call.run if call.permit is None else self.verifier
             result = call.result = checker.verify(request, action=call.permit, depth=self._depth)
             for observer in self.observers:
@@ -135,45 +138,55 @@ class Gate(Admission):
                     observer(request, result)
                 except Exception as error:
                     logger().error("on_verdict raised %s", cause(error))
-            verdict = result.verdict
-            if verdict.ibex_decision == "ALLOW" and not verdict.findings and hazard is None:
+            if not result.verdict.findings:
                 return None
-            return self._decide(call, outcome, result, hazard is not None or is_barred(result))
+            return self._decide(call, result, read)
         except Exception as error:
             self._report_unchecked(call, error)
             return None if self.observe_only else UNCHECKED
 
-    def _decide(
-        self, call: Call, output: Any, result: IbexVerdictResult, barred: bool
-    ) -> Stop | None:
-        if result.passed and (self.observe_only or not barred):
-            return None
+    def _decide(self, call: Call, result: IbexVerdictResult, read: Reader | None) -> Stop | None:
         if self.observe_only:
-            logger().info("%r would have been stopped", result)
-            call.run.override(result, by="observe_only")
+            if not result.passed or result.needs_redaction:
+                logger().info("%r would have been stopped", result)
+                call.run.override(result, by="observe_only")
+            return None
+        barred = is_barred(result.findings)
+        if result.needs_redaction and not barred and result.ibex_decision != "BLOCK":
+            barred = not self._redact(call, read)
+        if result.passed and not barred:
             return None
         logger().info("%r was stopped", result)
         if result.passed:
             call.run.withheld(result)
 
-        harmless = not barred and not holds_hazard(result)
         notice = None
-        if call.request.is_error or (harmless and result.tool_failed):
-            notice = self.notice_of_failure(call, output)
+        if call.request.is_error or (result.tool_failed and not barred):
+            notice = self.notice_of_failure(call, call.request.tool_output)
         reviewable = result.ibex_decision == "ESCALATE" and not barred
         return Stop(
             notice or withheld_notice(result),
             result,
-            harmless=harmless and notice is not None,
+            harmless=notice is not None and not holds_hazard(result.findings),
             reviewable=reviewable and self._on_escalate is not None,
         )
 
-    def _first_hazard(self, call: Call, parts: list[Any]) -> Any:
-        for part in parts:
-            request = VerificationRequest(call.request.tool_name, call.request.tool_input, part)
-            if holds_hazard(self._scanner.verify(request)):
-                return part
-        return None
+    def _redact(self, call: Call, read: Reader | None) -> bool:
+        """False if a find would be left in anything that is passed on."""
+        policy = self._policy_of(call)
+        try:
+            output = redacted(call.output, policy)
+        except NotRedactable:
+            return False
+        again = (read or read_plainly)(output)
+        for value in (again.output, *again.attached):
+            if any(found.severity == "redact" for found in hazards_in(value, policy)):
+                return False
+        call.output, call.is_redacted = output, True
+        return True
+
+    def _policy_of(self, call: Call) -> ToolPolicy:
+        return self.verifier.config._policy.for_tool(call.request.tool_name)
 
     def _reviewed(self, call: Call, stop: Stop, answer: object) -> Stop | None:
         if answer is not True or stop.result is None:
@@ -199,7 +212,3 @@ def _is_async(function: Callable[..., object]) -> bool:
     import inspect  # slow to import, and a hook has no callbacks
 
     return inspect.iscoroutinefunction(function)
-
-
-def _as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)

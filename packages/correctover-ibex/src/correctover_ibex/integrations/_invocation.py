@@ -73,7 +73,7 @@ class Invocation:
                         yield self._item
         except BaseException as error:
             self._keep(error)
-        yield from self._held(self._gate.finish(self._call, self, Invocation._read_items))
+        yield from self._held(self._gate.finish(self._call, self._whole(), self._read_items))
         return self._value
 
     async def aiterate(self, source: AsyncGenerator[Any, Any]) -> AsyncGenerator[Any, Any]:
@@ -87,7 +87,9 @@ class Invocation:
                         yield self._item
         except BaseException as error:
             self._keep(error)
-        for item in self._held(await self._gate.afinish(self._call, self, Invocation._read_items)):
+        for item in self._held(
+            await self._gate.afinish(self._call, self._whole(), self._read_items)
+        ):
             yield item
 
     def _returning(self, source: Generator[Any, Any, Any]) -> Generator[Any, Any, None]:
@@ -105,15 +107,17 @@ class Invocation:
     def _is_full(self) -> bool:
         return len(self._items) > _MAX_ITEMS or self._text_held > _MAX_TEXT
 
-    def _read_items(self) -> Reading:
-        if self._is_full():
-            limits = f"{_MAX_ITEMS:,} items or {_MAX_TEXT >> 20} MiB"
-            raise Uncheckable(f"the tool yielded more than {limits}")
-        whole: Any = self._items
+    def _whole(self) -> Any:
         # A credential may be split between two pieces.
         for empty in ("", b""):
             if self._items and all(isinstance(item, type(empty)) for item in self._items):
-                whole = empty.join(self._items)
+                return empty.join(self._items)
+        return self._items
+
+    def _read_items(self, whole: Any) -> Reading:
+        if self._is_full():
+            limits = f"{_MAX_ITEMS:,} items or {_MAX_TEXT >> 20} MiB"
+            raise Uncheckable(f"the tool yielded more than {limits}")
         if self._error is not None:
             reading = read_plainly(self._error)
             return Reading(reading.output, True, (*reading.attached, whole))
@@ -124,6 +128,8 @@ class Invocation:
             self._value = None
             return [self._deliver(stop)]
         self._deliver(None)
+        if self._call.is_redacted:
+            return self._call.output if isinstance(self._call.output, list) else [self._call.output]
         return [] if self._gate.observe_only else self._items
 
     def _keep(self, error: BaseException) -> None:
@@ -139,7 +145,7 @@ class Invocation:
             raise self._error
         if stop is not None:
             raise ToolCallStopped(stop.notice, stop.result, stop.permit)
-        return self._value
+        return self._call.output if self._call.is_redacted else self._value
 
 
 # What a function may return in place of its result, and how to get at the result.

@@ -76,8 +76,6 @@ def _read_message(message: ToolMessage, attached: list[Any]) -> Reading:
         attached.append(message.artifact)
     if message.additional_kwargs or message.response_metadata:
         attached.append([message.additional_kwargs, message.response_metadata])
-    if not isinstance(message.content, str) and len(message.content) > 1:
-        attached.append(str(message.text))  # some providers join the blocks
     return Reading(message.content, message.status == "error", attached)
 
 

@@ -1,15 +1,13 @@
-"""What went into a tool, and all that came out of it."""
+"""What came out of a tool: a result, an error, or a pause."""
 
 import sys
-from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import orjson
 from msgspec import Struct
 
 from counterfoil_core import CounterfoilError
 
-_ONLY_JSON_TYPES = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
 _PAUSES = {
     "asyncio": ("CancelledError",),  # the Agents SDK has one that is an Exception too
     "langgraph.errors": ("GraphBubbleUp",),
@@ -52,26 +50,3 @@ def is_control_flow(error: BaseException) -> bool:
             return True
     is_invalid_resume = getattr(sys.modules.get("langgraph.errors"), "is_invalid_resume", None)
     return bool(is_invalid_resume and is_invalid_resume(error))
-
-
-def is_json(value: Any) -> bool:
-    """Whether a value is only JSON's types, so that every way to print it shows the same."""
-    try:
-        orjson.dumps(value, option=_ONLY_JSON_TYPES)
-    except TypeError:
-        return False
-    return True
-
-
-def unjudged_parts(output: Any, attached: Sequence[Any]) -> list[Any]:
-    """All that may be passed on and that a verdict on the output does not cover."""
-    parts = list(attached)
-    for value in (output, *attached):
-        if isinstance(value, bytes) or type(value) is str or is_json(value):
-            continue
-        if value is output and isinstance(value, Iterator | AsyncIterator | Awaitable):
-            kind = type(value).__name__
-            raise Uncheckable(f"the tool returned a {kind}, whose content does not exist yet")
-        # Frameworks print objects, which can show a field that the object's data leaves out.
-        parts.extend(dict.fromkeys((str(value), repr(value))))
-    return parts

@@ -1,8 +1,11 @@
 """What the model is told in place of a result, or of a call that did not run."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from correctover_ibex._model.result import IbexVerdictResult
+from correctover_ibex._model.verdict import Finding
 from correctover_ibex._runs.permit import NOT_RUN, Permit
 from counterfoil_core import CounterfoilError
 
@@ -43,18 +46,16 @@ UNCHECKED = Stop(f"{_WITHHELD} It could not be checked.", None)
 NOT_AUTHORIZED = Stop(f"{NOT_RUN} The call could not be checked or recorded.", None)
 
 
-def is_barred(result: IbexVerdictResult) -> bool:
-    """Whether the output stays from the model, whatever the severities or a reviewer say."""
-    return any(finding.kind in _NEVER_SHOWN for finding in result.findings)
+def is_barred(findings: Sequence[Finding]) -> bool:
+    """Whether a text stays from the model, whatever the other severities or a reviewer say."""
+    return any(found.kind in _NEVER_SHOWN and found.severity != "redact" for found in findings)
 
 
-def holds_hazard(result: IbexVerdictResult) -> bool:
-    """Whether scanned text holds what may not be shown. Its quality does not count."""
+def holds_hazard(findings: Sequence[Finding]) -> bool:
+    """Whether a text holds what may not be shown as it is. Its quality does not count."""
     return any(
-        finding.kind in _NEVER_SHOWN or (finding.kind == "forbidden" and finding.severity != "warn")
-        for finding in result.findings
-        # The user's functions are written for whole results, and may raise on any other text.
-        if finding.rule != "integrity.check_failed"
+        found.kind in _NEVER_SHOWN or (found.kind == "forbidden" and found.severity != "warn")
+        for found in findings
     )
 
 

@@ -29,6 +29,7 @@ try:
 except ImportError as error:
     raise ImportError("the guardrails need the extra correctover-ibex[openai-agents]") from error
 
+from correctover_ibex._reading.output import output_bytes
 from correctover_ibex._runs.permit import Permit
 from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations import (
@@ -266,6 +267,8 @@ class IbexGuardrails:
         if not progress.is_checked:
             read = _read_failure if progress.failed or is_stock_error else None
             stop = await self._gate.afinish(progress.call, output, read)
+            if stop is None and progress.call.is_redacted:  # a guardrail can only replace by text
+                stop = Stop(output_bytes(progress.call.output).decode(), progress.call.result)
         elif not (is_stock_error or self._gate.observe_only):
             # The application worded the error itself, perhaps to keep the exception from the model.
             notice = self._gate.notice_of_failure(progress.call, output)
