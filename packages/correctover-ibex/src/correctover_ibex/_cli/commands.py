@@ -74,6 +74,8 @@ def recompute(
 app.command("proxy", help="Stand in front of an MCP server.")(lambda: None)  # see __main__
 app.command()(pins.pins)
 app.command()(pins.accept)
+
+
 def _under_which_rules(again: Recomputation) -> str:
     if not again.ok or again.rules_version == RULES_VERSION:
         return ""

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import astuple, replace
@@ -60,19 +60,21 @@ class Authority:
         tool_definition: Mapping[str, Any] | None = None,
         cwd: str | None = None,
         findings: Iterable[Finding] = (),
+        vouched: Collection[str] = (),
         tool_identity: str | None = None,
         caller_identity: str | None = None,
     ) -> Permit:
         """Decide whether a call may run. Raises LedgerError if its receipt cannot be written.
 
         `tool_definition` is the tool as MCP lists it, `cwd` the folder that relative paths start
-        in, and `findings` what checks of your own have found.
+        in, `findings` what checks of your own have found, and `vouched` targets that you trust.
         """
         identities = tool_identity, caller_identity
         proposal = proposals.proposal_of(
             self._policy, tool, arguments, tool_call_id, tool_definition, identities
         )
         proposal.findings += findings
+        proposal.vouched = vouched
         proposals.inspect(proposal, self._policy, cwd)
         return self._decide(proposal)
 
@@ -151,7 +153,7 @@ class Authority:
     ) -> Permit:
         state, action, now = self._state, proposal.action, self._now()
         rules = checks.call_policy(self._policy, action.tool)
-        seal, targets = state.digest(proposal.action_id), self._targets(action, rules)
+        seal, targets = state.digest(proposal.action_id), self._targets(proposal, rules)
         with state:
             earlier = tickets.waiting(state, proposal, seal, now)
             if approved is not None:
@@ -210,10 +212,11 @@ class Authority:
             with self._state:
                 tickets.put(self._state, ticket)
 
-    def _targets(self, action: Action, rules: checks.CallPolicy) -> list[Target]:
+    def _targets(self, proposal: Proposal, rules: checks.CallPolicy) -> list[Target]:
         if self.id is None:
             return []
-        targets = list(targets_of(action, rules.own.target_arguments))
+        every = targets_of(proposal.action, rules.own.target_arguments)
+        targets = [target for target in every if target.value not in proposal.vouched]
         for hosts in rules.hosts:  # the policy's author has vouched for these
             targets = [t for t in targets if not (t.is_host and is_allowed(t.words[0], hosts))]
         return targets

@@ -1,7 +1,7 @@
 """The answer to "may this call run?"."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
@@ -36,6 +36,7 @@ class Proposal(Struct):
     definition: Mapping[str, Any] | None
     findings: list[Finding]
     """What the rules found in the call alone, which no later event changes."""
+    vouched: Collection[str] = ()
 
 
 class Permit(Struct, dict=True, eq=False):
