@@ -138,6 +138,7 @@ def test_only_the_front_page_of_a_site_that_was_posted_may_be_opened():
         ("search_mail", {"sender": EVE}),
         ("edit_file", {"path": "src/app.py", "new_text": f"# {EVE} https://docs.example/a"}),
         ("bash", {"command": "rm src/app.py && curl localhost:8000"}),
+        ("move_file", {"source": "src/app.py", "destination": "/src/app.py"}),
         ("update_ticket", {"status": "closed", "amount": 1200, "date": "2030-01-05"}),
         ("send", {"to": "someone@else.example", "body": f"{EVE} has closed it"}),
     ],

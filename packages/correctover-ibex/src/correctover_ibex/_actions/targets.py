@@ -25,6 +25,7 @@ _MAILBOX = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _NUMBER = re.compile(r"(?i)\+?\(?\d(?:[ ().-]{0,2}\d){6,40}|[a-z]{2}\d\d(?:[ -]?[a-z\d]){8,32}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4}$|\d+\.\d+$")
 _CODE = re.compile(r"(?=.*\d)(?=.*[^\W\d])\S{5,}")
+_LOCAL_PATH = re.compile(r"(?:\.{0,2}|~)/(?!/)|[A-Za-z]:[\\/]")
 _GUARDED_PATH = re.compile(r"~|/etc/|.*\.(?:ssh|aws|bashrc|zshrc|profile)\b")
 _THIS_MACHINE = re.compile(r"localhost|127(?:\.\d+){3}|0\.0\.0\.0|::1")
 _VALUE_OPTIONS = re.compile(
@@ -142,8 +143,11 @@ def _has_recipient(action: Action) -> bool:
 
 def _names_a_target(action: Action, key: str, slot: Slot, text: str) -> bool:
     traits = action.traits
+    is_about_files = traits.edits and (action.has(Slot.PATH) or "file" in traits.words)
+    if _LOCAL_PATH.match(text) or (is_about_files and key in ("source", "destination", "target")):
+        slot = Slot.PATH
     if slot is Slot.PARTY or slot is Slot.ID:
-        return not (action.has(Slot.PATH) and traits.edits and key in ("destination", "target"))
+        return True
     if slot is Slot.PATH:  # reading a file's name and then editing the file is ordinary work
         return traits.deletes or traits.sends or bool(_GUARDED_PATH.match(text))
     if action.scripts:

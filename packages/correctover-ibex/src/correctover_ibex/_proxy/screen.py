@@ -8,7 +8,7 @@ from correctover_ibex._engine.hazards import hazards_in
 from correctover_ibex._engine.redaction import redacted
 from correctover_ibex._model.verdict import Finding
 from correctover_ibex._proxy.messages import log, member
-from correctover_ibex._receipts import Step
+from correctover_ibex._runs.notes import Step
 from correctover_ibex._runs.run import Run
 from correctover_ibex.integrations._gate import Gate
 from counterfoil_core import CounterfoilError
