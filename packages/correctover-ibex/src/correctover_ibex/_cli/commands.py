@@ -8,6 +8,7 @@ from correctover_ibex._cli import pins
 from correctover_ibex._cli.check import check
 from correctover_ibex._cli.options import FileArgument, PolicyOption, unusable
 from correctover_ibex._cli.rules_page import markdown
+from correctover_ibex._cli.setup import setup
 from correctover_ibex._policy.config import CorrectoverIbexConfig
 from correctover_ibex._proofs.recompute import Recomputation, recompute_proof
 from correctover_ibex._rules.catalogue import RULES, RULES_VERSION
@@ -71,7 +72,10 @@ def recompute(
     raise typer.Exit(1 if not hold else 2 if problems else 0)
 
 
-app.command("proxy", help="Stand in front of an MCP server.")(lambda: None)  # see __main__
+app.command()(setup)
+# `__main__` starts these two without typer. They are here for the list in `--help`.
+app.command("hook", help="Answer one event of Claude Code, Codex or Gemini CLI.")(lambda: None)
+app.command("proxy", help="Stand in front of an MCP server.")(lambda: None)
 app.command()(pins.pins)
 app.command()(pins.accept)
 

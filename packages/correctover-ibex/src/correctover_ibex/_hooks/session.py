@@ -1,0 +1,153 @@
+"""One event of a coding agent, taken through the gate of its session's run."""
+
+import os
+from argparse import Namespace
+from contextlib import ExitStack, closing
+
+import counterfoil_core
+from correctover_ibex._actions.action import Action, finding
+from correctover_ibex._hooks.events import Answer, Event
+from correctover_ibex._hooks.halts import Halts
+from correctover_ibex._hooks.hosts import ClaudeCode, Host
+from correctover_ibex._hooks.policy import config_from
+from correctover_ibex._hooks.protection import Protection, own_paths, own_secrets
+from correctover_ibex._hooks.replies import approved_in, reply_for
+from correctover_ibex._model.verdict import Finding
+from correctover_ibex._rules.calls import PROTECTED_PATH
+from correctover_ibex._state_files import FileState, default_state_folder
+from correctover_ibex._verifier import CorrectoverIbexVerifier
+from correctover_ibex.integrations import Call, Gate
+from counterfoil_core import CounterfoilError, InputError
+
+_SCHEDULERS = ("ScheduleWakeup", "CronCreate")
+_REDACTED = (
+    "The tool ran. Counterfoil replaced each credential in its result with a placeholder. "
+    "Do not write a placeholder into a file."
+)
+
+
+def answer_to(host: Host, event: Event, options: Namespace) -> Answer:
+    """Raises if the event cannot be checked and recorded."""
+    if options.key_file and not options.ledger:
+        raise InputError("--key-file signs receipts, so it needs --ledger")
+    config = config_from(options.policy)
+    with ExitStack() as stack:
+        ledger = None
+        if options.ledger:
+            ledger = counterfoil_core.open_ledger(options.ledger, options.key_file)
+            stack.enter_context(ledger)
+        run_id, folder = options.run or event.session, options.state or default_state_folder()
+        state = stack.enter_context(closing(FileState(folder, run_id)))
+        verifier = CorrectoverIbexVerifier(config, ledger=ledger)
+        session = _Session(host, event, options, verifier, state)
+        stages = {"prompt": session.prompt, "before": session.before, "batch": session.batch}
+        return stages.get(event.stage, session.after)()
+
+
+class _Session:
+    def __init__(
+        self,
+        host: Host,
+        event: Event,
+        options: Namespace,
+        verifier: CorrectoverIbexVerifier,
+        state: FileState,
+    ) -> None:
+        self.host, self.event, self.options, self.state = host, event, options, state
+        self.run = verifier.run(options.run or event.session, options.principal, state=state)
+        self.gate = Gate(verifier, observe_only=options.observe_only)
+        self.halts = Halts(self.run, state, event)
+        self.user = f"{options.principal or 'the user'}, in {host.title}"
+
+    def prompt(self) -> Answer:
+        words, other = self.host.words_of(self.event)
+        with self.state:
+            if self.state.get(f"scheduled:{words.strip()}"):
+                words, other = "", words + other
+        approved = approved_in(self.state, words)
+        for call in approved:
+            self.run.answer(call, approved=True, by=self.user)
+        self.halts.lift(approved, self.user)
+        if other:
+            self.run.heard(self.event.name, other)
+        if words:
+            self.run.user_said(words)
+        return self.halts.answer()
+
+    def before(self) -> Answer:
+        host, event = self.host, self.event
+        call = self.gate.begin(
+            event.tool,
+            event.arguments,
+            event.call_id,
+            run=self.run,
+            cwd=event.cwd,
+            findings=self._protecting(),
+        )
+        self._raise_failure(call)
+        if event.tool in _SCHEDULERS:  # its prompt will come back as if the user had typed it
+            with self.state:
+                prompt = str(event.arguments.get("prompt")).strip()
+                self.state.put(f"scheduled:{prompt}", True, lasting=True)
+        if call.stop is None:
+            return {}
+        if call.permit is None or not call.is_held:
+            return host.deny(event, call.stop.notice)
+        with self.state:
+            if isinstance(host, ClaudeCode) and host.can_ask(event):
+                self.state.put(f"asked:{call.permit.call}", True)
+                return host.ask(call.permit.question)
+            reply = reply_for(self.state, call.permit.call)
+        how = f"If the user replies `{reply}`, make the very same call again."
+        question = f"Counterfoil: {call.permit.question}\nTo allow it once, reply: {reply}"
+        return host.deny(event, f"{call.stop.notice}\n{how}") | {"systemMessage": question}
+
+    def after(self) -> Answer:
+        host, event = self.host, self.event
+        call = self.gate.resume(event.tool, event.arguments, event.call_id, run=self.run)
+        self._explain_why_it_ran(call)
+        call.request.is_error = host.failed(event)
+        call.request.forbidden_patterns = own_secrets(self.options.key_file)
+        stop = self.gate.finish(call, host.output_of(event))
+        self._raise_failure(call)
+        if not (stop or call.is_redacted):
+            self.halts.note("cleared")
+        elif event.stage == "failed" and call.result is not None:
+            rules = [found.rule for found in call.result.findings if found.severity != "warn"]
+            if stop and stop.harmless:
+                self.run.override(call.result, by=host.title)
+            else:
+                self.halts.halt(event.tool, rules, call.permit.call if call.permit else None)
+        elif stop:
+            self.halts.note("withheld")
+            return host.withhold(event, stop.notice)
+        else:
+            return host.replace(event, call.output, _REDACTED)
+        return {}
+
+    def batch(self) -> Answer:
+        if not self.options.observe_only:
+            self.halts.look_at_batch(self.gate.verifier.config._policy)
+        return self.halts.answer()
+
+    def _raise_failure(self, call: Call) -> None:
+        if call.fault is not None and not self.options.observe_only:
+            raise CounterfoilError(call.fault)
+
+    def _explain_why_it_ran(self, call: Call) -> None:
+        """A stopped call has run: either the host asked the user for us, or it did not obey."""
+        if call.permit is None or call.permit.passed:
+            return
+        with self.state:
+            was_asked = self.state.get(f"asked:{call.permit.call}")
+        if was_asked:
+            call.permit = self.run.approve(call.permit, by=self.user)
+        if not call.permit.passed:
+            self.run.override(call.permit, by=self.user if was_asked else self.host.title)
+
+    def _protecting(self) -> list[Finding]:
+        tool, arguments, cwd = self.event.tool, self.event.arguments, self.event.cwd
+        if scripts := Action(tool, arguments).scripts:
+            cwd = os.path.join(cwd, arguments.get("dir_path") or "")
+        what = Protection(own_paths(self.options), cwd).reached_by(tool, arguments, scripts)
+        return [finding(PROTECTED_PATH, detail=f"It reaches the {what}.")] if what else []

@@ -1,0 +1,1 @@
+"""Adding Counterfoil to a host's settings, and taking it out again."""
