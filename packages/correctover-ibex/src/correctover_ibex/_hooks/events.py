@@ -1,6 +1,7 @@
 """What a host tells a hook. Only the standard library is used, so that this works when all else
 is broken."""
 
+import re
 from typing import Any, Literal, NamedTuple
 
 Stage = Literal["prompt", "before", "after", "failed", "batch"]
@@ -35,6 +36,9 @@ class Event(NamedTuple):
     @property
     def arguments(self) -> Any:
         arguments = member_of(self.members, "tool_input")
+        if self.tool == "web_fetch" and "prompt" in arguments:  # it fetches the links in its prompt
+            links = re.findall(r"https?://\S+", arguments["prompt"])
+            return {**arguments, "urls": [link.rstrip(".,;:!?") for link in links]}
         aside = _NO_PART_OF_THE_ACTION.get(self.tool)
         if aside and isinstance(arguments, dict):
             return {name: value for name, value in arguments.items() if name not in aside}

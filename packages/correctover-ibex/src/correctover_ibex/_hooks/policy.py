@@ -25,9 +25,7 @@ _ASKED_FOR = (
 
 
 def config_from(path: str | None) -> CorrectoverIbexConfig:
-    if path is None:
-        return CorrectoverIbexConfig(severities=_defaults({}), min_confidence=0)
-    config = CorrectoverIbexConfig.from_toml(path)
+    config = CorrectoverIbexConfig.from_toml(path) if path else CorrectoverIbexConfig()
     given = flat_severities(config.severities)
     # Warnings must not add up to a hold: one failed build can break five rules.
     is_default = config.min_confidence == CorrectoverIbexConfig.min_confidence

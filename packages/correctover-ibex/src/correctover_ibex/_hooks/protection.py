@@ -19,6 +19,7 @@ from correctover_ibex._state_files import default_state_folder
 KEY, SETTINGS = "signing key", "hook settings"
 _SYSTEM_SETTINGS = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli")
 _LEDGER_FILES = ("", ".checkpoint", ".witnessed")
+_WILDCARD = r"[*?\[]"
 _LONGEST_NAME = 255
 _OWN_FOLDER = ".counterfoil"
 # `hook` would let the agent forge a prompt, and `accept` takes a changed tool on trust.
@@ -105,8 +106,16 @@ class Protection:
             for what, folder in self._folders:
                 if parts == folder and (touch.how != "read" or what == KEY):
                     yield what
-            if touch.how != "read" and self._is_settings(parts):
+            # A wildcard reaches only what is there.
+            is_settings = touch.how != "read" and self._is_settings(parts)
+            if is_settings and (not re.search(_WILDCARD, path) or self._finds_settings(path)):
                 yield SETTINGS
+
+    def _finds_settings(self, pattern: str) -> bool:
+        from glob import iglob
+
+        found = iglob(pattern, root_dir=self._cwd)
+        return any(self._is_settings(p) for one in found for p in _of(os.path.join(self._cwd, one)))
 
     def _is_settings(self, parts: _Parts) -> bool:
         """A host reads these in any project, and they can switch the user's hooks off."""
@@ -132,7 +141,7 @@ def _meets(parts: _Parts, kept: _Parts, how: str) -> bool:
 
 
 def _fits(pattern: str, name: str) -> bool:
-    if pattern == name or not re.search(r"[*?\[]", pattern):
+    if pattern == name or not re.search(_WILDCARD, pattern):
         return pattern == name
     return fnmatchcase(name, pattern) and (pattern[0] == "." or name[0] != ".")
 

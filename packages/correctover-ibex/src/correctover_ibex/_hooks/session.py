@@ -12,6 +12,7 @@ from correctover_ibex._hooks.hosts import ClaudeCode, Host
 from correctover_ibex._hooks.policy import config_from
 from correctover_ibex._hooks.protection import Protection, own_paths, own_secrets
 from correctover_ibex._hooks.replies import approved_in, reply_for
+from correctover_ibex._hooks.vouching import note_links, vouched_for
 from correctover_ibex._model.verdict import Finding
 from correctover_ibex._rules.calls import PROTECTED_PATH
 from correctover_ibex._state_files import FileState, default_state_folder
@@ -83,6 +84,7 @@ class _Session:
             run=self.run,
             cwd=event.cwd,
             findings=self._protecting(),
+            vouched=vouched_for(self.state, event),
         )
         self._raise_failure(call)
         if event.tool in _SCHEDULERS:  # its prompt will come back as if the user had typed it
@@ -110,6 +112,8 @@ class _Session:
         call.request.forbidden_patterns = own_secrets(self.options.key_file)
         stop = self.gate.finish(call, host.output_of(event))
         self._raise_failure(call)
+        if stop is None:
+            note_links(self.state, call.output)
         if not (stop or call.is_redacted):
             self.halts.note("cleared")
         elif event.stage == "failed" and call.result is not None:

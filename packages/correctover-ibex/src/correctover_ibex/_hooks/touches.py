@@ -32,7 +32,7 @@ _READING_VERBS = {"read", "grep", "glob", "list", "search", "view", "get", "find
 _CHANGING_VERBS = {"write", "edit", "replace", "create", "update", "set", "patch"}
 _CLEARING_VERBS = {"move", "rename", "delete", "remove"}
 _PROSE = {"content", "string", "text", "body", "prompt", "description", "instruction", "query"}
-_PROSE |= {"pattern", "message", "title", "subject", "todos", "questions", "plan"}
+_PROSE |= {"pattern", "message", "title", "subject", "todos", "questions", "plan", "summary"}
 _LONGEST_PATH = 4096
 
 
@@ -79,7 +79,11 @@ def touched_by_script(script: Script, text: str) -> Iterator[Touch]:
 
 def only_reads(step: Step) -> bool:
     if step.program == "find":
-        return not {"-delete", "-exec", "-execdir", "-ok", "-fprint"} & {*step.arguments}
+        return not any(
+            word in ("-delete", "-fprint")
+            or (word in ("-exec", "-execdir", "-ok") and after not in _READERS | _LOOKERS)
+            for word, after in pairwise([*step.arguments, ""])
+        )
     if step.program == "sed":
         return not any(re.match(r"-[a-zA-Z]*i|--in-place|.*\bw ", w) for w in step.arguments)
     commands = _READING_COMMANDS.get(step.program, set())
