@@ -5,6 +5,7 @@ the standard library, and loads the rest where a failure can be caught.
 """
 
 import argparse
+import gc
 import json
 import os
 import signal
@@ -22,6 +23,7 @@ _LONGEST_TIMEOUT = 3600
 def main(arguments: list[str]) -> int:
     options = parser().parse_args(arguments)
     reply = _Reply(HOSTS[options.host])
+    gc.disable()  # the process is too short for it to pay
     # Whatever else prints must not end up in the answer.
     sys.stdout = sys.stderr
     late = f"no decision within {options.timeout:g} seconds; is the ledger locked or far away?"
@@ -116,7 +118,7 @@ def parser() -> argparse.ArgumentParser:
     add("--run", metavar="ID", help="The run's ID; without it, the host's ID for the session.")
     add("--principal", metavar="NAME", help="On whose behalf the agent acts.")
     add("--state", metavar="DIR", help="Where runs are kept between events.")
-    parser.set_defaults(keep_content=None)
+    add("--keep-content", metavar="DIR", help="Keep each call's input and output in this folder.")
     add("--timeout", metavar="SECONDS", type=_seconds, default=20, help="Deny after this long.")
     parser.add_argument("--observe-only", action="store_true", help="Record, and stop nothing.")
     return parser

@@ -28,6 +28,9 @@ def setup(
     folder: Annotated[
         Path, typer.Option(metavar="DIR", help="Where the key, the ledger and the policy are.")
     ] = Path("~/.counterfoil"),
+    keep_content: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep each call's input and output here.")
+    ] = None,
     observe_only: Annotated[
         bool, typer.Option("--observe-only", help="Record decisions, and stop nothing.")
     ] = False,
@@ -35,6 +38,8 @@ def setup(
     """Guard a coding agent with hooks, or a host's MCP servers with the proxy."""
     own = OwnFiles(folder.expanduser().absolute())
     options = [*own.options(), *(["--observe-only"] if observe_only else [])]
+    if keep_content:
+        options += ["--keep-content", str(keep_content.expanduser().absolute())]
     edits = _edits(host, settings and settings.expanduser().absolute(), None if undo else options)
     changed, missing = [edit for edit in edits if edit.changes], [] if undo else own.missing()
     if not dry_run:

@@ -29,8 +29,8 @@ _REDACTED = (
 
 def answer_to(host: Host, event: Event, options: Namespace) -> Answer:
     """Raises if the event cannot be checked and recorded."""
-    if options.key_file and not options.ledger:
-        raise InputError("--key-file signs receipts, so it needs --ledger")
+    if (options.key_file or options.keep_content) and not options.ledger:
+        raise InputError("--key-file and --keep-content need --ledger")
     config = config_from(options.policy)
     with ExitStack() as stack:
         ledger = None
@@ -39,7 +39,7 @@ def answer_to(host: Host, event: Event, options: Namespace) -> Answer:
             stack.enter_context(ledger)
         run_id, folder = options.run or event.session, options.state or default_state_folder()
         state = stack.enter_context(closing(FileState(folder, run_id)))
-        verifier = CorrectoverIbexVerifier(config, ledger=ledger)
+        verifier = CorrectoverIbexVerifier(config, ledger=ledger, content=options.keep_content)
         session = _Session(host, event, options, verifier, state)
         stages = {"prompt": session.prompt, "before": session.before, "batch": session.batch}
         return stages.get(event.stage, session.after)()

@@ -40,7 +40,9 @@ class JsonFile:
             value = value[step] if type(step) is int else value.get(step, wanted())
             if not isinstance(value, wanted):
                 name = ".".join(map(str, place[:depth]))
-                raise InputError(f"{self._path}: `{name}` is not {_KINDS[wanted]}; nothing was changed")
+                raise InputError(
+                    f"{self._path}: `{name}` is not {_KINDS[wanted]}; nothing was changed"
+                )
         return value
 
     def set(self, *place: Step, to: Any) -> None:
