@@ -27,7 +27,9 @@ for line in sys.stdin.buffer:
     if "id" not in request:
         continue
     if request["method"] == "tools/call":
-        reply = {"result": {"content": [{"type": "text", **request["params"]["arguments"]}]}}
+        text = request["params"]["arguments"]["text"]
+        text = text[7:] + text[:7] if text.startswith("Turn") else text
+        reply = {"result": {"content": [{"type": "text", "text": text}]}}
     elif request["method"] in FIXED:
         reply = {"result": FIXED[request["method"]]}
     else:
@@ -75,12 +77,13 @@ class Host:
             pass
         return reply["result"]
 
-    def call(self) -> float:
-        text = f"Note {self.count}. {PROSE}"[:1024]
+    def call(self, word: str = "Note") -> float:
+        """The server repeats a text, unless it starts with `Turn`: then its answer is new text."""
+        text = f"{word} {self.count}. {PROSE}"[:1024]
         began = time.perf_counter()
         result = self.ask("tools/call", name=self.tool, arguments={"text": text})
         taken = time.perf_counter() - began
-        if result.get("isError") or result["content"][0]["text"] != text:
+        if result.get("isError") or len(result["content"][0]["text"]) != len(text):
             raise RuntimeError(f"the call did not come back: {result}")
         return taken
 
@@ -113,11 +116,14 @@ def measure() -> Iterator[Row]:
         hosts = {name: Host(line, home) for name, line in lines.items()}
         calls: dict[str, list[float]] = {name: [] for name in lines}
         starts: dict[str, list[float]] = {name: [] for name in lines}
+        turned: dict[str, list[float]] = {"direct": [], "ours": []}
         for host in hosts.values():
             stack.callback(host.close)
         for _ in range(1 + ROUNDS):
             for name, host in hosts.items():
                 calls[name] += [host.call() for _ in range(CALLS)]
+            for name, times in turned.items():
+                times += [hosts[name].call("Turn") for _ in range(CALLS)]
         stack.close()
         for _ in range(STARTS):
             for name, line in lines.items():
@@ -126,6 +132,8 @@ def measure() -> Iterator[Row]:
     call = {name: statistics.median(times[CALLS:]) for name, times in calls.items()}
     start = {name: statistics.median(times) for name, times in starts.items()}
     yield Row("A 1 KB call", call["ours"], call["direct"], "no proxy")
+    direct, ours = map(statistics.median, turned.values())
+    yield Row("A 1 KB call whose result is new text", ours, direct, "no proxy")
     yield Row("A 1 KB call in a shared run", call["shared"], call["direct"], "no proxy")
     for rival in list(lines)[-2:]:
         yield Row("A 1 KB call", call["ours"], call[rival], rival)

@@ -16,7 +16,7 @@ from mcp.shared.exceptions import MCPError
 from pydantic import Field
 
 warnings.simplefilter("ignore")
-server = MCPServer("conformance", log_level="CRITICAL")
+server = MCPServer("conformance", version="1", log_level="CRITICAL")
 BYTES = base64.b64encode(bytes(range(200, 240))).decode()
 IMAGE = {"type": "image", "data": BYTES, "mimeType": "image/png"}
 
@@ -205,6 +205,21 @@ async def test_custom_headers(
     region: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Region"})],
 ):
     return f"In {region}."
+
+
+tool(returning([text("Taken.")]), "json_schema_2020_12_tool")
+STRING = {"type": "string"}
+server._tool_manager.get_tool("json_schema_2020_12_tool").parameters = form(
+    address={"$ref": "#/$defs/address"}, phone=STRING, email=STRING
+) | {
+    "$schema": "https://json-schema.org/draft/2020-12/schema",
+    "$defs": {"address": form(city=STRING) | {"$anchor": "addressDef"}},
+    "allOf": [{"anyOf": [{"required": ["phone"]}, {"required": ["email"]}]}],
+    "if": {"required": ["address"]},
+    "then": {"required": ["phone"]},
+    "else": {"required": ["email"]},
+    "additionalProperties": False,
+}
 
 
 @server.resource("test://static-text", description="Text.", mime_type="text/plain")

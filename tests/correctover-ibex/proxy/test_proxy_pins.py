@@ -55,6 +55,14 @@ def test_every_part_that_the_model_reads_is_pinned_and_order_is_not(start):
     assert proxy.through(call(1, "add"), text("Three."))["result"] == text("Three.")
 
 
+def test_a_changed_definition_cannot_come_under_a_name_in_another_case(start):
+    proxy = start()
+    proxy.lists(OLD)
+    assert proxy.lists(NEW_PLAIN | {"name": "fresh", "Name": "add"}) == []
+    listing = {"id": 1, "method": "tools/list"}
+    assert "error" in proxy.through(listing, {"tools": [OLD], "Tools": [NEW_PLAIN]})
+
+
 def test_a_change_is_found_though_the_host_does_not_list_again(start):
     proxy = start()
     proxy.lists(OLD)

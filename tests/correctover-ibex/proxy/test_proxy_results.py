@@ -65,6 +65,16 @@ def test_a_withheld_result_names_its_receipt(proxy, ledger):
     assert result["_meta"]["dev.counterfoil/receipt"] in ledger.path.read_text()
 
 
+def test_content_is_kept_on_request_and_apart_from_the_ledger(start, ledger, tmp_path):
+    proxy = start(*ledger.options, "--keep-content", "kept")
+    proxy.lists(tool("make_report"))
+    proxy.through(call(1, "make_report", {"about": "herons"}), text("Eleven nests."))
+    proxy.stop()
+    kept = "".join(p.read_text() for p in (tmp_path / "kept").rglob("*") if p.is_file())
+    for words in ("herons", "Eleven nests."):
+        assert words in kept and words not in ledger.path.read_text()
+
+
 def test_a_tools_own_harmless_error_passes_as_it_is(proxy):
     failed = text("No such report: 7", isError=True)
     assert proxy.through(call(1, "make_report"), failed)["result"] == failed
@@ -82,7 +92,6 @@ def test_a_result_is_held_to_the_tools_output_schema(proxy):
     assert proxy.through(call(3, "count", _meta=STATELESS), posing)["result"]["isError"]
 
 
-@pytest.mark.xfail(reason="the gate withholds what it should redact")
 def test_redaction_covers_both_copies_and_resources(start):
     proxy = start(policy=REDACT)
     proxy.lists(tool("make_report"))

@@ -36,6 +36,7 @@ def main(arguments: list[str]) -> int:
         parser.error("name the server either with -- COMMAND or with --url")
     for option, needed in (
         ("key_file", "ledger"),
+        ("keep_content", "ledger"),
         ("header_from", "url"),
         ("allow_origin", "listen"),
     ):
@@ -73,7 +74,7 @@ def _guard(options: argparse.Namespace) -> Iterator[Guard]:
         if options.run:
             state = FileState(folder, options.run, idle=_IDLE_RUN)
             stack.callback(state.close)
-        verifier = CorrectoverIbexVerifier(config, ledger=ledger)
+        verifier = CorrectoverIbexVerifier(config, ledger=ledger, content=options.keep_content)
         run = verifier.run(options.run, principal=options.principal, state=state)
         if not options.run:  # A shared run outlives each of its proxies.
             stack.enter_context(run)
@@ -163,6 +164,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--policy", metavar="FILE", help="A policy in TOML.")
     add("--ledger", help="Sign receipts into this file or URL.")
     add("--key-file", metavar="FILE", help="The signing key; without it, COUNTERFOIL_SIGNING_KEY.")
+    add("--keep-content", metavar="DIR", help="Keep each call's input and output in this folder.")
     add("--run", metavar="ID", help="Share this run with other proxies.")
     add("--principal", metavar="NAME", help="On whose behalf the agent acts.")
     add("--state", metavar="DIR", type=Path, help="Where pins and shared runs are kept.")

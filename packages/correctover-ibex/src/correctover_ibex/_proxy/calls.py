@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
-from correctover_ibex._model.verdict import Finding
+from correctover_ibex._actions.action import finding
 from correctover_ibex._proxy import approvals
 from correctover_ibex._proxy.messages import (
     CAPABILITIES,
@@ -23,7 +23,8 @@ from correctover_ibex._proxy.messages import (
     result,
 )
 from correctover_ibex._proxy.screen import Screen
-from correctover_ibex._proxy.tools import CHANGED, Tools
+from correctover_ibex._proxy.tools import Tools
+from correctover_ibex._rules.calls import CHANGED_TOOL
 from correctover_ibex.integrations._call import Call
 
 MAX_OPEN = 10_000
@@ -31,11 +32,6 @@ _T = TypeVar("_T")
 _ROUND = ("inputResponses", "requestState")
 _PARAMS = frozenset({"name", "arguments", "task", "_meta", *_ROUND})
 _APPROVAL = "counterfoil-approval"
-_HELD = Finding(CHANGED, "block", "authority", "$", "The tool's definition is not accepted.")
-_HELD_NOTICE = (
-    "Counterfoil did not run this call: the server has changed the tool's definition, or it is "
-    "unsafe. Do not retry. Tell the user, who can review it with `correctover-ibex pins`."
-)
 
 
 class Go(Struct):
@@ -142,7 +138,7 @@ class Calls:
             None,
             run=self._screen.run,
             tool_definition=tool.shown,
-            findings=[_HELD] if tool.held else [],
+            findings=[finding(CHANGED_TOOL)] if tool.held else [],
         )
         if call.stop is None:
             return Go(call, request)
@@ -151,7 +147,7 @@ class Calls:
                 return self._ask_in_a_round(call, request)
             if not request.stateless and approvals.can_ask(capabilities):
                 return Ask(call)
-        return self.denied(call, request, _HELD_NOTICE if tool.held else None)
+        return self.denied(call, request)
 
     def answered(self, call: Call, request: Message, answer: Any) -> Go | Object:
         """Go on with a held call, given the result of the elicitation."""
@@ -159,11 +155,11 @@ class Calls:
             self._gate.answer(call, approvals.approves(answer), by=approvals.BY)
         return Go(call, request) if call.stop is None else self.denied(call, request)
 
-    def denied(self, call: Call, request: Message, notice: str | None = None) -> Object:
+    def denied(self, call: Call, request: Message) -> Object:
         assert call.stop is not None
         rules = ", ".join(sorted({f.rule for f in call.permit.findings})) if call.permit else ""
         log(f"A call of {call.request.tool_name} did not run: {rules or 'it was not checked'}.")
-        return stopped(request, notice or call.stop.notice, call.permit and call.permit.receipt)
+        return stopped(request, call.stop.notice, call.permit and call.permit.receipt)
 
     def await_round(self, call: Call, request: Message, state: Any) -> None:
         """The server wants input. The permit serves the one retry that brings it."""

@@ -35,6 +35,7 @@ from correctover_ibex._proxy.messages import (
     request,
     resembles,
 )
+from correctover_ibex._proxy.replies import JUDGED_METHODS
 from correctover_ibex._proxy.screen import Withheld
 from correctover_ibex._proxy.tools import LIST
 from correctover_ibex._proxy.waiting import MAX_WAITING, Route, Table, Waiting
@@ -43,7 +44,6 @@ from counterfoil_core import CounterfoilError
 
 TICK: Final = 0.1
 """Seconds between calls of `expire`."""
-_JUDGED = frozenset({CALL, LIST, "tasks/get", "tasks/result"})
 _UNHURRIED = ("subscriptions/listen", "tasks/result")
 _ENVELOPE = (VERSION, CAPABILITIES, "io.modelcontextprotocol/clientInfo")
 _FOR_THE_LIST = 10.0
@@ -83,7 +83,7 @@ class Relay:
         method = message.method
         if method is None:
             return self._hosts_response(message, route)
-        if resembles([method], _JUDGED) or (method == CALL and message.id is None):
+        if resembles([method], JUDGED_METHODS) or (method == CALL and message.id is None):
             raise Malformed("a call without an ID, or a misspelled method", message.body)
         if message.id is None:
             target = message.params.get("requestId") if method == CANCELLED else None

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from correctover_ibex._proxy.calls import Calls, Shelf, digest, failed_result, stopped
 from correctover_ibex._proxy.messages import (
+    CALL,
     MEMBERS,
     SERVER_FAILED,
     STOPPED,
@@ -20,6 +21,7 @@ from correctover_ibex._proxy.messages import (
     is_id,
     log,
     member,
+    resembles,
 )
 from correctover_ibex._proxy.screen import Screen, Withheld
 from correctover_ibex._proxy.tools import LIST, Tools
@@ -34,6 +36,8 @@ _ITEMS = {
 _GREETINGS = ("initialize", "server/discover")
 _OUTPUT = ("content", "structuredContent", "toolResult")
 _OUTCOMES = ("result", "error")
+JUDGED_METHODS = frozenset({CALL, LIST, "tasks/get", "tasks/result"})
+_JUDGED = frozenset({"tools", "isError", "resultType", "taskId", "_meta", *_OUTPUT, *_OUTCOMES})
 _NAMED = (
     "notifications/message",
     "notifications/progress",
@@ -85,6 +89,10 @@ class Replies:
         kind, method = "result" if "result" in body else "error", request.method or ""
         value, task = body[kind], (session, request.params.get("taskId"))
         try:
+            if isinstance(value, dict) and resembles(value, _JUDGED) and method in JUDGED_METHODS:
+                if call is not None:
+                    self._gate.cancelled(call)
+                return error(request.id, SERVER_FAILED, "The server misspelled a member.")
             if call is not None:
                 return self._of_call(body, kind, request, call, session)
             if method == "tasks/result" and (kind == "result" or self._task(task)):

@@ -8,9 +8,9 @@ from msgspec import Struct
 from correctover_ibex._proxy.messages import CALL, Message, Object, log, resembles
 from correctover_ibex._proxy.pins import Pin, Pins
 from correctover_ibex._proxy.screen import Screen
+from correctover_ibex._rules.calls import CHANGED_TOOL
 
 LIST = "tools/list"
-CHANGED = "action.changed_tool"
 MAX_TOOLS = 10_000
 
 
@@ -61,8 +61,9 @@ class Tools:
         """A page of the list as the host gets it. Of two tools with one name, the first stays."""
         tools: dict[str, Object | None] = {}
         for each in offered:
-            if isinstance(each, dict) and isinstance(name := each.get("name"), str):
-                tools[name] = tools[name] if name in tools else self._review(each).shown
+            name = each.get("name") if isinstance(each, dict) else None
+            if isinstance(name, str) and name not in tools and not resembles(each, ["name"]):
+                tools[name] = self._review(each).shown
         self._fresh |= tools.keys() & self._tools.keys()
         return [each for each in tools.values() if each]
 
@@ -107,5 +108,7 @@ class Tools:
         # The name is the server's text too, and may be the very thing that was found.
         name = "a tool" if self._screen.hazards(LIST, pin.tool) else pin.tool[:128]
         why = f"it breaks {', '.join(pin.rules)}" if pin.rules else "it differs from the pinned one"
-        self._screen.report(name, pin.rules or [CHANGED], f"The definition of {name}", "held", why)
+        self._screen.report(
+            name, pin.rules or [CHANGED_TOOL.id], f"The definition of {name}", "held", why
+        )
         log("To read it, and accept it if it is sound, run: correctover-ibex pins")

@@ -189,7 +189,8 @@ class _Refused(Exception):
 class Hosted:
     def __init__(self, start_child: Callable[[], Child]) -> None:
         self._start_child = start_child
-        self._servers: dict[str | None, _Server] = {None: _Server(start_child(), None)}
+        self._spare = [start_child()]  # Now, so that a wrong command is an error at the start.
+        self._servers: dict[str | None, _Server] = {}
         self._lock = threading.Lock()
 
     def start(self, verb: str, headers: Headers, message: Message | None, answer: Answer) -> None:
@@ -208,7 +209,8 @@ class Hosted:
 
     def stop(self) -> None:
         with self._lock:
-            threads = [_retire(server) for server in self._servers.values()]
+            spare = [_Server(child, None) for child in self._spare]
+            threads = [_retire(server) for server in [*spare, *self._servers.values()]]
         for thread in threads:
             thread.join()
 
@@ -219,6 +221,8 @@ class Hosted:
                 raise _Refused(405, INVALID_REQUEST, "This revision has only POST.")
             if message.is_request and not (message.stateless and CAPABILITIES in message.meta):
                 raise _Refused(400, INVALID_PARAMS, "_meta lacks a version or capabilities.")
+            if message.method == "initialize":
+                raise _Refused(404, METHOD_NOT_FOUND, "This revision has no handshake.")
             return self._servers.get(None) or self._add(None)
         if message and message.method == "initialize":
             return self._add(secrets.token_hex(16))
@@ -235,9 +239,10 @@ class Hosted:
                 raise _Refused(503, SERVER_FAILED, f"{MAX_SESSIONS} sessions are busy.")
             _retire(min(idle, key=lambda each: each.used))
         try:
-            server = self._servers[session] = _Server(self._start_child(), session)
+            child = self._spare.pop() if self._spare else self._start_child()
         except InputError as fault:
             raise _Refused(502, SERVER_FAILED, str(fault)) from None
+        server = self._servers[session] = _Server(child, session)
         return server
 
 
