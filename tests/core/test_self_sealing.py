@@ -186,6 +186,19 @@ def test_the_next_writer_does_not_seal_over_a_cut(path, checkpoint):
     assert faults(path)
 
 
+def test_an_edited_last_record_wins_no_checkpoint_for_a_cut_to_hide_under(path):
+    with Ledger(path, KEY) as live:
+        live.append(entry())
+    seal(path, 1)
+    beside(path).unlink()
+    first, last = lines_of(path)
+    path.write_bytes(first + last.replace(b'"sealed":true,', b""))
+    for ledger in live, Ledger(path, KEY):
+        with pytest.raises(LedgerError, match="last record was changed"):
+            ledger.append(entry())
+    assert not beside(path).exists()
+
+
 def test_a_lost_checkpoint_is_replaced_only_on_request(path):
     seal(path, 2)
     fill(path, 1)

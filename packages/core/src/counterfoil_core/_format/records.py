@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from .._errors import EvidenceError
-from .._keys.public import Pinned
+from .._keys.public import Keys, Pinned, pin
 from ..merkle import leaf_hash
 from .canonical import bytes_id
 from .lines import parse_line, trimmed
@@ -58,6 +58,12 @@ def examine(raw: bytes, keys: Pinned | None) -> Record | Damaged | None:
         leaf_hash(canonical),
         fault,
     )
+
+
+def is_signed(raw: bytes, keys: Keys) -> bool:
+    """Whether a line is a record that one of `keys` signed."""
+    record = examine(raw, pin(keys))
+    return isinstance(record, Record) and not record.fault
 
 
 def members(raw: bytes) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from .._errors import EvidenceError, LedgerError
 from .._format.checkpoint import Checkpoint
 from .._format.entries import Entry, Receipt
 from .._format.leaves import Leaf, leaves
-from .._format.records import Record, examine
+from .._format.records import Record, examine, is_signed
 from .._format.shape import Link
 from .._format.signatures import sign_entries
 from .._keys.public import PublicKey
@@ -114,7 +114,7 @@ class Appender:
         if (written := self._written) and writer.ends_with(written.position, written.line):
             if self._checked == written.next.id:
                 return written.next
-            tail = Tail(self._public, written.next)
+            tail = Tail(written.line, self._public, written.next)
         else:
             tail = read_tail(writer, self._store.location)
             if written and _was_cut(writer, written, tail.link):
@@ -124,7 +124,7 @@ class Appender:
                 )
             if tail.key not in (None, self._public, *map(str, old_keys)):
                 raise self._refusal(f"it is signed with another key, {tail.key!a:.45}; {_REKEY}")
-        if self._checked == tail.link.id:
+        if self._checked == tail.link.id and tail.link.sealed == self._self_sealing:
             return tail.link
         link = self._held_against_checkpoint(writer, tail, old_keys, allow_unsealed)
         self._checked = None if allow_unsealed else link.id
@@ -133,13 +133,17 @@ class Appender:
     def _held_against_checkpoint(
         self, writer: Writer, tail: Tail, old_keys: Collection[PublicKey], allow_unsealed: bool
     ) -> Link:
-        link = tail.link
+        link, keys = tail.link, [self._key.public_key, *old_keys]
         if (note := writer.checkpoint()) is None:
             if link.sealed and not (allow_unsealed or self._restored_first(writer, link)):
                 raise self._refusal(
                     "it seals itself and its checkpoint is gone, so its end may have been cut "
                     f"off; {_RESTORE}"
                 )
+            # A forged last record could deny that the ledger seals itself, and so win a
+            # checkpoint of no records, under which any cut would verify.
+            if link.seq and not is_signed(tail.line, keys):
+                raise self._refusal("its last record was changed after it was signed")
             return link if link.seq else replace(link, follows=_sealed_ledger(writer.left_behind))
         try:
             checkpoint = Checkpoint.parse(note)
@@ -156,9 +160,9 @@ class Appender:
                 f"it had {checkpoint.size:,} records when last sealed and has {count:,} now; "
                 "restore them or, if the ledger was rotated, move its checkpoint too"
             )
-        if tail.key is None:
+        if not link.seq:
             try:
-                checkpoint.verify([self._key.public_key, *old_keys])
+                checkpoint.verify(keys)
             except EvidenceError:
                 raise self._refusal(f"its checkpoint is by another key; {_REKEY}") from None
         return replace(link, id=checkpoint.ledger_id)

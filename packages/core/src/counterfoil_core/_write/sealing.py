@@ -13,9 +13,10 @@ from .._errors import EvidenceError, InputError
 from .._format.checkpoint import Checkpoint
 from .._format.leaves import Leaf, leaves
 from .._format.lines import UNREADABLE
-from .._format.records import Damaged, Record, examine
+from .._format.records import Damaged, is_signed
+from .._format.shape import Link
 from .._format.witnessed import with_checkpoint, witnessed_checkpoints
-from .._keys.public import PublicKey, pin
+from .._keys.public import PublicKey
 from .._keys.signer import Signer
 from .._stores.protocol import Lockable, Reader, Writer
 from ..merkle import Tree
@@ -24,7 +25,7 @@ from .marks import Mark, encode_marks, mark_before, read_marks
 # Python hands over to a waiting thread only every 5 ms, and an append waits several times.
 _RECORDS_BETWEEN_PAUSES = 64
 
-Check = Callable[[Writer], object]
+Check = Callable[[Writer], Link]
 
 
 @dataclass
@@ -41,7 +42,7 @@ class _Scan:
 def seal(store: Lockable, key: Signer, check: Check, old_keys: Collection[PublicKey]) -> Checkpoint:
     """Save a checkpoint of at least the records that are there now. Raises `EvidenceError`.
 
-    `check` runs under the lock, and raises if the ledger must not be sealed.
+    `check` runs under the lock, and gives the next link or raises if the ledger must not be sealed.
     """
     goal = None
     while True:
@@ -81,9 +82,8 @@ def _save(
     writer: Writer,
 ) -> bool:
     """Says False if the ledger or its checkpoint is no longer the one that was read."""
-    check(writer)
-    newest = scan.newest
-    if writer.checkpoint() != note:
+    link, newest = check(writer), scan.newest
+    if writer.checkpoint() != note or (link.seq and link.id != checkpoint.ledger_id):
         return False
     if newest and not writer.holds(newest.position, newest.line.removesuffix(b"\n")):
         return False
@@ -142,10 +142,8 @@ def _vouched_id(scan: _Scan, last: Checkpoint | None, own_keys: list[PublicKey])
     vouches for the keys that signed them.
     """
     newest, keys = scan.newest, list(own_keys)
-    if newest:
-        record = examine(newest.line, pin(own_keys))
-        if not isinstance(record, Record) or record.fault:
-            raise _damaged("its last record was changed, or is signed with another key")
+    if newest and not is_signed(newest.line, own_keys):
+        raise _damaged("its last record was changed, or is signed with another key")
     for text in scan.keys:
         with suppress(InputError):
             keys.append(PublicKey.parse(text))

@@ -18,8 +18,9 @@ _ENDINGS = ("", '"', 'n"', '0000"', "0", "rue", "ue", "e", "alse", "lse", "se", 
 
 
 class Tail(NamedTuple):
-    """`key` signed the last record, if there is one. `link` is for the next."""
+    """The last record's line and the key that it names, if there is one, and the next link."""
 
+    line: bytes
     key: str | None
     link: Link
 
@@ -27,11 +28,11 @@ class Tail(NamedTuple):
 def read_tail(store: Writer, location: str) -> Tail:
     """With no chain yet, the link has a new ledger ID."""
     damaged: list[tuple[bytes, Damaged]] = []
-    record = None
+    record, line = None, b""
     for raw in store.backwards():
         seen = examine(raw, None)
         if isinstance(seen, Record):
-            record = seen
+            record, line = seen, raw
             break
         if seen:
             damaged.insert(0, (raw, seen))
@@ -43,7 +44,7 @@ def read_tail(store: Writer, location: str) -> Tail:
             raise _not_a_ledger(location, remnant)
     link = record.link.after(record.digest) if record and record.link else _first(store, location)
     torn = tuple(remnant.digest for _, remnant in damaged)
-    return Tail(record.key if record else None, replace(link, torn=torn))
+    return Tail(line, record.key if record else None, replace(link, torn=torn))
 
 
 def _is_cut_short(raw: bytes) -> bool:
