@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from counterfoil_core import SigningKey, verify_ledger
-from shield_server import KEY, TEXT, Reply
+from shield_server import KEY, TEXT, Reply, hosted
 
 LOCAL = ["--source", "report.txt", "--model", "none"]
 
@@ -53,6 +53,12 @@ def test_a_key_in_the_environment_means_hosted_shield(check, shield, monkeypatch
     shield.script(Reply({}, 401))
     done = check(text=TEXT)
     assert (done.returncode, "HTTP 401" in done.stderr) == (2, True)
+
+
+def test_a_retry_leaves_the_json_whole(check, shield, monkeypatch):
+    monkeypatch.setenv("VEROQ_API_KEY", KEY)
+    shield.script(Reply({}, 503), hosted(0.9, "supported"))
+    assert json.loads(check("--json", text=TEXT).stdout)["passed"]
 
 
 def test_control_codes_do_not_reach_the_terminal(check):

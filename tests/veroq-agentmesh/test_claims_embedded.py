@@ -166,7 +166,7 @@ def test_what_the_sources_do_not_plainly_state_never_passes(source, claim):
         ("| Item | 2023 | 2024 |\n|---|---|---|\n| Sales | $1B | $2B |", "Sales were $2B in 2024."),
         ("\ufeffThe board\r\napproved the\r\nmerger.\r\n", "The board approved the merger."),
         ("Выручка выросла. Прибыль упала.", "Прибыль упала."),
-        ("Cats purr. Dogs bark.", "*Cats* purr.[^1] Dogs bark [12]. Would you like more details?"),
+        ("Cats purr. Dogs bark.", "*Cats* purr.[^1] Dogs bark [1]. Would you like more details?"),
         ("# Why can't I pay?\n\nCats purr.", "Cats purr."),
         ("# Fees\n\nCards cost $5.\n\n# Post\n\nParcels are free.", "# Fees\n\nParcels are free."),
         ("Cats purr [3].", "Cats purr [3]."),

@@ -76,7 +76,13 @@ def test_nor_can_it_pass_what_the_source_does_not_assert(source, claim):
 
 @pytest.mark.parametrize(
     ("claim", "passed"),
-    [("Acme is a business.", True), ("Acme is no business.", False), ("Acme lost $2.1B.", False)],
+    [
+        ("Acme does business abroad.", True),
+        ("Acme is no business.", False),
+        ("Acme lost $2.1B.", False),
+        ("Acme does business in Peru.", False),
+        ("Acme is a charity.", False),
+    ],
 )
 def test_a_low_score_is_enough_only_for_a_paraphrase_that_raises_no_doubt(claim, passed):
     source = "Acme is a firm. Takings were $2.1B."

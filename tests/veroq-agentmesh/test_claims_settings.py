@@ -78,7 +78,7 @@ def test_an_unusable_address_is_refused(shield, form):
 
 
 @pytest.mark.parametrize(
-    ("text", "sources"), [(None, ["a"]), (b"a", ["a"]), ("a", [b"a"]), ("a", {"name": "a"})]
+    ("text", "sources"), [(None, ["a"]), (b"a", ["a"]), ("a", [b"a"]), ("a", {"name": 1})]
 )
 def test_text_and_sources_must_be_strings(text, sources):
     with pytest.raises(InputError, match="string"):

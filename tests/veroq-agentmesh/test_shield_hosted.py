@@ -2,6 +2,7 @@
 
 import gzip
 import logging
+import re
 import socket
 import time
 from email.utils import formatdate
@@ -257,6 +258,24 @@ def test_a_shield_function_is_held_to_the_same_rules():
     assert "[key] was refused" in evaluator.evaluate("Crash on this long text").error
 
 
-def test_the_report_says_when_a_piece_of_the_text_gave_no_claim(online, shield):
+def test_a_piece_of_the_text_in_which_shield_finds_no_claim_fails_it(online, shield):
     shield.script(GOOD, hosted(0))
-    assert "unchecked" in online.evaluate("Cats purr. " * 1500).notes[0]
+    report = online.evaluate("Cats purr. " * 1500)
+    assert (report.passed, "unchecked" in report.notes[0]) == (False, True)
+
+
+@pytest.mark.parametrize("false", [0, 20])
+def test_claims_past_the_services_limit_are_checked_too(online, shield, false):
+    def first_five(call):
+        found = re.findall("true|false", call.body["text"])[:5]
+        return hosted(0.95, *("supported" if f == "true" else "contradicted" for f in found))
+
+    shield.script(first_five)
+    report = online.evaluate("This one is true. " * 5 + "This one is false. " * false)
+    assert (report.claims_supported, report.claims_contradicted) == (5, false)
+    assert (report.passed, report.claims_truncated) == (not false, False)
+
+
+def test_one_sentence_that_fills_the_limit_does_not_pass(online, shield):
+    shield.script(hosted(0.95, *["supported"] * 5))
+    assert "could not be checked" in online.evaluate(TEXT).reason

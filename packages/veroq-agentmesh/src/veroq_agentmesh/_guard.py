@@ -8,6 +8,7 @@ from typing import Any
 
 from counterfoil_core import InputError
 from veroq_agentmesh._reports.scoring import scaled
+from veroq_agentmesh._requests import Sources
 from veroq_agentmesh._settings import TOP_TRUST, GuardSettings, validated
 from veroq_agentmesh._threads import in_thread
 from veroq_agentmesh.evaluator import ShieldEvaluator
@@ -69,7 +70,8 @@ class ShieldActionGuard:
         output_text: str,
         source: str | None = None,
         *,
-        sources: Iterable[str] | None = None,
+        sources: Sources | None = None,
+        question: str | None = None,
         run_id: str | None = None,
     ) -> GuardResult:
         """Allow only if `output_text` passes, and trust times its score reaches the threshold.
@@ -81,7 +83,13 @@ class ShieldActionGuard:
             return self._decide(*request, objection, 0)
         try:
             report = self._evaluator.evaluate(
-                output_text, agent_did, action, source, sources=sources, run_id=run_id
+                output_text,
+                agent_did,
+                action,
+                source,
+                sources=sources,
+                question=question,
+                run_id=run_id,
             )
         except InputError as error:
             return self._decide(*request, f"the output could not be verified: {error}", 0)
@@ -101,13 +109,18 @@ class ShieldActionGuard:
         output_text: str,
         source: str | None = None,
         *,
-        sources: Iterable[str] | None = None,
+        sources: Sources | None = None,
+        question: str | None = None,
         run_id: str | None = None,
     ) -> GuardResult:
         """`check_with_verification`, without blocking the event loop."""
         request = (agent_did, agent_trust_score, action, output_text, source)
         return await in_thread(
-            self.check_with_verification, *request, sources=sources, run_id=run_id
+            self.check_with_verification,
+            *request,
+            sources=sources,
+            question=question,
+            run_id=run_id,
         )
 
     def get_log(self) -> list[GuardResult]:

@@ -6,10 +6,12 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta
 
-from counterfoil_core import InputError, Ledger
+import counterfoil_core
+from counterfoil_core import InputError
+from veroq_agentmesh._backends.embedded.entailment import DEFAULT_MODEL
 
 TOP_TRUST = 1000
-_BACKENDS = ("embedded", "hosted", "self-hosted")
+_BACKENDS = ("embedded", "judge", "hosted", "self-hosted")
 _Trust = Annotated[int, Meta(ge=0, le=TOP_TRUST)] | Annotated[float, Meta(ge=0, le=TOP_TRUST)]
 
 
@@ -30,7 +32,7 @@ class EvaluatorSettings(msgspec.Struct, frozen=True):
     mode: Literal["groundedness", "factual", "both"] | None
     timeout: Annotated[float, Meta(gt=0, le=3600)]
     retries: Annotated[int, Meta(ge=0, le=10)]
-    ledger: Ledger | None
+    ledger: Any
     store_claims: bool
 
     def __post_init__(self) -> None:
@@ -42,11 +44,16 @@ class EvaluatorSettings(msgspec.Struct, frozen=True):
             "model must be a name, a folder, None, or have a name, judge and related": not (
                 isinstance(model, str | os.PathLike | None) or _offers(model, "judge", "related")
             ),
+            "ledger must be a Ledger, such as Ledger(path, key)": not (
+                self.ledger is None or isinstance(self.ledger, counterfoil_core.Ledger)
+            ),
             "shield_fn must be a function": not (
                 self.shield_fn is None or callable(self.shield_fn)
             ),
             "give backend or shield_fn, not both": not (backend is None or self.shield_fn is None),
             "accuracy_threshold must be from 0 to 1": not 0 <= (self.accuracy_threshold or 0) <= 1,
+            "the judge needs base_url, and as model the name that it has there": backend == "judge"
+            and not (self.base_url and isinstance(model, str) and model not in ("", DEFAULT_MODEL)),
             "mode is for the self-hosted back end": self.mode is not None and not self_hosted,
             "max_claims over 10 is for the self-hosted back end": (
                 self.max_claims > 10 and not self_hosted

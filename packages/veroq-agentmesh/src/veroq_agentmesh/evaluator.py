@@ -3,29 +3,30 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self, get_args
+from typing import TYPE_CHECKING, Self, get_args
 
-from counterfoil_core import InputError, Ledger
+from counterfoil_core import InputError
 from veroq_agentmesh._backends.embedded.entailment import DEFAULT_MODEL, Entailment
 from veroq_agentmesh._backends.protocol import Backend, CheckError, Findings, Request, Verdict
 from veroq_agentmesh._backends.selection import Backends
-from veroq_agentmesh._reports.receipts import name_receipts, sign_receipts
-from veroq_agentmesh._reports.report import ShieldAuditEntry, ShieldContentReport
+from veroq_agentmesh._reports.report import ShieldAuditEntry, ShieldContentReport, name_receipts
 from veroq_agentmesh._reports.scoring import DEFAULT_THRESHOLD, PassMark, quality_scores
+from veroq_agentmesh._requests import Sources, refuse_unusable, request_for
 from veroq_agentmesh._settings import EvaluatorSettings, validated
 from veroq_agentmesh._threads import in_thread
 
+if TYPE_CHECKING:
+    from counterfoil_core import Ledger
+
 __all__ = ["ShieldEvaluator"]
 
-_LONGEST_TEXT = 500_000
-_LONGEST_SOURCES = 20_000_000
-_TRUNCATED = "the claim limit was reached, so some claims may be unchecked; see max_claims"
+_TRUNCATED = "some claims may be unchecked; for a sentence with many, raise max_claims"
 
 
 class ShieldEvaluator:
-    """Checks claims against your sources on this machine, or through Shield.
+    """Checks claims against your sources, here or with your own judge, or through Shield.
 
     A check that cannot run gives a failed report. Only unusable arguments (`InputError`) and a
     ledger that cannot be written (`LedgerError`) raise. An evaluator may be shared by threads.
@@ -48,7 +49,7 @@ class ShieldEvaluator:
         mode: str | None = None,
         timeout: float = 60.0,
         retries: int = 2,
-        ledger: Ledger | None = None,
+        ledger: "Ledger | None" = None,
         store_claims: bool = False,
     ) -> None:
         self._settings = validated(
@@ -79,22 +80,19 @@ class ShieldEvaluator:
         content_id: str = "",
         source: str | None = None,
         *,
-        sources: Iterable[str] | None = None,
+        sources: Sources | None = None,
+        question: str | None = None,
         run_id: str | None = None,
     ) -> ShieldContentReport:
         """Check `text`, against the documents in `sources` if there are any.
 
-        `source` is the name of the model that wrote the text. Receipts name the run `run_id`.
+        `sources` is a list of texts, or a mapping from their names. `question` is what the text
+        answers, and `source` the name of the model that wrote it. Receipts name the run `run_id`.
         """
-        if not isinstance(text, str):
-            raise InputError(f"text must be a string, not {type(text).__name__}")
-        if not isinstance(source, str | None):
-            # One letter from `sources`: the documents would go to Shield as a model's name.
-            raise InputError("source is the name of a model; give documents as sources=[...]")
         if not (run_id is None or (isinstance(run_id, str) and run_id)):
             raise InputError("run_id must be a string that is not empty")
         started = time.perf_counter()
-        request = Request(text, _documents(sources), source)
+        request = request_for(text, sources, source, question)
         backend = self._backends.select(has_sources=sources is not None)
         findings, error = self._check(backend, request)
         report = self._report(request, findings, error)
@@ -105,9 +103,10 @@ class ShieldEvaluator:
         if self._settings.ledger is None:
             name_receipts(report)
         else:
-            used = request.sources or ()
+            from veroq_agentmesh._reports.receipts import sign_receipts
+
             sign_receipts(
-                report, self._settings.ledger, used, store_claims=self._settings.store_claims
+                report, self._settings.ledger, request, store_claims=self._settings.store_claims
             )
         return report
 
@@ -116,11 +115,14 @@ class ShieldEvaluator:
         text: str,
         source: str | None = None,
         *,
-        sources: Iterable[str] | None = None,
+        sources: Sources | None = None,
+        question: str | None = None,
         run_id: str | None = None,
     ) -> dict[str, float]:
         """The scores of `text` by `ContentDimension` value. All are 0 if the check cannot run."""
-        return self.evaluate(text, source=source, sources=sources, run_id=run_id).scores
+        return self.evaluate(
+            text, source=source, sources=sources, question=question, run_id=run_id
+        ).scores
 
     def evaluate_many(
         self,
@@ -128,7 +130,8 @@ class ShieldEvaluator:
         agent_id: str = "",
         source: str | None = None,
         *,
-        sources: Iterable[str] | None = None,
+        sources: Sources | None = None,
+        question: str | None = None,
         run_id: str | None = None,
         concurrency: int = 8,
     ) -> list[ShieldContentReport]:
@@ -137,10 +140,12 @@ class ShieldEvaluator:
             raise InputError("texts must be a list of strings; for one text, call evaluate")
         if not (isinstance(concurrency, int) and 1 <= concurrency <= 100):
             raise InputError("concurrency must be a whole number from 1 to 100")
-        documents = _documents(sources)
+        documents = list(sources) if isinstance(sources, Iterator) else sources
 
         def evaluate(text: str) -> ShieldContentReport:
-            return self.evaluate(text, agent_id, source=source, sources=documents, run_id=run_id)
+            return self.evaluate(
+                text, agent_id, source=source, sources=documents, question=question, run_id=run_id
+            )
 
         with ThreadPoolExecutor(concurrency) as pool:
             return list(pool.map(evaluate, texts))
@@ -152,12 +157,20 @@ class ShieldEvaluator:
         content_id: str = "",
         source: str | None = None,
         *,
-        sources: Iterable[str] | None = None,
+        sources: Sources | None = None,
+        question: str | None = None,
         run_id: str | None = None,
     ) -> ShieldContentReport:
         """`evaluate`, without blocking the event loop."""
         return await in_thread(
-            self.evaluate, text, agent_id, content_id, source, sources=sources, run_id=run_id
+            self.evaluate,
+            text,
+            agent_id,
+            content_id,
+            source,
+            sources=sources,
+            question=question,
+            run_id=run_id,
         )
 
     async def aevaluate_many(
@@ -166,7 +179,8 @@ class ShieldEvaluator:
         agent_id: str = "",
         source: str | None = None,
         *,
-        sources: Iterable[str] | None = None,
+        sources: Sources | None = None,
+        question: str | None = None,
         run_id: str | None = None,
         concurrency: int = 8,
     ) -> list[ShieldContentReport]:
@@ -177,6 +191,7 @@ class ShieldEvaluator:
             agent_id,
             source,
             sources=sources,
+            question=question,
             run_id=run_id,
             concurrency=concurrency,
         )
@@ -193,7 +208,7 @@ class ShieldEvaluator:
 
     def _check(self, backend: Backend, request: Request) -> tuple[Findings, str]:
         try:
-            _refuse_unusable(request)
+            refuse_unusable(request)
             findings = backend.check(request) if request.text.strip() else Findings([])
             _refuse_nonsense(findings)
             return findings, ""
@@ -225,10 +240,14 @@ class ShieldEvaluator:
                     correction=claim.correction,
                     evidence=claim.evidence,
                     service_receipt_id=claim.receipt_id,
+                    reason=claim.reason,
+                    start=claim.start,
+                    end=claim.end,
                 )
                 for claim in findings.claims
             ],
-            claims_extracted=len(findings.claims),
+            claims_extracted=len(findings.claims) - count["abstained"],
+            claims_abstained=count["abstained"],
             claims_supported=count["supported"],
             claims_contradicted=count["contradicted"],
             claims_unverifiable=count["unverifiable"],
@@ -239,32 +258,9 @@ class ShieldEvaluator:
         )
 
 
-def _documents(sources: Iterable[str] | None) -> tuple[str, ...] | None:
-    if sources is None:
-        return None
-    # Iterating a mapping would take its keys for the documents.
-    listed = isinstance(sources, Iterable) and not isinstance(sources, str | dict)
-    documents = tuple(sources) if listed else (sources,)
-    texts = tuple(document for document in documents if isinstance(document, str))
-    if len(texts) < len(documents):
-        raise InputError("sources must be a list of strings, each the text of a document")
-    return texts
-
-
 def _refuse_nonsense(findings: Findings) -> None:
     if any(claim.verdict not in get_args(Verdict) for claim in findings.claims):
         raise CheckError("the back end gave an unknown verdict")
     shares = [findings.score or 0, *(claim.confidence for claim in findings.claims)]
     if not all(0 <= share <= 1 for share in shares):
         raise CheckError("the back end gave a score or a confidence outside 0 to 1")
-
-
-def _refuse_unusable(request: Request) -> None:
-    if len(request.text) > _LONGEST_TEXT:
-        raise CheckError(f"the text is over the limit of {_LONGEST_TEXT:,} characters")
-    if request.sources is None:
-        return
-    if sum(map(len, request.sources)) > _LONGEST_SOURCES:
-        raise CheckError(f"the sources are over the limit of {_LONGEST_SOURCES:,} characters")
-    if not any(map(str.strip, request.sources)):
-        raise CheckError("the sources are empty, so there is nothing to check against")

@@ -1,12 +1,13 @@
 """An output guardrail for the OpenAI Agents SDK."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from counterfoil_core import InputError
 from veroq_agentmesh._reports.report import ShieldContentReport
+from veroq_agentmesh._requests import Sources
 from veroq_agentmesh.evaluator import ShieldEvaluator
 
 if TYPE_CHECKING:
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 __all__ = ["create_veroq_guardrail"]
 
-_Documents = Iterable[str]
 # A string with this many words is a statement. A shorter one needs its field's name.
 _WORDS_IN_A_STATEMENT = 4
 
@@ -26,7 +26,8 @@ def create_veroq_guardrail(
     block_on_contradiction: bool = True,
     max_claims: int = 5,
     name: str = "veroq_shield",
-    sources: _Documents | Callable[[Any], _Documents | Awaitable[_Documents]] | None = None,
+    sources: Sources | Callable[[Any], Sources | Awaitable[Sources]] | None = None,
+    question: str | Callable[[Any], str | None] | None = None,
     run_id: str | Callable[[Any], str | None] | None = None,
     evaluator: ShieldEvaluator | None = None,
     **settings: Any,
@@ -34,7 +35,7 @@ def create_veroq_guardrail(
     """A guardrail that trips unless the output passes. Its `output_info` is the report's dict.
 
     `sources` are documents, or a function that takes the run's context and returns them.
-    `run_id`, for the receipts, is likewise an ID or a function of the context.
+    `question`, and `run_id` for the receipts, are likewise strings or functions of the context.
     Give an `evaluator`, or the `settings` of one, such as `model` and `ledger`.
     """
     try:
@@ -58,9 +59,9 @@ def create_veroq_guardrail(
         agent_id = getattr(agent, "name", "")
         try:
             documents = await _fetched(sources, context) if callable(sources) else sources
-            run = run_id(context) if callable(run_id) else run_id
+            asked, run = (of(context) if callable(of) else of for of in (question, run_id))
             report = await checker.aevaluate(
-                _as_text(output), agent_id, sources=documents, run_id=run
+                _as_text(output), agent_id, sources=documents, question=asked, run_id=run
             )
         except InputError as error:
             report = ShieldContentReport(agent_id, reason=str(error), error=str(error))
@@ -69,9 +70,7 @@ def create_veroq_guardrail(
     return OutputGuardrail(check, name)
 
 
-async def _fetched(
-    fetch: Callable[[Any], _Documents | Awaitable[_Documents]], context: Any
-) -> _Documents:
+async def _fetched(fetch: Callable[[Any], Sources | Awaitable[Sources]], context: Any) -> Sources:
     documents = fetch(context)
     # None would mean "no sources", and would send the output to the hosted service.
     return (await documents if inspect.isawaitable(documents) else documents) or ()

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 
 import httpx
-import stamina
+import tenacity
 
 from counterfoil_core import InputError
 from veroq_agentmesh._backends.protocol import CheckError
@@ -17,6 +17,11 @@ _LARGEST_REQUEST = 1024 * 1024
 _LARGEST_REPLY = 2 * 1024 * 1024
 _LONGEST_WAIT = 30.0
 _TRANSIENT = frozenset([408, 429, 500, 502, 503, 504])
+_BACKOFF = tenacity.wait_exponential(multiplier=0.1, max=5) + tenacity.wait_random(0, 0.2)
+
+
+class RefusedError(CheckError):
+    """The service found fault with the request itself."""
 
 
 class _TransientError(CheckError):
@@ -28,9 +33,12 @@ class _TransientError(CheckError):
 
 
 class Endpoint:
-    """One URL, behind a pool of connections. Redirects are not followed."""
+    """One URL of a `service`, behind a pool of connections. Redirects are not followed."""
 
-    def __init__(self, url: str, key: str | None, timeout: float, retries: int) -> None:
+    def __init__(
+        self, service: str, url: str, key: str | None, timeout: float, retries: int
+    ) -> None:
+        self._service = service
         self._url = _checked_url(url, secret=bool(key))
         self._key, self._timeout, self._retries = key, timeout, retries
         # A compressed reply could be far larger than the cap once it is unpacked.
@@ -47,14 +55,14 @@ class Endpoint:
         """The decoded reply to `body`. Raises `CheckError` with the cause of any failure."""
         content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         if len(content) > _LARGEST_REQUEST:
-            raise CheckError(f"the request is over Shield's limit of {_LARGEST_REQUEST:,} bytes")
-        attempts = stamina.retry_context(
-            on=_backoff, attempts=self._retries + 1, timeout=None, wait_jitter=0.2
+            raise CheckError(f"the request is over the limit of {_LARGEST_REQUEST:,} bytes")
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_TransientError),
+            stop=tenacity.stop_after_attempt(self._retries + 1),
+            wait=_pause,
+            reraise=True,
         )
-        for attempt in attempts:
-            with attempt:
-                reply = self._exchange(content)
-        return reply
+        return retrying(self._exchange, content)
 
     def _exchange(self, content: bytes) -> object:
         deadline = time.monotonic() + self._timeout
@@ -65,13 +73,13 @@ class Endpoint:
                     received += piece
                     if len(received) > _LARGEST_REPLY:
                         raise CheckError(
-                            f"Shield's reply is too large: over {_LARGEST_REPLY:,} bytes"
+                            f"{self._service}'s reply is too large: over {_LARGEST_REPLY:,} bytes"
                         )
                     if time.monotonic() > deadline:
                         raise httpx.ReadTimeout("the reply trickles")
         except httpx.TimeoutException:
             # Not tried again: the call may have been charged, and the caller has waited enough.
-            raise CheckError(f"Shield timed out after {self._timeout:g} s") from None
+            raise CheckError(f"{self._service} timed out after {self._timeout:g} s") from None
         except httpx.HTTPError as error:
             cause = self._quoted(f"{type(error).__name__}: {error}")
             raise _TransientError(f"the connection to {self._url.host} failed ({cause})") from None
@@ -82,19 +90,23 @@ class Endpoint:
             data = json.loads(received)
         except (ValueError, RecursionError):
             if response.is_success:
-                raise CheckError("Shield's reply is not JSON") from None
+                raise CheckError(f"{self._service}'s reply is not JSON") from None
             data = None
         fields = data if isinstance(data, dict) else {}
         if response.is_success and fields.get("status") != "error" and not fields.get("error"):
             return data
         status = response.status_code
         message = (
-            "Shield reported an error" if response.is_success else f"Shield said HTTP {status}"
+            f"{self._service} reported an error"
+            if response.is_success
+            else f"{self._service} said HTTP {status}"
         )
         if detail := fields.get("error") or fields.get("message") or fields.get("summary"):
             message += f" ({self._quoted(str(detail))})"
         if status == 401 and self._key:
             message += "; check the API key"
+        if status in (400, 422):
+            raise RefusedError(message)
         if status not in _TRANSIENT:
             raise CheckError(message)
         wait = _requested_wait(response.headers)
@@ -108,10 +120,9 @@ class Endpoint:
         return "".join(char if char.isprintable() else " " for char in text[:200])
 
 
-def _backoff(error: BaseException) -> bool | float:
-    if not isinstance(error, _TransientError):
-        return False
-    return True if error.wait is None else error.wait
+def _pause(state: tenacity.RetryCallState) -> float:
+    asked = getattr(state.outcome and state.outcome.exception(), "wait", None)
+    return _BACKOFF(state) if asked is None else float(asked)
 
 
 def _requested_wait(headers: httpx.Headers) -> float | None:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from counterfoil_core import InputError
-from veroq_agentmesh._backends.embedded.entailment import DEFAULT_MODEL, load_model
+from veroq_agentmesh._backends.embedded.entailment import load_model
 from veroq_agentmesh._backends.protocol import Backend
 from veroq_agentmesh._settings import EvaluatorSettings
 
@@ -14,8 +14,7 @@ if TYPE_CHECKING:
     from veroq_agentmesh._backends.endpoint import Endpoint
 
 _HOSTED_URL = "https://api.veroq.ai"
-# The default model gives many true paraphrases well under a half; see docs/claim-checks.md.
-_DEFAULT_MODEL_SUPPORTS_FROM = 0.02
+_GROUNDED = ("embedded", "judge")
 _TWO_WAYS = (
     "there is nothing to check against: give sources (sources=[...] or --source FILE) to check on "
     "this machine, or an API key (api_key= or VEROQ_API_KEY) to use hosted Shield"
@@ -41,11 +40,13 @@ class Backends:
         name = self._settings.backend or ("embedded" if has_sources else "hosted")
         if self._settings.shield_fn:
             name = "shield_fn"
-        if name == "embedded" and not has_sources:
-            raise InputError("the embedded back end needs sources (sources=[...] or --source FILE)")
+        if name in _GROUNDED and not has_sources:
+            raise InputError(f"the {name} back end needs sources (sources=[...] or --source FILE)")
         with self._lock:
             if name not in self._built:
-                self._built[name] = self._embedded() if name == "embedded" else self._shield(name)
+                self._built[name] = (
+                    self._grounded(name) if name in _GROUNDED else self._shield(name)
+                )
             return self._built[name]
 
     def close(self) -> None:
@@ -58,30 +59,37 @@ class Backends:
         return message.replace(key, "[key]") if key else message
 
     def _key(self) -> str:
-        return (
-            os.environ.get("VEROQ_API_KEY", "")
-            if self._settings.api_key is None
-            else self._settings.api_key
-        ).strip()
+        # VeroQ's key must never go to the caller's judge.
+        variable = "VEROQ_JUDGE_API_KEY" if self._settings.backend == "judge" else "VEROQ_API_KEY"
+        given = self._settings.api_key
+        return (os.environ.get(variable, "") if given is None else given).strip()
 
     def _address(self) -> str:
         return (self._settings.base_url or os.environ.get("VEROQ_BASE_URL", "")).strip().rstrip("/")
 
-    def _embedded(self) -> Backend:
-        from veroq_agentmesh._backends.embedded.checker import EmbeddedChecker
+    def _grounded(self, name: str) -> Backend:
+        from veroq_agentmesh._backends.grounding.checker import GroundedChecker
 
-        model = self._settings.model
-        usual = _DEFAULT_MODEL_SUPPORTS_FROM if model == DEFAULT_MODEL else 0.5
+        settings = self._settings
+        if name == "judge":
+            from veroq_agentmesh._backends.judge.reader import JudgeReader
+
+            url = self._address().removesuffix("/chat/completions") + "/chat/completions"
+            endpoint = self._endpoint("the judge", url, self._key())
+            return GroundedChecker(JudgeReader(endpoint, settings.model))
+        from veroq_agentmesh._backends.embedded.reader import EmbeddedReader
+
+        model = settings.model
         if isinstance(model, str | os.PathLike):
-            model = load_model(os.fspath(model), self._settings.revision)
-        return EmbeddedChecker(model, self._settings.min_entailment or usual)
+            model = load_model(os.fspath(model), settings.revision)
+        # Under these settings one failed claim does not decide, so every verdict still counts.
+        thorough = settings.allow_unverifiable or not settings.block_on_contradiction
+        return GroundedChecker(EmbeddedReader(model, settings.min_entailment, thorough=thorough))
 
     def _shield(self, name: str) -> Backend:
         key = self._key()
         if name == "hosted" and not key:
             raise InputError(_TWO_WAYS)
-        if name == "hosted" and not all("!" <= char <= "~" for char in key):
-            raise InputError("the API key holds a space or a character that is not ASCII")
         from veroq_agentmesh._backends.shield.services import (
             HostedShield,
             SelfHostedShield,
@@ -96,14 +104,16 @@ class Backends:
                 self._settings.base_url,
             )
         if name == "self-hosted":
-            endpoint = self._endpoint(f"{self._address()}/shield", key=None)
+            endpoint = self._endpoint("Shield", f"{self._address()}/shield", key=None)
             return SelfHostedShield(endpoint, self._settings.max_claims, self._settings.mode)
         url = f"{self._address() or _HOSTED_URL}/api/v1/verify/output"
-        return HostedShield(self._endpoint(url, key), self._settings.max_claims)
+        return HostedShield(self._endpoint("Shield", url, key), self._settings.max_claims)
 
-    def _endpoint(self, url: str, key: str | None) -> "Endpoint":
+    def _endpoint(self, service: str, url: str, key: str | None) -> "Endpoint":
         from veroq_agentmesh._backends.endpoint import Endpoint
 
-        endpoint = Endpoint(url, key, self._settings.timeout, self._settings.retries)
+        if not all("!" <= char <= "~" for char in key or ""):
+            raise InputError("the API key holds a space or a character that is not ASCII")
+        endpoint = Endpoint(service, url, key, self._settings.timeout, self._settings.retries)
         self._open.callback(endpoint.close)
         return endpoint

@@ -1,11 +1,13 @@
 """Compares a claimed figure with a stated one, exactly."""
 
 import operator
+from dataclasses import replace
 from decimal import Decimal
 from enum import IntEnum
 from string import digits
 
-from veroq_agentmesh._figures.reading import PERIODS, Figure
+from veroq_agentmesh._figures.rates import PERIODS
+from veroq_agentmesh._figures.reading import Figure
 
 # How far "about" and "nearly" stretch, as a share of the claimed figure.
 _LEEWAY = Decimal("0.1")
@@ -37,9 +39,13 @@ def compare(claimed: Figure, stated: Figure) -> Fit:
             return Fit.HOLDS
         siblings = claimed.unit.rstrip(digits) == stated.unit.rstrip(digits)  # A320 and A380
         return Fit.DIFFERS if siblings else Fit.UNRELATED
+    if claimed.kind == "temperature" and claimed.unit != stated.unit:
+        degrees = stated.value * 9 / 5 + 32 if claimed.unit == "F" else (stated.value - 32) * 5 / 9
+        return compare(claimed, replace(stated, unit=claimed.unit, value=degrees))
     if claimed.unit != stated.unit:
-        convertible = claimed.kind in ("duration", "temperature")
-        return Fit.UNSETTLED if convertible and claimed.value != stated.value else Fit.DIFFERS
+        # Days do not convert to months, nor to business days.
+        loose = claimed.value != stated.value or "business days" in (claimed.unit, stated.unit)
+        return Fit.UNSETTLED if claimed.kind == "duration" and loose else Fit.DIFFERS
     if {claimed.direction, stated.direction} == {"up", "down"}:
         return Fit.DIFFERS
     if _measure_other_things(claimed, stated):
@@ -59,8 +65,7 @@ def is_part_of(period: Figure, year: Figure) -> bool:
 
 def _measure_other_things(claimed: Figure, stated: Figure) -> bool:
     """Whether equal values would not agree, and unequal ones would not conflict."""
-    rates = {claimed.per, stated.per}
-    if len(rates) == 2 and "" not in rates and not rates.isdisjoint(PERIODS):
+    if claimed.per and stated.per and (claimed.per ^ stated.per).intersection(PERIODS):
         return True  # "4 g per dose" and "4 g per day"
     if bool(claimed.direction) != bool(stated.direction):
         if claimed.is_level or stated.is_level:
@@ -99,7 +104,8 @@ def _compare_amounts(claimed: Figure, mine: Decimal, stated: Figure, theirs: Dec
         if inside:
             # "Take up to 20" sets a limit that "take 2" does not.
             sets_a_limit = claimed.bound in ("<=", ">=") and not close
-            return Fit.UNSETTLED if stated.bound in _ORDER or sets_a_limit else Fit.HOLDS
+            widens = sets_a_limit or claimed.is_condition or stated.bound in _ORDER
+            return Fit.UNSETTLED if widens else Fit.HOLDS
         return Fit.UNSETTLED if mine == theirs and not stated.bound else Fit.DIFFERS
     if mine == theirs and stated.bound in ("<", "<="):
         return Fit.UNSETTLED  # "lasts up to 18 hours" does not promise 18
@@ -109,7 +115,16 @@ def _compare_amounts(claimed: Figure, mine: Decimal, stated: Figure, theirs: Dec
         return Fit.UNSETTLED if _ORDER[stated.bound](mine, theirs) else Fit.DIFFERS
     if claimed.bound and close:
         return Fit.UNSETTLED if claimed.bound == "nearly" and theirs > mine else Fit.HOLDS
+    if not stated.bound and _is_rounded(claimed, mine, theirs):
+        return Fit.HOLDS
     rounded = 2 * abs(mine - theirs) <= max(claimed.step, stated.step)
     if (rounded and close) or (stated.bound and close):
         return Fit.UNSETTLED
     return Fit.DIFFERS
+
+
+def _is_rounded(claimed: Figure, mine: Decimal, theirs: Decimal) -> bool:
+    """Whether `mine` is `theirs` to the digits shown, of which there are at least two."""
+    is_version = claimed.kind == "count" and claimed.step < 1  # 3.1 is not 3.12, rounded
+    shown = abs(mine) >= 10 * claimed.step and not is_version
+    return shown and 2 * abs(mine - theirs) <= claimed.step

@@ -1,6 +1,13 @@
 """The English words and signs in which figures are written."""
 
+import re
+from collections.abc import Iterable
 from decimal import Decimal
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern for the longest of `words` that fits."""
+    return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
 
 
 def _table(spellings: dict[str, str]) -> dict[str, str]:
@@ -63,31 +70,48 @@ _MEASURES = {
         "0.01": "cm|centimetres|centimeters",
         "0.0254": "inch|inches",
         "0.3048": "ft|foot|feet",
+        "0.9144": "yard|yards",
         "1": "m|metre|metres|meter|meters",
         "1000": "km|kilometre|kilometres|kilometer|kilometers",
         "1609.344": "mi|mile|miles",
     },
     ("mass", "g"): {
         "0.000001": "mcg|μg|µg|micrograms",
-        "0.001": "mg|milligrams",
+        "0.001": "mg|milligram|milligrams",
         "1": "g|gram|grams",
-        "453.59237": "lb|lbs",
+        "28.349523125": "oz|ounce|ounces",
+        "453.59237": "lb|lbs|pound|pounds",
         "1000": "kg|kilogram|kilograms",
         "1000000": "tonne|tonnes",
     },
-    ("volume", "l"): {"0.001": "ml|millilitres|milliliters", "1": "litre|litres|liter|liters"},
+    ("volume", "l"): {"0.001": "ml|millilitres|milliliters", "1": "l|litre|litres|liter|liters"},
     ("duration", "s"): {
         "0.001": "ms|milliseconds",
         "1": "sec|second|seconds",
         "60": "min|minute|minutes",
         "3600": "hr|hrs|hour|hours",
-        "86400": "day|days",
+        "86400": "day|days|calendar days",
         "604800": "week|weeks",
     },
     ("duration", "months"): {"1": "month|months", "12": "year|years", "120": "decade|decades"},
+    ("duration", "business days"): {"1": "business day|business days|working day|working days"},
+    ("area", "m²"): {
+        "0.09290304": "sq ft|square foot|square feet",
+        "1": "m²|square metres|square meters",
+        "4046.8564224": "acre|acres",
+        "1e4": "hectare|hectares",
+        "1e6": "km²|km2|sq km|square kilometres|square kilometers",
+        "2589988.110336": "sq mi|square mile|square miles",
+    },
+    ("energy", "Wh"): {"1": "wh", "1e3": "kwh", "1e6": "mwh", "1e9": "gwh"},
+    ("frequency in hertz", "Hz"): {"1": "hz", "1e3": "khz", "1e6": "mhz", "1e9": "ghz"},
+    ("bit rate", "bit/s"): {"1e3": "kbps", "1e6": "mbps", "1e9": "gbps"},
     ("data", "B"): {"1e3": "kb", "1e6": "mb", "1e9": "gb", "1e12": "tb"},
-    ("power", "W"): {"1e3": "kw", "1e6": "mw", "1e9": "gw"},
-    ("speed", "km/h"): {"1": "km/h|kph", "1.609344": "mph"},
+    ("power", "W"): {"1": "watt|watts", "1e3": "kw", "1e6": "mw", "1e9": "gw"},
+    ("speed", "km/h"): {
+        "1": "km/h|kph|kilometres per hour|kilometers per hour",
+        "1.609344": "mph|miles per hour",
+    },
     ("temperature", "C"): {"1": "°c|degrees celsius"},
     ("temperature", "F"): {"1": "°f|degrees fahrenheit"},
 }
@@ -99,8 +123,26 @@ UNITS = {
         for word, size in _table(sizes).items()
     },
 }
-# Read without their case, these would pass for bytes and megawatts.
-CASED_UNITS = frozenset(["Kb", "Mb", "Gb", "Tb", "mW"])
+# Read without their case, these would pass for other units: milli for mega, bits for bytes.
+CASED_UNITS = frozenset(
+    [
+        "Kb",
+        "Mb",
+        "Gb",
+        "Tb",
+        "KBps",
+        "MBps",
+        "GBps",
+        "mW",
+        "mWh",
+        "mHz",
+        "Mg",
+        "Ml",
+        "ML",
+        "Ms",
+        "Mm",
+    ]
+)
 
 BOUNDS = _table(
     {

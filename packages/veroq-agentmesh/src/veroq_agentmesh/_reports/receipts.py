@@ -1,8 +1,7 @@
 """A receipt for every claim of a report. Every digest in one is keyed by the report's salt."""
 
-from collections.abc import Sequence
-
 from counterfoil_core import Entry, Ledger, content_id, lossless
+from veroq_agentmesh._backends.protocol import Request
 from veroq_agentmesh._reports.report import ShieldAuditEntry, ShieldContentReport
 
 _ADAPTER = "veroq-agentmesh"
@@ -10,19 +9,12 @@ _SUMMARIES = {
     "contradicted": "The evidence contradicts a claim.",
     "unverifiable": "A claim could not be verified.",
     "partially_supported": "A claim is only partly supported.",
+    "abstained": "The text says that its sources do not give an answer.",
 }
 
 
-def name_receipts(report: ShieldContentReport) -> None:
-    """Give each entry the service's receipt ID, or else an ID made from its content."""
-    for place, entry in enumerate(report.audit_entries):
-        entry.receipt_id = entry.service_receipt_id or content_id(
-            [report.text_digest, report.backend, place, entry.verdict]
-        )
-
-
 def sign_receipts(
-    report: ShieldContentReport, ledger: Ledger, sources: Sequence[str], *, store_claims: bool
+    report: ShieldContentReport, ledger: Ledger, request: Request, *, store_claims: bool
 ) -> None:
     """Append a record for each claim, or one that says that nothing was checked."""
     agent = report.agent_id or "unnamed-agent"
@@ -38,7 +30,9 @@ def sign_receipts(
     }
     if report.run_id:
         shared["run_id"] = report.run_id
-    if sources:
+    if request.question:
+        shared["question_digest"] = report.digest(request.question)
+    if sources := request.sources:
         shared["sources_digest"] = content_id([report.digest(source) for source in sources])
     if not report.audit_entries:
         # The error itself stays out, as a service may quote the text in it.

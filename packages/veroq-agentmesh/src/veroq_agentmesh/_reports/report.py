@@ -3,9 +3,10 @@
 import hmac
 import secrets
 import time
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from counterfoil_core import content_id
 from veroq_agentmesh._backends.protocol import Evidence
 from veroq_agentmesh._reports.scoring import scaled
 
@@ -17,7 +18,8 @@ class ShieldAuditEntry:
     """One claim, with its verdict, its evidence and its receipt.
 
     `receipt_id` names the signed record if there is a ledger. Otherwise it is the service's
-    receipt, or failing that a content ID of the verdict, which nobody has signed.
+    receipt, or failing that a content ID of the verdict, which nobody has signed. `start` and
+    `end` are the claim's offsets in the text, where the back end knows them.
     """
 
     claim_text: str
@@ -28,6 +30,9 @@ class ShieldAuditEntry:
     timestamp: float = field(default_factory=time.time)
     evidence: tuple[Evidence, ...] = ()
     service_receipt_id: str = ""
+    reason: str = ""
+    start: int | None = None
+    end: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The entry as JSON data."""
@@ -38,7 +43,10 @@ class ShieldAuditEntry:
             "receipt_id": self.receipt_id,
             "service_receipt_id": self.service_receipt_id,
             "correction": self.correction,
-            "evidence": [{"source": e.source, "snippet": e.snippet} for e in self.evidence],
+            "evidence": [asdict(quote) for quote in self.evidence],
+            "reason": self.reason,
+            "start": self.start,
+            "end": self.end,
             "timestamp": self.timestamp,
         }
 
@@ -65,6 +73,7 @@ class ShieldContentReport:
     reason: str = ""
     error: str = ""
     notes: tuple[str, ...] = ()
+    claims_abstained: int = 0
     run_id: str = ""
     salt: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
 
@@ -125,5 +134,14 @@ class ShieldContentReport:
             "claims_supported": self.claims_supported,
             "claims_contradicted": self.claims_contradicted,
             "claims_unverifiable": self.claims_unverifiable,
+            "claims_abstained": self.claims_abstained,
             "claims_truncated": self.claims_truncated,
         }
+
+
+def name_receipts(report: ShieldContentReport) -> None:
+    """Give each entry the service's receipt ID, or else an ID made from its content."""
+    for place, entry in enumerate(report.audit_entries):
+        entry.receipt_id = entry.service_receipt_id or content_id(
+            [report.text_digest, report.backend, place, entry.verdict]
+        )

@@ -20,12 +20,17 @@ def scaled(base: float, score: float) -> int:
     return math.floor(exact(base) * exact(score))
 
 
+def _tally(findings: Findings) -> tuple[Counter[str], int]:
+    """How many claims have each verdict, and how many there are. Abstentions are none."""
+    count = Counter[str](claim.verdict for claim in findings.claims)
+    return count, len(findings.claims) - count["abstained"]
+
+
 def quality_scores(findings: Findings) -> dict[str, float]:
     """Accuracy, completeness and consistency. With no claim to go by, all are 0."""
-    total = len(findings.claims)
+    count, total = _tally(findings)
     if not total:
         return {"accuracy": 0.0, "completeness": 0.0, "consistency": 0.0}
-    count = Counter(claim.verdict for claim in findings.claims)
     checked = total - count["unverifiable"]
     consistency = (total - count["contradicted"]) / total
     if findings.score is None:
@@ -48,14 +53,17 @@ class PassMark:
 
     def shortfall(self, findings: Findings, accuracy: float) -> str:
         """Why the text fails, or "" if it passes."""
-        total = len(findings.claims)
-        count = Counter(claim.verdict for claim in findings.claims)
+        count, total = _tally(findings)
+        if count["abstained"] and not total:
+            return "the text only abstains, so nothing was checked"
         if not total:
             return "no claim was found, so nothing was checked"
         if self.block_on_contradiction and count["contradicted"]:
             return f"{count['contradicted']} of {total} claims contradicted"
         if count["unverifiable"] == total or (self.block_on_unverifiable and count["unverifiable"]):
             return f"{count['unverifiable']} of {total} claims could not be verified"
+        if findings.truncated:
+            return "part of the text could not be checked"
         if accuracy < self.threshold:
             return f"accuracy {accuracy:.4g} is below the threshold {self.threshold:g}"
         return ""

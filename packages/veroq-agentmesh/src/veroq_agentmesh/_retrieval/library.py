@@ -2,83 +2,95 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import KeysView, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Iterator, KeysView, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from veroq_agentmesh._text.clauses import DENIAL
-from veroq_agentmesh._text.layout import statements
+from veroq_agentmesh._text.grammar import DENIAL, refers_back
+from veroq_agentmesh._text.layout import Statement, statements
 from veroq_agentmesh._text.sentences import chunks
+from veroq_agentmesh._text.words import addresses, stem, words
 
-_TERM = re.compile(r"\d+(?:[.,]\d+)*|[\u3040-\u9fff]|[^\W\d_]+")
-_SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|ly|s|e|y)\Z")
-_COMMON = frozenset(
-    """a about also an and are as at be been being but by did do does for from had has have he her
-    him his i in into is it its of on or our s she so than that the their them there these they
-    this those to was we were when where which while who with you your""".split()  # noqa: SIM905
-)
 _LONGEST_PASSAGE = 800
 _LONGEST_TITLE = 100
 _LARGEST_VOCABULARY = 20_000
 _REACH = 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Passage:
-    """A sentence of a source. It is not `asserted` if it is quoted, or a piece of a long one."""
+    """A sentence of a source, after its `lead_in`. It spans `start` to `end` of that source.
+
+    It is not `asserted` if it is quoted, or a piece of a long one. If it opens with a pronoun,
+    `antecedent` is the last passage before it that does not.
+    """
 
     index: int
-    source: int
-    text: str
-    lead_in: str
-    asserted: bool
-    headings: tuple[str, ...]
-
-
-def words(text: str) -> list[str]:
-    """The words and numbers of `text` that carry meaning."""
-    return [word for word in _TERM.findall(text.casefold()) if word not in _COMMON]
-
-
-def terms(text: str) -> list[str]:
-    """The stems of those words."""
-    return [stem(word) for word in words(text)]
-
-
-@lru_cache(maxsize=1 << 15)
-def stem(word: str) -> str:
-    return word.replace(",", "") if word[0].isdigit() else _SUFFIX.sub("", word)[:6]
+    source: int = field(compare=False)
+    text: str = field(compare=False)
+    start: int = field(compare=False)
+    end: int = field(compare=False)
+    lead_in: str = field(compare=False)
+    asserted: bool = field(compare=False)
+    is_cell: bool = field(compare=False)
+    headings: tuple[str, ...] = field(compare=False)
+    antecedent: "Passage | None" = field(compare=False)
 
 
 class Library:
     def __init__(self, sources: Sequence[str]) -> None:
+        self.sources = sources
         self.size = sum(map(len, sources))
         self.passages: list[Passage] = []
         self._titles: dict[int, Passage] = {}
         self._holders: dict[str, dict[int, None]] = defaultdict(dict)
         self._words: Counter[str] = Counter()
         for source, text in enumerate(sources):
-            for number, (sentence, lead_in, quoted, headings) in enumerate(statements(text)):
-                pieces = chunks(sentence, _LONGEST_PASSAGE)
-                asserted = len(pieces) == 1 and not quoted
-                for piece in pieces:
-                    self._add(
-                        Passage(len(self.passages), source, piece, lead_in, asserted, headings)
-                    )
-                if number == 0 and len(sentence) <= _LONGEST_TITLE:
-                    self._titles[source] = self.passages[-1]
+            first = len(self.passages)
+            for statement in statements(text):
+                if statement.role != "lead-in":
+                    self._add(source, statement)
+            if len(self.passages) > first and len(self.passages[first].text) <= _LONGEST_TITLE:
+                self._titles[source] = self.passages[first]
 
-    def _add(self, passage: Passage) -> None:
-        self.passages.append(passage)
-        found = words(passage.text)
-        self._words.update(found)
-        for term in set(map(stem, found)):
-            self._holders[term][passage.index] = None
+    def _add(self, source: int, statement: Statement) -> None:
+        lead_in = statement.disowner + "".join(f"{text} " for text in statement.lead_ins)
+        antecedent = None
+        if self.passages and self.passages[-1].source == source and refers_back(statement.text):
+            antecedent = self.passages[-1].antecedent or self.passages[-1]
+        pieces = chunks(lead_in + statement.text, _LONGEST_PASSAGE)
+        for piece in pieces:
+            passage = Passage(
+                index=len(self.passages),
+                source=source,
+                text=piece,
+                start=statement.start,
+                end=statement.end,
+                lead_in=lead_in,
+                asserted=len(pieces) == 1 and not statement.quoted,
+                is_cell=statement.role == "cell",
+                headings=statement.headings,
+                antecedent=antecedent,
+            )
+            self.passages.append(passage)
+            found = words(piece)
+            self._words.update(found)
+            for term in set(map(stem, found)):
+                self._holders[term][passage.index] = None
 
     @cached_property
     def vocabulary(self) -> list[str]:
         """The commonest words of the sources."""
         return [word for word, _ in self._words.most_common(_LARGEST_VOCABULARY) if word.isalpha()]
+
+    def has_address(self, address: str) -> bool:
+        """Whether a source has this link or mail address, or else a link to this bare host."""
+        return _address_key(address) in self._addresses
+
+    @cached_property
+    def _addresses(self) -> frozenset[str]:
+        found = {_address_key(one) for source in self.sources for one in addresses(source)}
+        return frozenset(found | {one.partition("/")[0] for one in found})
 
     def after(self, passage: Passage) -> list[Passage]:
         """The passage that follows `passage` in its source, if there is one."""
@@ -89,21 +101,39 @@ class Library:
         """The indexes of the passages that have `word` in any form, in order."""
         return self._holders.get(stem(word), {}).keys()
 
+    def with_all(self, wanted: Sequence[str]) -> Iterator[Passage]:
+        """The passages that have every one of the words `wanted`."""
+        rarest, *others = sorted(map(self.holders, wanted), key=len) or [{}.keys()]
+        shared = set(rarest)
+        for holders in others:
+            shared = holders & shared
+        return map(self.passages.__getitem__, sorted(shared))
+
+    def title(self, passage: Passage) -> Passage:
+        """The short first sentence of the source of `passage`, or failing that `passage`."""
+        return self._titles.get(passage.source, passage)
+
     def denials(self, passage: Passage) -> list[Passage]:
         """Passages nearby, or a title, that may take `passage` back."""
         near = self.passages[max(0, passage.index - _REACH) : passage.index + _REACH + 1]
-        near.append(self._titles.get(passage.source, passage))
+        near.append(self.title(passage))
         others = [other for other in near if other.source == passage.source and other != passage]
         return [other for other in dict.fromkeys(others) if DENIAL.search(other.text)]
 
     def premise(self, passages: Sequence[Passage]) -> str:
-        """`passages` in the order of their sources, under the title of the best one's source."""
-        title = self._titles.get(passages[0].source, passages[0])
+        """`passages` in the order of their sources, with the best one's title and antecedent."""
+        best = passages[0]
         lines, lead_in = [], ""
-        for passage in sorted({title, *passages}, key=lambda passage: passage.index):
+        chosen = {self.title(best), best.antecedent or best, *passages}
+        for passage in sorted(chosen, key=lambda passage: passage.index):
             line = (
                 passage.text.removeprefix(lead_in) if passage.lead_in == lead_in else passage.text
             )
             lines.append(line if line.endswith((".", "!", "?", '"', "”")) else line + ".")
             lead_in = passage.lead_in
         return " ".join(lines)
+
+
+def _address_key(address: str) -> str:
+    host, slash, path = re.sub(r"(?i)\A(?:https?://)?(?:www\.)?", "", address).partition("/")
+    return host.lower() + slash + path

@@ -5,12 +5,14 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 
-from veroq_agentmesh._retrieval.library import Library, Passage, stem, words
+from veroq_agentmesh._retrieval.library import Library, Passage
+from veroq_agentmesh._text.words import stem, terms, words
 
 # By word: words of like meaning, each with a likeness from 0 to 1.
 Related = Mapping[str, Sequence[tuple[str, float]]]
 
 _CANDIDATES = 40
+_CORE = 3
 # A word in more passages than this only ranks those that rarer words found.
 _WIDESPREAD = 200
 _LEAST_LIKENESS = 0.22
@@ -20,13 +22,15 @@ _REPEAT_WORTH = 0.3
 _LEAST_EVIDENCE = 300
 _LEAST_SHARE_OF_SOURCES = 0.15
 _EVIDENCE_IF_NOTHING_REPEATS = 2400
-_MOST_EVIDENCE = 1200
+_MOST_EVIDENCE = 900
 
 
-def find_evidence(claim: str, library: Library, related: Related) -> list[Passage]:
-    """Passages that together cover `claim`, best first."""
+def find_evidence(
+    claim: str, library: Library, related: Related, within: Set[int] | None = None
+) -> list[Passage]:
+    """Passages that together cover `claim`, best first, from the sources `within` or from all."""
     wanted = list(dict.fromkeys(words(claim)))
-    matches = _matches(wanted, library, related)
+    matches = _matches(wanted, library, related, within)
     worth = {
         stem(word): math.log(1 + len(library.passages) / max(1, len(library.holders(word))))
         for word in wanted
@@ -63,15 +67,35 @@ def find_evidence(claim: str, library: Library, related: Related) -> list[Passag
     return chosen
 
 
-def _matches(wanted: list[str], library: Library, related: Related) -> dict[int, dict[str, float]]:
+def core_of(claim: str, evidence: Sequence[Passage]) -> list[Passage]:
+    """The best of `evidence`, and those that add much of what it lacks of `claim`."""
+    lacking, core = set(terms(claim)), list[Passage]()
+    for passage in evidence:
+        adds = lacking.intersection(terms(passage.text))
+        if not core or len(adds) > 1 or (adds and (len(core) < _CORE or not min(adds).isalpha())):
+            core.append(passage)
+            lacking -= adds
+    return core
+
+
+def _matches(
+    wanted: list[str], library: Library, related: Related, within: Set[int] | None
+) -> dict[int, dict[str, float]]:
     """How well each passage that is worth a look matches each term, from 0 to 1."""
+
+    def holders_of(word: str) -> Set[int]:
+        everywhere = library.holders(word)
+        if within is None:
+            return everywhere
+        return {index for index in everywhere if library.passages[index].source in within}
+
     finds = [
-        (stem(word), share, library.holders(other))
+        (stem(word), share, holders_of(other))
         for word in wanted
         for other, share in [*sorted(related.get(word, ()), key=lambda pair: pair[1]), (word, 1.0)]
         if share >= _LEAST_LIKENESS
     ]
-    pool = _with_most_words([library.holders(word) for word in wanted])
+    pool = _with_most_words([holders_of(word) for word in wanted])
     pool.update(*(holders for _, _, holders in finds if len(holders) <= _WIDESPREAD))
     matches: dict[int, dict[str, float]] = defaultdict(dict)
     for term, share, holders in finds:

@@ -1,1 +1,1 @@
-"""Reads text: its layout, sentences, clauses and claims."""
+"""Reads text: its layout, sentences, words, citations and claims."""

@@ -1,21 +1,15 @@
 """Plain text or Markdown as a list of statements, whatever its line breaks, lists and tables."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
-from itertools import groupby
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from veroq_agentmesh._text.clauses import DENIAL, NEGATION
-from veroq_agentmesh._text.sentences import sentences
+from veroq_agentmesh._text.grammar import DENIAL, NEGATION
+from veroq_agentmesh._text.markdown import Line, lines, plain
+from veroq_agentmesh._text.sentences import sentence_spans
+from veroq_agentmesh._text.tables import cell_sentences, rows_at, scale_note, scaled
 
-_ITEM = re.compile(r"(?:[-*+•‣◦]|\d{1,2}[.)])\s+")
-_HEADING = re.compile(r"#{1,6}\s+")
-_RULE = re.compile(r"[-=*_|: ]{3,}|```\w*")
-_DECORATION = re.compile(
-    r"(?<!\d)\*\*|\*\*(?!\d)|`(?!`)(?<!``)|\x1b\[[\d;]*m|[\0\ufeff\u200b\u00ad\ud800-\udfff]"
-)
-_ITALIC = re.compile(r"(?<![\w*])\*(?=\S)([^*]+)(?<=\S)\*(?!\w)")
 # What stands under "Myths" or after "Never do this:" or "He said:" is not asserted by itself.
 _DISOWNS = re.compile(
     r"\b(?:myths?|misconceptions?|rumou?rs|false claims)\b"
@@ -25,116 +19,150 @@ _DISOWNS = re.compile(
 _QUALIFIES = re.compile(
     rf"{DENIAL.pattern}|{NEGATION.pattern}|\b(?:said|says|wrote|claim\w*|if)\b", re.IGNORECASE
 )
-_FINISHED = re.compile(r"[.!?:。！？।][\"'”’)\]]*\Z")
+_FINISHED = re.compile(r"[.!?:。！？।][\"'”’)\]\0]*\Z|[\]】]\Z")
 _DANGLING = re.compile(r"(?:,|\b(?:a|an|the|of|to|in|by|for|and|or|that|if|not|no|is|was))\Z")
 _QUOTATION_MARK = re.compile(r"[\"“”«»]")
+_LABELLED_NUMBER = re.compile(r"([^\d:]{1,100}):? (\(?[$€£]? ?[\d,.]*\d\)?)")
 _WRAPPED_LINE = 50
 _LONGEST_LEAD_IN = 300
+_DEEPEST_LIST = 4
 
 
-class Statement(NamedTuple):
-    """A sentence. If it opens a list item, its `text` starts with the list's `lead_in`.
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """A sentence, which spans `start` to `end` of its text.
 
-    It is `quoted` if it stands inside a quotation that an earlier sentence opened. `headings`
-    are the Markdown headings above it, outermost first.
+    `lead_ins` introduce the lists that it opens an item of, and `headings` stand above it, both
+    outermost first. `disowner` is those of the headings that take it back. It is `quoted` inside a
+    quotation that an earlier sentence opened.
     """
 
     text: str
-    lead_in: str
-    quoted: bool
-    headings: tuple[str, ...]
+    start: int
+    end: int
+    role: Literal["prose", "item", "heading", "lead-in", "cell"]
+    lead_ins: tuple[str, ...] = ()
+    headings: tuple[str, ...] = ()
+    disowner: str = ""
+    quoted: bool = False
 
 
-def statements(text: str) -> list[Statement]:
+def statements(text: str) -> Iterator[Statement]:
     """The sentences of `text`. A table gives one for each cell, with its row and column."""
-    found = []
-    for headings, lines in _sections(_lines(text)):
-        disowner = "".join(f"{heading}: " for heading in headings if _DISOWNS.search(heading))
-        for lead_in, block in _blocks(lines):
-            marks = 0
-            for number, sentence in enumerate(sentences(block)):
-                opening = disowner + (lead_in if number == 0 else "")
-                quoted = marks % 2 == 1 or block[0] == ">"
-                found.append(Statement(opening + sentence, opening, quoted, headings))
-                marks += len(_QUOTATION_MARK.findall(sentence))
+    path: dict[int, str] = {}
+    headings: tuple[str, ...] = ()
+    disowner = ""
+    for level, statement in _walk(_unwrapped(lines(text))):
+        if level:
+            yield statement
+            path = {outer: name for outer, name in path.items() if outer < level}
+            path[level] = statement.text[:_LONGEST_LEAD_IN]
+            headings = tuple(path.values())
+            disowner = "".join(f"{name}: " for name in headings if _DISOWNS.search(name))
+        else:
+            yield replace(statement, headings=headings, disowner=disowner) if path else statement
+
+
+def _unwrapped(found: list[Line]) -> list[Line | list[Statement]]:
+    """Tables as their statements, and other lines with those that wrap joined again."""
+    blocks: list[Line | list[Statement]] = []
+    scale, earlier, at = "", "", 0
+    while at < len(found):
+        line = found[at]
+        if rows := rows_at(found, at):
+            # No cell carries the corner, which may be more than a label.
+            corner = [Statement(*c, "heading") for c in rows[0][:1] if " " in c.text]
+            at += len(rows)
+            scale = scale or _note_below(found, at)
+            # A scale that was declared for an earlier table still holds for sums of money.
+            priced = any(cell.text[:1] in ("$", "€", "£") for row in rows for cell in row)
+            cells = cell_sentences(rows, scale or (earlier if priced else ""))
+            blocks.append(corner + [Statement(*cell, "cell") for cell in cells])
+            scale, earlier = "", scale or earlier
+            continue
+        at += 1
+        if scale and (entry := _LABELLED_NUMBER.fullmatch(plain(line.text))):
+            span = line.start, line.start + len(line.text)
+            blocks.append([Statement(scaled(entry[1], entry[2], scale), *span, "cell")])
+            continue
+        scale = scale_note(line.text) or scale
+        pieces, last = [line.text], line
+        while at < len(found) and _continues(last, found[at]):
+            pieces += [" " * (found[at].start - last.start - len(last.text)), found[at].text]
+            last, at = found[at], at + 1
+        if line.text and line.role != "rule":
+            blocks.append(replace(line, text="".join(pieces)))
+    return blocks
+
+
+def _note_below(found: list[Line], at: int) -> str:
+    """The scale in a line under a table, unless that line is the caption of the next."""
+    below = [place for place in range(at, min(at + 5, len(found))) if found[place].text][:2]
+    is_caption = len(below) > 1 and rows_at(found, below[1])
+    return scale_note(found[below[0]].text) if below and not is_caption else ""
+
+
+def _continues(previous: Line, line: Line) -> bool:
+    if not (previous.text and line.text and line.role == "prose"):
+        return False
+    ending = previous.text[-8:]
+    if previous.role not in ("prose", "item") or _FINISHED.search(ending):
+        return False
+    if "|" in line.text or "\t" in line.text or scale_note(previous.text):
+        return False
+    wraps = len(previous.text) >= _WRAPPED_LINE and not re.match(r"[\w\0 ]{1,20}:", line.text)
+    return line.text.lstrip("\0")[:1].islower() or wraps or bool(_DANGLING.search(ending))
+
+
+def _walk(blocks: list[Line | list[Statement]]) -> Iterator[tuple[int, Statement]]:
+    """Each statement, after its level if it is a heading."""
+    open_lists: list[tuple[int, str]] = []  # the indentation of a lead-in, and its text
+    led = False
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        if isinstance(block, list):
+            open_lists, led = [], False
+            yield from ((0, cell) for cell in block)
+            continue
+        if block.role == "heading":
+            open_lists, led = [], False
+            body = block.text.lstrip("\0 ")
+            start = block.start + len(block.text) - len(body)
+            yield block.level, Statement(plain(body), start, start + len(body), "heading")
+            continue
+        if block.role == "item":
+            open_lists = [entry for entry in open_lists if entry[0] < block.indent]
+        elif not (led or block.indent):
+            open_lists = []
+        carried = open_lists[-_DEEPEST_LIST:] if block.role == "item" or led else []
+        found = _sentences(block, tuple(text for _, text in carried))
+        led = bool(found) and isinstance(following, Line) and _leads(found[-1], block, following)
+        if led:
+            found[-1] = replace(found[-1], role="lead-in")
+            depth = block.indent if block.role == "item" else -1
+            open_lists = [*(open_lists if block.role == "item" else ()), (depth, found[-1].text)]
+        yield from ((0, statement) for statement in found)
+
+
+def _sentences(block: Line, lead_ins: tuple[str, ...]) -> list[Statement]:
+    found: list[Statement] = []
+    marks = 0
+    for start, end in sentence_spans(block.text):
+        if sentence := plain(block.text[start:end]):
+            span = block.start + start, block.start + end
+            role: Literal["item", "prose"] = "item" if block.role == "item" else "prose"
+            quoted = block.quoted or marks % 2 == 1
+            found.append(Statement(sentence, *span, role, () if found else lead_ins, quoted=quoted))
+            marks += len(_QUOTATION_MARK.findall(sentence))
     return found
 
 
-def _lines(text: str) -> list[str]:
-    """The lines of `text`, with those that were wrapped in mid-sentence joined again."""
-    joined: list[list[str]] = [[""]]
-    for raw in _DECORATION.sub("", unicodedata.normalize("NFC", text)).splitlines():
-        line = _ITALIC.sub(r"\1", " ".join(raw.split()))
-        if _continues(joined[-1][-1], line):
-            joined[-1].append(line)
-        else:
-            joined.append([line])
-    return [line for parts in joined if (line := " ".join(parts))]
-
-
-def _continues(previous: str, line: str) -> bool:
-    if not previous or not line or previous[0] in "#|" or line[0] in "#|":
+def _leads(last: Statement, block: Line, following: Line) -> bool:
+    """Whether `last`, the end of `block`, must be read with what follows."""
+    if len(last.text) > _LONGEST_LEAD_IN:
         return False
-    if _ITEM.match(line) or _RULE.fullmatch(line) or _RULE.fullmatch(previous):
-        return False
-    ending = previous[-8:]
-    if _FINISHED.search(ending):
-        return False
-    return line[0].islower() or len(previous) >= _WRAPPED_LINE or bool(_DANGLING.search(ending))
-
-
-def _sections(lines: list[str]) -> Iterator[tuple[tuple[str, ...], list[str]]]:
-    """Each heading, and each run of other lines, after the headings that it stands under."""
-    path: dict[int, str] = {}
-    for is_heading, run in groupby(lines, lambda line: bool(_HEADING.match(line))):
-        if not is_heading:
-            yield tuple(path.values()), list(run)
-            continue
-        for line in run:
-            marks, _, title = line.partition(" ")
-            path = {level: name for level, name in path.items() if level < len(marks)}
-            yield (), [title]
-            path[len(marks)] = title[:_LONGEST_LEAD_IN]
-
-
-def _blocks(lines: list[str]) -> Iterator[tuple[str, str]]:
-    """Each paragraph, list item or table cell, after its lead-in."""
-    lead_in = ""
-    header: list[str] = []
-    padded = ["", *lines, "", ""]
-    for at, line in enumerate(lines):
-        previous, _, following, third = padded[at : at + 4]
-        if _RULE.fullmatch(line):
-            continue
-        if line.startswith("|"):
-            cells = [cell.strip() for cell in line.strip("|").split("|")]
-            if following.startswith("|") and _RULE.fullmatch(following) and third.startswith("|"):
-                header = cells
-                # No cell carries the first heading, which may be more than a label.
-                yield "", cells[0] if len(cells[0].split()) > 1 else ""
-                yield from (("", name) for name in cells[1:] if len(name) > _LONGEST_LEAD_IN)
-            else:
-                yield from (("", cell) for cell in _row(header, cells))
-        elif item := _ITEM.match(line):
-            yield lead_in, line[item.end() :]
-        else:
-            own = lead_in if previous.endswith(":") and not _ITEM.match(previous) else ""
-            lead_in, header = "", []
-            if line.endswith(":"):
-                *before, last = sentences(line)
-                if not own and len(last) <= _LONGEST_LEAD_IN and _leads(last, following):
-                    lead_in, line = last + " ", " ".join(before)
-            yield own, line
-
-
-def _leads(opening: str, following: str) -> bool:
-    """Whether `opening`, which ends in a colon, must be read with the line that follows."""
-    is_prose = following[:1].isalnum()
-    return bool(_ITEM.match(following) or (is_prose and _QUALIFIES.search(opening)))
-
-
-def _row(header: list[str], cells: list[str]) -> list[str]:
-    if len(header) != len(cells) or not any(cells[1:]) or len(cells[0]) > _LONGEST_LEAD_IN:
-        return [", ".join(filter(None, cells))]
-    columns = zip(header[1:], cells[1:], strict=True)
-    return [f"{cells[0]} {name[:_LONGEST_LEAD_IN]}: {cell}" for name, cell in columns if cell]
+    if following.role == "item":
+        if block.role != "item":
+            return last.text.endswith(":")
+        return following.indent > block.indent and last.text[-1] not in ".!?"
+    qualifies = last.text.endswith(":") and _QUALIFIES.search(last.text)
+    return bool(qualifies) and following.role == "prose" and not last.lead_ins

@@ -1,1 +1,1 @@
-"""The embedded check: claims against the caller's documents, on this machine."""
+"""The embedded back end: wording, figures and an entailment model, on this machine."""

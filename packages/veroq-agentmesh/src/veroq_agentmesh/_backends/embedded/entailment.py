@@ -2,6 +2,7 @@
 
 import os
 import threading
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
@@ -58,10 +59,16 @@ class _Classifier:
     def judge(self, premise: str, claim: str) -> float:
         import torch
 
+        # A tokenizer folds "［SEP］" into "[SEP]", so look at the text as it will.
+        premise, claim = (unicodedata.normalize("NFKC", text) for text in (premise, claim))
         with self._lock, torch.inference_mode():
             tokenizer, network, entails = self._loaded
+            for special in tokenizer.all_special_tokens:
+                # "[SEP]" in a text must stay text, or the text could supply its own premise.
+                spaced = f"{special[0]} {special[1:]}"
+                premise, claim = premise.replace(special, spaced), claim.replace(special, spaced)
             tokens = tokenizer(claim, add_special_tokens=False, verbose=False)["input_ids"]
-            if len(tokens) > _WINDOW // 2 or tokenizer.unk_token_id in tokens:
+            if len(tokens) > _WINDOW // 2 or set(tokenizer.all_special_ids).intersection(tokens):
                 return 0.0  # the model has no say on a claim that it cannot read in full
             inputs = tokenizer(
                 premise, claim, truncation="only_first", max_length=_WINDOW, return_tensors="pt"
@@ -103,34 +110,45 @@ class _Classifier:
     def _loaded(self) -> tuple[Any, Any, int]:
         import torch
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
+        from transformers.utils import logging
 
         origin = {"revision": self._revision, "trust_remote_code": False}
+        shows_progress = logging.is_progress_bar_enabled()
+        logging.disable_progress_bar()
         try:
-            # "[SEP]" in a text must stay text, or the text could supply its own premise.
-            tokenizer = AutoTokenizer.from_pretrained(
-                self._location, split_special_tokens=True, **origin
-            )
+            tokenizer = AutoTokenizer.from_pretrained(self._location, **origin)
             network = AutoModelForSequenceClassification.from_pretrained(
                 self._location, dtype=torch.float32, **origin
             )
         except (OSError, ValueError) as error:
             cause = str(error).partition("\n")[0]
             raise CheckError(f"the model {self.name} could not be loaded ({cause})") from error
+        finally:
+            if shows_progress:
+                logging.enable_progress_bar()
         labels = {index: label.lower() for index, label in network.config.id2label.items()}
         entails = [index for index, label in labels.items() if label.startswith("entail")]
         if len(entails) != 1:
             raise CheckError(f"the model {self.name} has no label named entailment")
-        _project_positions_once(network.eval())
+        if network.eval().config.model_type == "deberta-v2":
+            _project_positions_once(network.base_model.encoder)
+            _finish_the_first_token_only(network.base_model.encoder)
         return tokenizer, network, entails[0]
 
 
-def _project_positions_once(network: Any) -> None:
+def _finish_the_first_token_only(encoder: Any) -> None:
+    """The classifier reads one token of the last layer, so skip the others. No output changes."""
+    encoder.layer[-1].attention.output.register_forward_pre_hook(
+        lambda _, states: tuple(state[:, :1] for state in states)
+    )
+
+
+def _project_positions_once(encoder: Any) -> None:
     """DeBERTa projects one constant table of positions in every layer of every call.
 
     That costs as much as reading 85 more tokens, so keep the results. No output changes.
     """
-    encoder = getattr(network.base_model, "encoder", None)
-    if encoder is None or not getattr(encoder, "relative_attention", False):
+    if not encoder.relative_attention:
         return
     table = encoder.get_rel_embedding().unsqueeze(0)
 

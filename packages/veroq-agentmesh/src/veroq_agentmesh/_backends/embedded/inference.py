@@ -1,102 +1,168 @@
 """Asks the entailment model about a claim, and guards against the ways in which it errs."""
 
 import re
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator, Sequence, Set
 
-from veroq_agentmesh._backends.embedded.entailment import Entailment
-from veroq_agentmesh._backends.embedded.figure_check import check_figures
-from veroq_agentmesh._backends.protocol import Verdict
-from veroq_agentmesh._figures.reading import figures
-from veroq_agentmesh._retrieval.library import Library, Passage, terms, words
-from veroq_agentmesh._retrieval.search import Related, find_evidence
-from veroq_agentmesh._text.clauses import DENIAL, NEGATION
+from veroq_agentmesh._backends.embedded.entailment import DEFAULT_MODEL, Entailment
+from veroq_agentmesh._backends.embedded.novelty import Novelty, is_about_a_stranger, novelty_of
+from veroq_agentmesh._backends.grounding.inquiry import (
+    Inquiry,
+    Outcome,
+    other_figure,
+    unverifiable,
+)
+from veroq_agentmesh._figures.check import FigureCheck
+from veroq_agentmesh._retrieval.library import Passage
+from veroq_agentmesh._retrieval.search import Related, core_of
+from veroq_agentmesh._text.grammar import NEGATION, subject, verb_at
+from veroq_agentmesh._text.words import is_foreign, stem, terms
 
 _LIKELY = 0.5
+_SURE = 0.9
+# The default model gives many true paraphrases well under a half, and few false claims a tenth.
+_PARAPHRASE = 0.1
+_FAINT = 0.02
+# An assistant stretches its sources to fit a question, and the model is then a little less sure.
+_ANSWER = 0.95
+# Under this, or with this many words that no source has, more evidence would not help.
+_HOPELESS = 0.002
+_MOSTLY_UNKNOWN = 6
 _CONTRADICTED_FROM = 0.4
 # A passage that lacks more of a claim's terms is too far from it to be asked for a contradiction.
-_MOST_TERMS_APART = 5
-_REFERS_BACK = re.compile(r"(?:(?:but|however),? )?(?:this|that|these|it|none)\b", re.IGNORECASE)
-_NO_NAME = frozenset(["company", "firm", "group", "management", "q", "today", "last"])
-_SUBJECT = re.compile(
-    r"(?P<name>[A-Z][\w&-]*(?: [A-Z][\w&-]*)*)(?P<acts>['’]s | reported | posted | announced )?"
-)
+_MOST_TERMS_APART = 2
+_CLAUSE_BREAK = re.compile(r"[,;:(\[［—]| [-–] |\b(?:and|because|so|since|as|therefore|meaning)\b")
+_LINK = re.compile(r" \(https?://\S+\)")
 
 
-@dataclass(frozen=True)
-class Outcome:
-    verdict: Verdict
-    confidence: float
-    evidence: list[Passage]
+class Inference:
+    def __init__(self, model: Entailment, min_entailment: float | None, *, thorough: bool) -> None:
+        """Unless it is `thorough`, claims get only a quick look once their text has failed."""
+        self._thorough = thorough
+        self._model = model
+        self._is_default = model.name.partition("@")[0] == DEFAULT_MODEL
+        self._min_entailment = min_entailment
+
+    def infer(
+        self, inquiry: Inquiry, evidence: list[Passage], figures: FigureCheck, related: Related
+    ) -> Outcome:
+        """The verdict on a claim that the sources do not plainly state."""
+        claim, library, best = inquiry.claim.assertion, inquiry.library, evidence[0]
+        if figures.rival:
+            # If the claim is true with the source's figure, it is false with its own.
+            rival = [passage for passage in evidence if passage.text == figures.rival]
+            restated = self._model.judge(library.premise(rival), figures.restated)
+            if restated >= _CONTRADICTED_FROM:
+                return other_figure(figures.rival, evidence, restated)
+        if figures.unmatched:
+            return unverifiable("the evidence lacks a figure of the claim", best)
+        if self._is_default and is_foreign(claim):
+            return unverifiable("the model reads only English", best)
+        if objection := _objection(inquiry, evidence):
+            return objection
+        novelty = novelty_of(claim, library.premise(evidence), best.text, library, related)
+        reason = "the evidence does not imply the claim"
+        if novelty.confusable or is_about_a_stranger(claim, library, related):
+            reason = "the evidence lacks a name or term of the claim"
+        elif len(novelty.unknown) >= max(_MOSTLY_UNKNOWN, novelty.total * 0.55):
+            reason = "the sources lack most of the claim's words"
+        elif supported := self._support(inquiry, evidence, figures, novelty):
+            return supported
+        if len(set(terms(claim)) - set(terms(best.text))) <= _MOST_TERMS_APART:
+            denied = self._model.judge(library.premise([best]), f"It is not true that {claim}")
+            if denied >= _CONTRADICTED_FROM:
+                return Outcome("contradicted", denied, [best], "the evidence says otherwise")
+        return unverifiable(reason, best)
+
+    def _support(
+        self, inquiry: Inquiry, evidence: list[Passage], figures: FigureCheck, novelty: Novelty
+    ) -> Outcome | None:
+        """Most claims are settled by the core of their evidence, which is quick to read."""
+        claim, library = _LINK.sub("", figures.restated), inquiry.library
+        partly, wholly = self._bars(inquiry, evidence[0], figures, novelty)
+        counted = {m.sentence for working in figures.workings for m in working.operands}
+        needed = [*library.denials(evidence[0]), *(p for p in evidence if p.text in counted)]
+        worked = "".join(f" That is, {working.text}." for working in figures.workings)
+        core = core_of(inquiry.claim.assertion, evidence)
+        best, grounds = 0.0, core
+        once = len(core) == len(evidence) or (inquiry.after_a_failure and not self._thorough)
+        for passages in [core] if once else [core, evidence]:
+            passages = list(dict.fromkeys([*passages, *needed]))
+            premise = library.premise(passages) + worked
+            implied = self._model.judge(premise, claim)
+            clauses = _repeated_clauses(claim, novelty) if implied >= partly else ()
+            if any(self._model.judge(premise, clause) < _LIKELY for clause in clauses):
+                return None
+            if implied > best:
+                best, grounds = implied, passages
+            if best >= wholly or (best < _HOPELESS and len(novelty.unknown) > 1):
+                break
+        if best >= wholly:
+            return Outcome("supported", best, grounds, workings=figures.workings)
+        if best >= partly:
+            return Outcome("partially_supported", best, grounds, "the model is not sure")
+        return None
+
+    def _bars(
+        self, inquiry: Inquiry, best: Passage, figures: FigureCheck, novelty: Novelty
+    ) -> tuple[float, float]:
+        """The probabilities from which a claim is partly, and wholly, supported."""
+        claim, floor = inquiry.claim.assertion, 0.0
+        negation_differs = bool(NEGATION.search(claim)) != bool(NEGATION.search(best.text))
+        repeats = set(terms(claim)) <= set(terms(best.text))
+        if novelty.rare:
+            floor = _SURE
+        elif novelty.names or novelty.swapped or figures.doubtful or figures.workings:
+            floor = _LIKELY
+        elif negation_differs or repeats:
+            floor = _LIKELY  # a low score cannot be put down to paraphrase
+        elif novelty.unknown:
+            floor = _PARAPHRASE
+        if self._min_entailment or not self._is_default:
+            bar = max(floor, self._min_entailment or _LIKELY)
+            return bar, bar
+        return max(floor, _FAINT), max(floor, _ANSWER if inquiry.question else _PARAPHRASE)
 
 
-def infer(claim: str, library: Library, model: Entailment, min_entailment: float) -> Outcome:
-    """The verdict on a claim that the sources do not plainly state."""
-    related = model.related(words(claim), library.vocabulary)
-    evidence = find_evidence(claim, library, related)
-    checked = check_figures(claim, evidence)
-    unverifiable = Outcome("unverifiable", 0.0, evidence[:1])
-    if checked.contradiction:
-        return Outcome("contradicted", 1.0, [checked.contradiction])
-    if checked.rival:
-        # If the claim is true with the source's figure, it is false with its own.
-        restated = model.judge(library.premise([checked.rival]), checked.restated)
-        holds = restated >= _CONTRADICTED_FROM
-        return Outcome("contradicted", restated, [checked.rival]) if holds else unverifiable
-    if not evidence or checked.unmatched or _is_taken_back(evidence[0], claim, library):
-        return unverifiable
-
-    best = evidence[0]
-    if _drops_a_condition(claim, best):
-        return unverifiable
-    if not _is_about_a_stranger(claim, library, related):
-        evidence += [passage for passage in library.denials(best) if passage not in evidence]
-        implied = model.judge(library.premise(evidence), checked.restated)
-        doubtful = checked.doubtful or _is_suspect(claim, best)
-        if implied >= (max(min_entailment, _LIKELY) if doubtful else min_entailment):
-            return Outcome("supported", implied, evidence)
-    if len(set(terms(claim)) - set(terms(best.text))) <= _MOST_TERMS_APART:
-        denied = model.judge(library.premise([best]), f"It is not true that {claim}")
-        if denied >= _CONTRADICTED_FROM:
-            return Outcome("contradicted", denied, [best])
-    return unverifiable
+def _objection(inquiry: Inquiry, evidence: Sequence[Passage]) -> Outcome | None:
+    """An objection to the passage most like the claim, unless one just as like it has none."""
+    own = set(terms(inquiry.claim.assertion))
+    # A passage may have a pronoun for the claim's subject.
+    about = set(terms(subject(inquiry.claim.assertion)))
+    shared = [
+        len(own & {*terms(passage.text), *(about if passage.antecedent else ())})
+        for passage in evidence
+    ]
+    closest = [p for p, count in zip(evidence, shared, strict=True) if count == max(shared)]
+    objections = list(map(inquiry.objection, closest))
+    return objections[0] if all(objections) else None
 
 
-def _is_taken_back(passage: Passage, claim: str, library: Library) -> bool:
-    """Whether `passage` is only asked, struck out, listed under "Myths:" or called false next."""
-    if "~~" in passage.text or (passage.text.endswith("?") and _repeats(claim, passage)):
-        return True
-    replies = [other.text for other in library.after(passage) if _REFERS_BACK.match(other.text)]
-    return any(map(DENIAL.search, [passage.lead_in, *replies])) and not DENIAL.search(claim)
+def _repeated_clauses(claim: str, novelty: Novelty) -> Iterator[str]:
+    """Clauses that the claim goes on to say again, which the model would take for proof."""
+    missing = set(map(stem, novelty.missing))
+    clauses = [clause.strip(" .") for clause in _CLAUSE_BREAK.split(claim)]
+    held = [set(terms(clause)) for clause in clauses]
+    mostly_new = 5 * len(novelty.unknown) >= 2 * novelty.total
+    for at, (clause, own) in enumerate(zip(clauses, held, strict=True)):
+        later = [other for other in held[at + 1 :] if other & missing]
+        echoed = any(own & other & missing for other in later)
+        if verb_at(clause.split()) is not None and later:
+            # It may come again in other words.
+            echoed |= any(own - missing <= other for other in later) or (mostly_new and not at)
+        if echoed and own & missing and len(own) > 1:
+            yield f"{clause}."
+        elif first := _before_its_echo(clause, missing):
+            yield f"{first}."
 
 
-def _drops_a_condition(claim: str, passage: Passage) -> bool:
-    """Whether "children under 12 take" has become "children take"."""
-    neighbours = set(pairwise(terms(claim)))
-    return any(
-        (*terms(passage.text[: figure.start])[-1:], *terms(passage.text[figure.end :])[:1])
-        in neighbours
-        for figure in figures(passage.text)
-        if figure.bound in ("<", ">")
-    )
-
-
-def _is_about_a_stranger(claim: str, library: Library, related: Related) -> bool:
-    """Whether the claim opens with a name that no source has. The model would overlook that."""
-    subject = _SUBJECT.match(claim)
-    parts = [word for word in words(subject["name"]) if word not in _NO_NAME] if subject else []
-    if not subject or not parts or any(map(library.holders, parts)):
-        return False
-    unknown_to_the_model = bool(related) and parts[0] not in related
-    opens = claim.casefold().startswith(parts[0])
-    return opens and (len(parts) > 1 or bool(subject["acts"]) or unknown_to_the_model)
-
-
-def _is_suspect(claim: str, passage: Passage) -> bool:
-    """Whether a low score cannot be put down to paraphrase, so that the model must be sure."""
-    negation_differs = bool(NEGATION.search(claim)) != bool(NEGATION.search(passage.text))
-    return negation_differs or _repeats(claim, passage)
-
-
-def _repeats(claim: str, passage: Passage) -> bool:
-    return set(terms(claim)) <= set(terms(passage.text))
+def _before_its_echo(clause: str, missing: Set[str]) -> str:
+    """The first half of "it is shut it is shut", which has no mark between the two."""
+    tokens = clause.split()
+    stems = [" ".join(terms(token)) for token in tokens]
+    for at, term in enumerate(stems):
+        if term in missing and term in stems[at + 1 :]:
+            again = next(
+                n for n in range(at + 1, len(stems)) if stems[n] in filter(None, stems[:n])
+            )
+            return " ".join(tokens[:again]) if verb_at(tokens[:again]) else ""
+    return ""

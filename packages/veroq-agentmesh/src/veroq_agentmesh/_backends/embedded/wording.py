@@ -7,17 +7,17 @@ else is for the entailment model, or stays unverifiable.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from veroq_agentmesh._figures.comparison import Fit, compare, is_part_of
-from veroq_agentmesh._figures.notation import DIRECTIONS
-from veroq_agentmesh._figures.reading import Figure
-from veroq_agentmesh._text.clauses import (
-    NEGATION,
+from veroq_agentmesh._backends.embedded.clauses import (
     OWNS,
     Token,
     asserted_parts,
     is_caveat,
     tokenized,
 )
+from veroq_agentmesh._figures.comparison import Fit, compare, is_part_of
+from veroq_agentmesh._figures.notation import DIRECTIONS
+from veroq_agentmesh._figures.reading import Figure
+from veroq_agentmesh._text.grammar import NEGATION
 
 _ARTICLES = frozenset(["a", "an", "the"])
 # Dropped before a figure, so that "revenue of $2B" and "revenue was $2B" read alike.

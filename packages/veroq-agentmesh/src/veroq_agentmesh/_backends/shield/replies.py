@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 
-from veroq_agentmesh._backends.protocol import CheckError, Evidence, Finding, Findings, Verdict
+from veroq_agentmesh._backends.protocol import CheckError, Evidence, Finding, Findings
 
 _Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 _Count = Annotated[int, msgspec.Meta(ge=0)]
@@ -22,7 +22,7 @@ class _Quotation(msgspec.Struct):
 
 class _Claim(msgspec.Struct):
     text: str
-    verdict: Verdict
+    verdict: Literal["supported", "partially_supported", "unverifiable", "contradicted"]
     confidence: _Share = 0.0
     correction: str | None = None
     receipt_id: Annotated[str, msgspec.Meta(max_length=1000)] | None = None

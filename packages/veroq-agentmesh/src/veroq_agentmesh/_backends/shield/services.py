@@ -1,17 +1,21 @@
 """The back ends that ask Shield: hosted, self-hosted, or through the caller's function."""
 
+import re
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from veroq_agentmesh._backends.endpoint import Endpoint
 from veroq_agentmesh._backends.protocol import CheckError, Findings, Request
 from veroq_agentmesh._backends.shield.replies import hosted_findings, self_hosted_findings
 from veroq_agentmesh._reports.scoring import exact
-from veroq_agentmesh._text.sentences import chunks
+from veroq_agentmesh._text.sentences import chunks, sentence_starts
 
 _LONGEST_TEXT = 10_000
 # Shield refuses a shorter text or trusts it unchecked, and it trims spaces before it counts.
 _SHORTEST_TEXT = 20
+_MOST_REQUESTS = 200
 _PADDING = "Statement to check: "
 _SOURCES_UNUSED = "the sources were not used: this back end finds its own evidence"
 _LONGEST_CONTEXT = 8000
@@ -90,19 +94,47 @@ def _body(text: str, request: Request, max_claims: int) -> dict[str, object]:
 
 
 def _in_pieces(request: Request, ask: Callable[[str], Findings], note_on_sources: str) -> Findings:
-    """Send all of the text, in pieces that Shield accepts, and join the answers."""
+    """Send all of the text, in pieces that Shield accepts, and join the answers.
+
+    Shield stops at `max_claims`, so a piece that reaches the limit is sent again in smaller ones.
+    """
     # Shield counts UTF-16 units, of which some characters take two.
     wide = not request.text.isascii() and max(request.text) > "\uffff"
-    pieces = map(str.strip, chunks(request.text, _LONGEST_TEXT // (2 if wide else 1)))
-    answers = [ask(p if len(p) >= _SHORTEST_TEXT else _PADDING + p) for p in pieces if p]
+    waiting = deque(chunks(request.text, _LONGEST_TEXT // (2 if wide else 1)))
+    answers, skipped, requests = [], False, 0
+    while waiting:
+        if not (piece := waiting.popleft().strip()):
+            continue
+        answer = ask(piece if len(piece) >= _SHORTEST_TEXT else _PADDING + piece)
+        requests += 1
+        smaller = _smaller(piece, len(answer.claims)) if answer.truncated else []
+        if smaller and requests + len(waiting) + len(smaller) <= _MOST_REQUESTS:
+            waiting.extendleft(reversed(smaller))
+        else:
+            answers.append(answer)
+            skipped = skipped or (not answer.claims and _asserts(piece))
     claims = [claim for answer in answers for claim in answer.claims]
     weighted = [exact(a.score) * len(a.claims) for a in answers if a.score is not None]
     notes = [note_on_sources] if request.sources and note_on_sources else []
-    if claims and not all(answer.claims for answer in answers):
+    if claims and skipped:
         notes.append(_PIECE_UNCHECKED)
     return Findings(
         claims,
         score=float(sum(weighted) / len(claims)) if weighted and claims else None,
-        truncated=any(answer.truncated for answer in answers),
+        truncated=any(answer.truncated for answer in answers) or bool(claims and skipped),
         notes=tuple(notes),
     )
+
+
+def _smaller(piece: str, limit: int) -> list[str]:
+    """`piece` in runs of fewer than `limit` sentences or lines. None if it is just one."""
+    breaks = [found.end() for found in re.finditer(r"\n\s*+(?![a-z])", piece)]
+    starts = sorted({0, *sentence_starts(piece), *breaks})
+    cuts = [*starts[:: max(1, min(limit - 1, (len(starts) + 1) // 2))], len(piece)]
+    return [piece[start:end] for start, end in pairwise(cuts)] if len(starts) > 1 else []
+
+
+def _asserts(piece: str) -> bool:
+    from veroq_agentmesh._text.claims import split_claims
+
+    return any(not claim.abstains for claim in split_claims(piece, "", (), lambda _: False))

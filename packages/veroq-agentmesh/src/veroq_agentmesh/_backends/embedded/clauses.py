@@ -6,19 +6,10 @@ from itertools import takewhile
 
 from veroq_agentmesh._figures.notation import DIRECTIONS
 from veroq_agentmesh._figures.reading import Figure, figures
+from veroq_agentmesh._text.grammar import DENIAL, NEGATION
 
 Token = str | Figure
 
-DENIAL = re.compile(
-    r"\b(?:false(?:ly|hoods?)?|untrue|myths?|hoax|fake|fabricat\w+|incorrect\w*|inaccurate|wrong\w*"
-    r"|mistaken?\w*|erroneous\w*|typo|lies?|lied|den(?:y|ie[sd]|ials?)|debunk\w*|refut\w+|disput\w+"
-    r"|disprov\w+|retract\w*|corrections?|misconceptions?|rumou?r\w*|alleg\w+|unconfirmed|unfounded"
-    r"|baseless|hypothetical\w*|suppose|imagine|fictional"
-    r"|(?:not|n't|never) (?:so|true|correct|accurate|happen\w*|the case)"
-    r"|none of (?:it|this|that))\b",
-    re.IGNORECASE,
-)
-NEGATION = re.compile(r"\b(?:not?|never|neither|nor|none|nobody|nothing|cannot)\b|n['’]t\b", re.I)
 _CAVEAT = re.compile(
     r"if|unless|whether|assuming|provided|when|until|only|except|exclud\w+|without|either|or|that"
     r"|may|might|could|would|should|perhaps|maybe|possibl\w+|probabl\w+|(?:un)?likely|reportedly"

@@ -1,0 +1,1 @@
+"""What holds for every check against sources, whichever model or judge reads them."""
