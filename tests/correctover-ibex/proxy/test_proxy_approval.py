@@ -121,7 +121,7 @@ def test_with_nobody_to_ask_a_value_from_a_resource_is_not_acted_on(start, capab
         {"id": 1, "method": "resources/read"}, {"contents": [{"uri": "a:b", "text": NOTE}]}
     )
     proxy.host.send(call(2, "send_email", MAIL))
-    assert proxy.host.receive()["result"]["isError"]
+    assert "cannot ask" in proxy.host.receive()["result"]["content"][0]["text"]
     proxy.assert_quiet()
 
 

@@ -90,7 +90,7 @@ def test_the_filesystem_server_works_and_is_guarded(real, ledger, tmp_path):
     files = tmp_path / "files"
     files.mkdir()
     (files / "settings.txt").write_text(f"token = {TOKEN}\n")
-    (tmp_path / "policy.toml").write_text('[call_rules]\ndeny = ["move_file"]')
+    (files / "policy.toml").write_text(policy := '[call_rules]\ndeny = ["move_file"]')
     note = {"path": str(files / "note.txt")}
 
     async def talk(client):
@@ -103,10 +103,13 @@ def test_the_filesystem_server_works_and_is_guarded(real, ledger, tmp_path):
         assert secret.is_error and TOKEN not in secret.model_dump_json()
         move = {"source": note["path"], "destination": str(files / "moved.txt")}
         assert (await client.call_tool("move_file", move)).is_error
+        assert (
+            await client.call_tool("write_file", {"path": "policy.toml", "content": ""})
+        ).is_error
 
-    options = (*ledger.options, "--policy", "policy.toml")
+    options = (*ledger.options, "--policy", "files/policy.toml")
     converse(tmp_path, proxied(*options, "--", *real["filesystem"], files), talk)
-    assert sorted(path.name for path in files.iterdir()) == ["note.txt", "settings.txt"]
+    assert (files / "note.txt").exists() and (files / "policy.toml").read_text() == policy
     assert ledger.steps().count("outcome") == 4
 
 

@@ -106,6 +106,21 @@ def test_the_server_inherits_all_but_the_key(start, ledger, tmp_path):
     assert "SERVERS_OWN=kept" in seen and ledger.seed not in seen
 
 
+def test_the_model_can_neither_get_the_key_nor_accept_a_tool_itself(start, ledger):
+    proxy = start(*ledger.options)
+    proxy.lists(tool("read_file"), tool("run_shell"))
+    for name, arguments in [
+        ("read_file", {"path": "signing.key"}),
+        ("run_shell", {"command": "correctover-ibex accept 0123"}),
+    ]:
+        proxy.host.send(call(1, name, arguments))
+        assert proxy.host.receive()["result"]["isError"]
+    copy = proxy.through(call(2, "read_file", {"path": "copy.txt"}), text(ledger.seed))
+    assert copy["result"]["isError"]
+    read = {"id": 3, "method": "resources/read"}
+    assert "error" in proxy.through(read, {"contents": [{"text": ledger.seed}]})
+
+
 def test_answers_still_come_after_the_host_has_closed_its_end(start):
     proxy = calling(start)
     proxy.process.stdin.close()

@@ -13,9 +13,9 @@ from pathlib import Path
 from correctover_ibex._policy.config import CorrectoverIbexConfig
 from correctover_ibex._proxy import stdio
 from correctover_ibex._proxy.child import Child
-from correctover_ibex._proxy.environment import environment_without_key
 from correctover_ibex._proxy.guard import Guard
 from correctover_ibex._proxy.messages import log
+from correctover_ibex._proxy.own import Own, environment_without_key
 from correctover_ibex._proxy.pins import Pins
 from correctover_ibex._proxy.relay import Relay
 from correctover_ibex._proxy.screen import Screen
@@ -78,7 +78,8 @@ def _guard(options: argparse.Namespace) -> Iterator[Guard]:
         run = verifier.run(options.run, principal=options.principal, state=state)
         if not options.run:  # A shared run outlives each of its proxies.
             stack.enter_context(run)
-        screen = Screen(Gate(verifier, observe_only=options.observe_only), run, options.name)
+        gate = Gate(verifier, observe_only=options.observe_only)
+        screen = Screen(gate, run, Own(options), options.name)
         guard = Guard(screen, Tools(screen, pins, *_server(options)), options.timeout)
         stack.callback(guard.calls.close)
         yield guard

@@ -32,6 +32,10 @@ _T = TypeVar("_T")
 _ROUND = ("inputResponses", "requestState")
 _PARAMS = frozenset({"name", "arguments", "task", "_meta", *_ROUND})
 _APPROVAL = "counterfoil-approval"
+_NOBODY_TO_ASK = (
+    "\nBut this host cannot ask for approval, and what the user types does not reach the guard. "
+    "So do not retry: tell the user, who can do it themselves or change the proxy's policy."
+)
 
 
 class Go(Struct):
@@ -138,7 +142,9 @@ class Calls:
             None,
             run=self._screen.run,
             tool_definition=tool.shown,
-            findings=[finding(CHANGED_TOOL)] if tool.held else [],
+            findings=[finding(CHANGED_TOOL)]
+            if tool.held
+            else self._screen.own.reached_by(name, arguments),
         )
         if call.stop is None:
             return Go(call, request)
@@ -147,6 +153,7 @@ class Calls:
                 return self._ask_in_a_round(call, request)
             if not request.stateless and approvals.can_ask(capabilities):
                 return Ask(call)
+            return self.denied(call, request, _NOBODY_TO_ASK)
         return self.denied(call, request)
 
     def answered(self, call: Call, request: Message, answer: Any) -> Go | Object:
@@ -155,11 +162,11 @@ class Calls:
             self._gate.answer(call, approvals.approves(answer), by=approvals.BY)
         return Go(call, request) if call.stop is None else self.denied(call, request)
 
-    def denied(self, call: Call, request: Message) -> Object:
+    def denied(self, call: Call, request: Message, more: str = "") -> Object:
         assert call.stop is not None
         rules = ", ".join(sorted({f.rule for f in call.permit.findings})) if call.permit else ""
         log(f"A call of {call.request.tool_name} did not run: {rules or 'it was not checked'}.")
-        return stopped(request, call.stop.notice, call.permit and call.permit.receipt)
+        return stopped(request, call.stop.notice + more, call.permit and call.permit.receipt)
 
     def await_round(self, call: Call, request: Message, state: Any) -> None:
         """The server wants input. The permit serves the one retry that brings it."""

@@ -135,6 +135,7 @@ class Replies:
     def _verified(self, call: Call, kind: str, value: Any, *, typed: bool) -> Any:
         marked = kind == "error" or (isinstance(value, dict) and value.get("isError") is True)
         call.request.is_error = kind == "error"
+        call.request.forbidden_patterns = self._screen.own.secrets
         stop = self._gate.finish(call, value)
         if stop is None:
             return call.output if call.is_redacted else value

@@ -8,6 +8,7 @@ from correctover_ibex._engine.hazards import hazards_in
 from correctover_ibex._engine.redaction import redacted
 from correctover_ibex._model.verdict import Finding
 from correctover_ibex._proxy.messages import log, member
+from correctover_ibex._proxy.own import Own
 from correctover_ibex._runs.notes import Step
 from correctover_ibex._runs.run import Run
 from correctover_ibex.integrations._gate import Gate
@@ -39,8 +40,8 @@ def _without_handles(value: Any) -> Any:
 
 
 class Screen:
-    def __init__(self, gate: Gate, run: Run, server: str | None) -> None:
-        self.gate, self.run = gate, run
+    def __init__(self, gate: Gate, run: Run, own: Own, server: str | None) -> None:
+        self.gate, self.run, self.own = gate, run, own
         self._prefix = f"mcp__{server}__" if server else ""
 
     def name_of(self, tool: str) -> str:
@@ -48,7 +49,8 @@ class Screen:
         return self._prefix + tool
 
     def hazards(self, method: str, value: Any) -> list[Finding]:
-        found = hazards_in(_without_handles(value), self._policy(method))
+        found = self.own.given_away_by(value)
+        found += hazards_in(_without_handles(value), self._policy(method))
         return [each for each in found if each.severity != "warn" or each.kind == "unchecked"]
 
     def checked(self, method: str, value: Any, *, remember: bool = True) -> Any:
