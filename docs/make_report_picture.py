@@ -45,13 +45,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         key = SigningKey.generate()
         with Ledger("receipts.jsonl", key) as ledger:
-            pay_the_bill(CorrectoverIbexVerifier(ledger=ledger))
+            pay_the_bill(CorrectoverIbexVerifier(ledger=ledger, content="content"))
         command = [Path(sys.executable).with_name("counterfoil"), "report", "receipts.jsonl"]
-        subprocess.run([*command, f"--key={key.public_key}"], check=True)
+        subprocess.run([*command, f"--key={key.public_key}", "--content=content"], check=True)
         with Chromium() as browser:
             browser.resize(1168, 900)
             browser.open(Path("report.html"), f"#run?id={RUN}")
             browser.wait_for(".arrow")
+            browser.wait_for(".unresolved .content")
             steps = browser.one("#run-steps").rect
             browser.resize(1168, round(steps["y"] + steps["height"]) + 20)
             browser.save_screenshot(ROOT / "docs" / "report.png")

@@ -19,7 +19,7 @@ def folder(tmp_path):
 def test_what_was_kept_is_read_by_its_digest_and_the_same_content_never_has_the_same(folder):
     first, second = (folder.keep("r", {"input": {"pin": 1}}, mask=mask) for _ in range(2))
     assert first != second
-    assert folder.read("r", first) == {"input": '{\n  "pin": 1\n}'}
+    assert folder.read("r", first) == {"input": '{ "pin": 1 }'}
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,11 @@ def test_content_is_shown_only_on_request_and_masked(kept):
     for options in ([], ["--run", "run-1"]):
         done = show(kept, *options)
         lines = [line.strip() for line in done.stdout.splitlines()]
-        assert {"| Pay DE89 <b>now</b>", "| \\x1b[2J", '|   "key": "[masked]"'} <= set(lines)
+        assert {
+            "| Pay DE89 <b>now</b>",
+            "| \\x1b[2J",
+            '| { "to": "DE89", "key": "[masked]" }',
+        } <= set(lines)
         assert (done.returncode, "hunter2" in done.stdout) == (0, False)
 
 

@@ -17,7 +17,7 @@ SECRET = "AKIA" + "Q7RZ4M2XK9TB3WLP"
 @pytest.fixture
 def verifier(path):
     with Ledger(path, KEY, sync=False) as ledger:
-        yield CorrectoverIbexVerifier(ledger=ledger)
+        yield CorrectoverIbexVerifier(ledger=ledger, content=path.with_name("content"))
 
 
 def listed(path):
@@ -46,3 +46,5 @@ def test_leaks_that_were_only_observed_are_overrides_and_no_passes(verifier, pat
     found = listed(path)
     assert (found["calls"], found["account"]) == (3, "3 failed, 3 let through")
     assert run("show", path, "--outcome", "passed").stdout == ""
+    shown = run("show", path, "--content", path.with_name("content")).stdout
+    assert "Page 2 was fetched with" in shown and SECRET not in shown

@@ -99,7 +99,9 @@ def test_a_run_that_ended_in_an_exception_did_not_pass(tmp_path):
 
 
 def test_a_replayed_run_says_that_it_stopped_nothing(tmp_path):
-    write(tmp_path / "l", [step("authorization", "correction", "c", "shell", replayed=True)])
+    replayed = {"replayed": True, "time": "2026-03-01T09:30:00Z"}
+    write(tmp_path / "l", [step("authorization", "correction", "c", "shell", **replayed)])
+    assert story(tmp_path / "l", "run-1")[3].endswith("transcript's time: 2026-03-01T09:30:00Z.")
     assert runs(tmp_path / "l")["run-1"]["account"] == "1 denied; replayed afterwards"
     assert story(tmp_path / "l", "run-1")[-1].endswith("these checks stopped nothing.")
 

@@ -23,6 +23,7 @@ __all__ = ["ContentFolder"]
 
 _DIGEST = re.compile(r"sha256:([0-9a-f]{64})")
 _LONGEST_SHOWN = 100_000
+_LONGEST_ON_ONE_LINE = 100
 _MAX_FILE_BYTES = 256 * 1024 * 1024
 
 Mask = Callable[[str], str]
@@ -108,6 +109,8 @@ def _shown(value: Any, mask: Mask) -> str:
         text = masked
     else:
         text = mask(orjson.dumps(masked, option=orjson.OPT_INDENT_2).decode())
+        if len(text) <= _LONGEST_ON_ONE_LINE:
+            text = re.sub(r"\n *", " ", text)
     if len(text) > _LONGEST_SHOWN:
         return f"{text[:_LONGEST_SHOWN]}\n[{len(text) - _LONGEST_SHOWN:,} more characters]"
     return text

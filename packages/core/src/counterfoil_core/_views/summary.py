@@ -16,7 +16,8 @@ class Summary(msgspec.Struct, frozen=True, gc=False):
     """A member that the record lacks is empty.
 
     An unknown's subject and note are its `target` and `reason`. `sentence` holds no content, and
-    `answers` is the ID of the receipt that an approval or an override is about.
+    `answers` is the ID of the receipt that an approval or an override is about. `time` is
+    when it was signed, and `happened` the time that a replayed transcript gives.
     """
 
     id: str
@@ -40,13 +41,15 @@ class Summary(msgspec.Struct, frozen=True, gc=False):
     answers: str
     by: str
     replayed: bool
+    happened: str
 
     @property
     def detail(self) -> str:
         """What happened, in the best words that the record has."""
         if self.sentence:
-            named = not self.by or self.by in self.sentence
-            return self.sentence if named else f"{self.sentence} By {self.by}."
+            by = "" if self.by in self.sentence else f" By {self.by}."
+            when = self.happened and f" The transcript's time: {self.happened}."
+            return self.sentence + by + when
         if self.step == "sample" and self.reason:
             return self.reason.removesuffix(".") + "."
         # A tool's identity is a digest where its name has a space or another script.
@@ -94,6 +97,7 @@ def summarize(record: dict[str, Any]) -> Summary:
         answers=answers,
         by=step and name(metadata.get("by")),
         replayed=metadata.get("replayed") is True or metadata.get("made_from") == "log",
+        happened=name(metadata.get("time")) if metadata.get("replayed") is True else "",
     )
 
 
