@@ -45,6 +45,13 @@ def test_three_leaks_that_the_first_release_let_through_are_overrides(browser, t
     assert browser.texts("#rows .tie.override")[-1] == "Let through: line 4"
 
 
+def test_an_override_that_names_no_receipt_is_tied_to_its_call(browser, tmp_path):
+    denied = [step("authorization", "correction", name, "shell") for name in "ab"]
+    write(tmp_path / "l", [*denied, step("override", "action", "a", "shell")])
+    browser.open(page_of(tmp_path / "l"))
+    assert browser.texts("#overrides td a") == ["Line 1", "Line 3"]
+
+
 def test_an_open_receipt_gives_its_decision_warnings_and_claim_in_words(browser, incident):
     write(incident, [step("claim", "correction", claim="Sales fell.", verdict="contradicted")])
     page = page_of(incident)

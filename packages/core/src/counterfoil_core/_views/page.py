@@ -41,17 +41,21 @@ class Page:
         self._basis, self._contents = basis, contents
         self._signed = dict.fromkeys(basis.keys, 0)
         self._tally, self._runs, self._listing = Tally(), Runs(), Listing()
-        self._stops: dict[str, Stop] = {}
+        self._stops: dict[str | tuple[str, str], Stop] = {}
         self._rejected: dict[int, str] = {}
 
     def add(self, line: int, record: dict[str, Any]) -> None:
         """Take in a record that a trusted key signed."""
         summary, metadata = summarize(record), record.get("metadata", {})
         run = self._runs.add(line, summary, metadata)
-        answered = self._stops.get(summary.answers)
+        answered = None
+        if summary.step in ("approval", "override"):
+            # Receipts that are signed in one batch cannot name each other, and share only a call.
+            answered = self._stops.get(summary.answers or (summary.run, summary.call))
         row = _row(line, summary, metadata, run, answered)
         if summary.outcome in (Outcome.FAILED, Outcome.UNRESOLVED) and summary.call:
-            self._stops[summary.id] = Stop(line, row.shape.rules, row.shape.detail)
+            stop = Stop(line, row.shape.rules, row.shape.detail)
+            self._stops[summary.id] = self._stops[summary.run, summary.call] = stop
         self._signed[record["signature"]["publicKey"]] += 1
         self._tally.add(row, answered)
         content = self._contents.of(line, record) if self._contents else {}

@@ -124,10 +124,15 @@ function arrows(shown, sources) {
   return drawn;
 }
 
+// A call's input is kept with each of its receipts, and is shown again only if it differs.
 async function addContent(shown, rows) {
+  let last = {};
   for (const [place, step] of shown.entries()) {
     const { content } = await recordOf(step);
     if (!rows[place].isConnected) return;
-    rows[place].querySelector(".said").append(...contentParts(content));
+    const repeats = step.call === last.call && "output" in content && content.input === last.input;
+    const { input, ...rest } = content;
+    rows[place].querySelector(".said").append(...contentParts(repeats ? rest : content));
+    last = { call: step.call, input };
   }
 }
