@@ -30,7 +30,7 @@ SEED = os.urandom(32).hex()
 KEY = SigningKey.parse(SEED)
 PUBLIC = str(KEY.public_key)
 PUBLISHED = "corrlog-core 0.2.2"
-LARGE = 250_000
+LARGE = 200_000
 AGENT = "provider/model"
 REASON = "the sample was scored as incorrect"
 
@@ -145,22 +145,17 @@ def verifying(folder):
 
 
 def whole_commands(folder):
-    for make in (action, correction):
-        path = filled(folder / f"50k-{make.__name__}.jsonl", 50_000, make)
+    for make, count in (action, 50_000), (correction, 10_000):
+        path = filled(folder / f"{make.__name__}s-to-verify.jsonl", count, make)
         published = [sys.executable, "-c", PUBLISHED_VERIFY, path, PUBLIC]
         (ours,) = side_by_side(command("counterfoil", "verify", path, "--key", PUBLIC), rounds=3)
         (theirs,) = side_by_side(lambda p=published: subprocess.run(p, check=True), rounds=1)
-        name = f"`counterfoil verify`, 50,000 {make.__name__}s"
+        name = f"`counterfoil verify`, {count:,} {make.__name__}s"
         yield Row(name, ours, theirs, f"{PUBLISHED}, one signature a line")
 
-    plain, sealed = folder / "50k-action.jsonl", folder / "sealed.jsonl"
-    sealed.write_bytes(plain.read_bytes())
+    sealed = folder / "actions-to-verify.jsonl"
     ledger = Ledger(sealed, KEY, seal_within=None)
     yield Row("First checkpoint of 50,000 records", *side_by_side(ledger.checkpoint, rounds=1))
-    jobs = (command("counterfoil", "verify", path, "--key", PUBLIC) for path in (sealed, plain))
-    yield Row(
-        "`counterfoil verify`, 50,000 under a checkpoint", *side_by_side(*jobs, rounds=3), "none"
-    )
 
     receipt = ledger.append(correction())
     ledger.checkpoint()
