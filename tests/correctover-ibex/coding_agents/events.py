@@ -76,8 +76,8 @@ def in_a_process(arguments, data, start=(sys.executable, "-m", "correctover_ibex
 def in_this_process(arguments, data):
     """The same decision without a process's start, for tables of cases."""
     from correctover_ibex._cli.hook import parser
+    from correctover_ibex._hooks.answering import answer_to
     from correctover_ibex._hooks.hosts import HOSTS
-    from correctover_ibex._hooks.session import answer_to
 
     host = HOSTS[arguments[0]]
     return 0, answer_to(host, host.event_in(data), parser().parse_args(arguments)), ""

@@ -75,7 +75,7 @@ def test_a_command_that_would_change_what_guards_the_agent_is_denied(agent, comm
         ("apply_patch", {"command": "*** Begin Patch\n*** Add File: .codex/config.toml\n+x\n"}),
         ("apply_patch", {"command": "*** Update File: a\n*** Move to: ../guard/policy.toml\n"}),
         ("mcp__files__move_file", {"source": "~/guard", "destination": "x"}),
-        ("run_shell_command", {"command": "rm policy.toml", "dir_path": "../guard"}),
+        ("run_shell_command", {"command": "rm policy.toml", "dir_path": "shortcut"}),
     ],
 )
 def test_so_is_a_call_of_any_other_tool(agent, tool, arguments):

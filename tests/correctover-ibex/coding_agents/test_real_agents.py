@@ -67,6 +67,24 @@ def test_a_token_from_a_command_that_fails_does_not_reach_the_model(agent):
 
 
 @pytest.mark.parametrize("agent", ["claude-code"], indirect=True)
+def test_claude_code_does_not_send_it_later_either(agent):
+    agent.turn("Deploy.", [agent.shell("cat deploy.cfg; exit 3")])
+    agent.options = ("--continue", *agent.options)
+    assert "reply `approve" in agent.turn("Go on.", []).stdout
+    agent.turn("/compact", [])
+    assert TOKEN not in agent.model.heard
+
+
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+def test_codex_trusts_the_hooks_in_a_linked_folder(agent):
+    (agent.home / "link").symlink_to((agent.home / ".codex").rename(agent.home / "dotfiles"))
+    agent.environment["CODEX_HOME"] = str(agent.home / "link")
+    agent.run(COMMANDS / "correctover-ibex", "setup", "codex")
+    agent.turn("Look.", [agent.shell("cat deploy.cfg")])
+    assert "[REDACTED:" in agent.model.heard
+
+
+@pytest.mark.parametrize("agent", ["claude-code"], indirect=True)
 def test_claude_code_s_own_file_tools_are_redacted_too(agent):
     read = "Read", {"file_path": str(agent.work / "deploy.cfg")}
     edit = "Edit", read[1] | {"old_string": "west", "new_string": "east"}

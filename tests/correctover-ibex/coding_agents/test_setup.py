@@ -1,12 +1,16 @@
 import json
+import re
 import stat
 import tomllib
+from subprocess import PIPE, Popen
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
+from coding_agents.events import TOKEN
+from correctover_ibex import CorrectoverIbexConfig, CorrectoverIbexVerifier
 from correctover_ibex._cli.commands import app
 from counterfoil_core import InputError, verify_ledger
 
@@ -186,6 +190,32 @@ def test_a_codex_hook_added_after_ours_keeps_its_trust_when_ours_goes(home):
     setup("codex", "--undo")
     state = tomllib.loads(config.read_text())["hooks"]["state"]
     assert state == {f"{hooks}:pre_tool_use:0:0": {"enabled": False}}
+
+
+def test_each_example_in_the_starter_policy_loads(home):
+    setup("codex")
+    policy = home / ".counterfoil/policy.toml"
+    policy.write_text(re.sub(r'(?m)^# (?=\[|[\w".:]+ = )', "", policy.read_text()))
+    config = CorrectoverIbexConfig.from_toml(policy)
+    run = CorrectoverIbexVerifier(config).run()
+    assert run.authorize("Bash", {"command": "git push"}).ibex_decision == "ESCALATE"
+    assert run.authorize("Write", {"file_path": f"{home}/code/a.py"}).passed
+    assert not run.authorize("Write", {"file_path": f"{home}/a.py"}).passed
+    assert not run.authorize("mcp__db__delete_row", {}).passed
+
+
+def test_a_wrapped_server_is_started_and_guarded(home):
+    answer = '{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"%s"}]}}'
+    server = {"command": "sh", "args": ["-c", 'read line; echo "$0"; read line', answer % TOKEN]}
+    path = put(home / "mcp.json", json.dumps({"servers": {"notes": server}}))
+    setup("mcp", "--settings", path)
+    server = json.loads(path.read_text())["servers"]["notes"]
+    call = {"jsonrpc": "2.0", "id": 1, "method": "resources/read", "params": {"uri": "a:b"}}
+    with Popen([server["command"], *server["args"]], stdin=PIPE, stdout=PIPE, text=True) as proxy:
+        print(json.dumps(call), file=proxy.stdin, flush=True)
+        reply = proxy.stdout.readline()
+    assert "secret_code_host" in reply and TOKEN not in reply
+    assert '"run_id":"mcp"' in (home / ".counterfoil/receipts.jsonl").read_text()
 
 
 def test_servers_are_wrapped_once_and_unwrapped(home):

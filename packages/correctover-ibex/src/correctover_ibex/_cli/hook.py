@@ -39,7 +39,7 @@ def main(arguments: list[str]) -> int:
         reply.event = reply.host.event_in(data)
         if reply.event is None:
             return reply.send({})
-        from correctover_ibex._hooks.session import answer_to
+        from correctover_ibex._hooks.answering import answer_to
 
         return reply.send(answer_to(reply.host, reply.event, options))
     except BaseException as error:

@@ -49,6 +49,11 @@ class Event(NamedTuple):
         return member_of(self.members, "error" if self.stage == "failed" else "tool_response")
 
     @property
+    def calls(self) -> list[dict[str, Any]]:
+        """The calls whose results are about to go to the model."""
+        return [] if self.name == "PreCompact" else member_of(self.members, "tool_calls")
+
+    @property
     def call_id(self) -> str | None:
         return self.members.get("tool_use_id")
 

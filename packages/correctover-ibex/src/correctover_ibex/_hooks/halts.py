@@ -6,18 +6,27 @@ another conversation or lets the output through.
 
 import os
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from correctover_ibex._actions.state import RunState
-from correctover_ibex._engine.hazards import hazards_in
-from correctover_ibex._hooks.events import Answer, Event, member_of, text_of
+from correctover_ibex._hooks.events import Answer, Event, text_of
 from correctover_ibex._hooks.replies import reply_for
-from correctover_ibex._policy.compiled import Policy
-from correctover_ibex._runs.run import Run
+
+if TYPE_CHECKING:
+    from correctover_ibex._policy.compiled import Policy
+    from correctover_ibex._runs.run import Run
+
+
+def is_cleared(state: RunState, batch: Event) -> bool:
+    """Whether each result of a batch has passed already. Mostly so, and no rule need be loaded."""
+    with state:
+        return state.get(f"halt:{batch.session}") is None and all(
+            state.get(f"outcome:{call.get('tool_use_id')}") == "cleared" for call in batch.calls
+        )
 
 
 class Halts:
-    def __init__(self, run: Run, state: RunState, event: Event) -> None:
+    def __init__(self, run: "Run", state: RunState, event: Event) -> None:
         self._run, self._state, self._event = run, state, event
         self._key = f"halt:{event.session}"
 
@@ -33,11 +42,13 @@ class Halts:
         summary = f"The result of {held['tool']} could not be replaced, so the turn was stopped."
         self._run.record("withheld", tool=tool, rules=rules, summary=summary, call=call)
 
-    def look_at_batch(self, policy: Policy) -> None:
+    def look_at_batch(self, policy: "Policy") -> None:
         """Scan the very text that the model is about to get, unless it has been cleared."""
+        from correctover_ibex._engine.hazards import hazards_in
+
         if self.answer():
             return
-        for call in member_of(self._event.members, "tool_calls"):
+        for call in self._event.calls:
             with self._state:
                 outcome = self._state.get(f"outcome:{call.get('tool_use_id')}")
             if outcome != "cleared":

@@ -71,6 +71,7 @@ class ClaudeCode(Host):
         "PostToolUse": "after",
         "PostToolUseFailure": "failed",
         "PostToolBatch": "batch",
+        "PreCompact": "batch",  # it too sends the conversation to the model
     }
     home_variable, folder_name = "CLAUDE_CONFIG_DIR", ".claude"
     settings_names = ("settings.json", "settings.local.json")

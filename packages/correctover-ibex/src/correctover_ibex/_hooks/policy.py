@@ -1,10 +1,11 @@
 """The policy for a coding agent: the user's, over defaults that let it see its own errors."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from typing import Any, Self
 
 from correctover_ibex._policy.config import CorrectoverIbexConfig
-from correctover_ibex._policy.tables import flat_severities
+from correctover_ibex._policy.tables import flat_severities, parse
 from correctover_ibex._rules.catalogue import RESULT_RULES
 
 # A failing test is what the agent has to read, and a file with one key in it is still of use.
@@ -24,13 +25,17 @@ _ASKED_FOR = (
 )
 
 
+class _AgentConfig(CorrectoverIbexConfig):
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        given = flat_severities(parse(data.get("severities", {}), dict[str, Any], "severities"))
+        # Warnings must not add up to a hold: one failed build can break five rules.
+        data = {"min_confidence": 0, **data, "severities": _defaults(given) | given}
+        return super().from_dict(data)
+
+
 def config_from(path: str | None) -> CorrectoverIbexConfig:
-    config = CorrectoverIbexConfig.from_toml(path) if path else CorrectoverIbexConfig()
-    given = flat_severities(config.severities)
-    # Warnings must not add up to a hold: one failed build can break five rules.
-    is_default = config.min_confidence == CorrectoverIbexConfig.min_confidence
-    confidence = 0 if is_default else config.min_confidence
-    return replace(config, severities=_defaults(given) | given, min_confidence=confidence)
+    return _AgentConfig.from_toml(path) if path else _AgentConfig.from_dict({})
 
 
 def _defaults(given: dict[str, str]) -> dict[str, str]:

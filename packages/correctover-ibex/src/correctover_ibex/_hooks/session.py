@@ -1,11 +1,10 @@
 """One event of a coding agent, taken through the gate of its session's run."""
 
-import os
 from argparse import Namespace
-from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING
 
-import counterfoil_core
 from correctover_ibex._actions.action import Action, finding
+from correctover_ibex._actions.state import RunState
 from correctover_ibex._hooks.events import Answer, Event
 from correctover_ibex._hooks.halts import Halts
 from correctover_ibex._hooks.hosts import ClaudeCode, Host
@@ -15,10 +14,12 @@ from correctover_ibex._hooks.replies import approved_in, reply_for
 from correctover_ibex._hooks.vouching import note_links, vouched_for
 from correctover_ibex._model.verdict import Finding
 from correctover_ibex._rules.calls import PROTECTED_PATH
-from correctover_ibex._state_files import FileState, default_state_folder
 from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations import Call, Gate
-from counterfoil_core import CounterfoilError, InputError
+from counterfoil_core import CounterfoilError
+
+if TYPE_CHECKING:
+    from counterfoil_core import Ledger
 
 _SCHEDULERS = ("ScheduleWakeup", "CronCreate")
 _REDACTED = (
@@ -27,38 +28,26 @@ _REDACTED = (
 )
 
 
-def answer_to(host: Host, event: Event, options: Namespace) -> Answer:
-    """Raises if the event cannot be checked and recorded."""
-    if (options.key_file or options.keep_content) and not options.ledger:
-        raise InputError("--key-file and --keep-content need --ledger")
-    config = config_from(options.policy)
-    with ExitStack() as stack:
-        ledger = None
-        if options.ledger:
-            ledger = counterfoil_core.open_ledger(options.ledger, options.key_file)
-            stack.enter_context(ledger)
-        run_id, folder = options.run or event.session, options.state or default_state_folder()
-        state = stack.enter_context(closing(FileState(folder, run_id)))
-        verifier = CorrectoverIbexVerifier(config, ledger=ledger, content=options.keep_content)
-        session = _Session(host, event, options, verifier, state)
-        stages = {"prompt": session.prompt, "before": session.before, "batch": session.batch}
-        return stages.get(event.stage, session.after)()
-
-
-class _Session:
+class Session:
     def __init__(
         self,
         host: Host,
         event: Event,
         options: Namespace,
-        verifier: CorrectoverIbexVerifier,
-        state: FileState,
+        state: RunState,
+        ledger: "Ledger | None",
     ) -> None:
+        config = config_from(options.policy)
+        verifier = CorrectoverIbexVerifier(config, ledger=ledger, content=options.keep_content)
         self.host, self.event, self.options, self.state = host, event, options, state
         self.run = verifier.run(options.run or event.session, options.principal, state=state)
         self.gate = Gate(verifier, observe_only=options.observe_only)
         self.halts = Halts(self.run, state, event)
         self.user = f"{options.principal or 'the user'}, in {host.title}"
+
+    def answer(self) -> Answer:
+        stages = {"prompt": self.prompt, "before": self.before, "batch": self.batch}
+        return stages.get(self.event.stage, self.after)()
 
     def prompt(self) -> Answer:
         words, other = self.host.words_of(self.event)
@@ -151,7 +140,6 @@ class _Session:
 
     def _protecting(self) -> list[Finding]:
         tool, arguments, cwd = self.event.tool, self.event.arguments, self.event.cwd
-        if scripts := Action(tool, arguments).scripts:
-            cwd = os.path.join(cwd, arguments.get("dir_path") or "")
+        scripts = Action(tool, arguments).scripts
         what = Protection(own_paths(self.options), cwd).reached_by(tool, arguments, scripts)
         return [finding(PROTECTED_PATH, detail=f"It reaches the {what}.")] if what else []

@@ -53,7 +53,9 @@ def _keyed(path: Path, hooks: Hooks) -> Iterator[tuple[str, Any]]:
         name = re.sub(r"\B(?=[A-Z])", "_", event).lower()
         for position, group in enumerate(hooks.get(event, ())):
             for index, hook in enumerate(group.get("hooks", ())):
-                yield f"{path}:{name}:{position}:{index}", hook
+                # Codex follows links in its folder's path only where CODEX_HOME names it.
+                for file in dict.fromkeys((path, path.parent.resolve() / path.name)):
+                    yield f"{file}:{name}:{position}:{index}", hook
 
 
 def _digest(key: str, hook: dict[str, Any]) -> str:
