@@ -1,7 +1,7 @@
-"""What each integration adds to `verify()` on a 1 KB result.
+"""What each integration adds to `authorize()` and `verify()` on a 1 KB result.
 
-A row is the time of a guarded call, less that of the same call followed by a `verify()` of the
-same request. The baseline is `verify()` alone, so a ratio of 2 or more means at most half is added.
+A row is the time of a guarded call, less that of the same call with `authorize()` and `verify()`
+called by hand. The baseline is those two alone: a ratio of 2 means that half is added.
 An integration is driven through the callbacks that its framework would call. What a framework
 spends on dispatching any hook, even an empty one, is not counted.
 """
@@ -16,7 +16,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
-from uuid import uuid4
 
 from correctover_ibex import CorrectoverIbexVerifier
 from correctover_ibex.integrations import verified
@@ -34,7 +33,7 @@ TEXT = " ".join(
 )
 RESULTS = {"text": TEXT, "data": {"city": "Paris", "days": DAYS[:15]}}
 # Many short rounds keep other work on the machine out of the medians.
-CALLS, ROUNDS = 10, 501
+CALLS, ROUNDS = 10, 201
 
 Job = Callable[[], object]
 Pair = tuple[str, Job, Job]
@@ -86,8 +85,11 @@ def openai_agents(verifier, output) -> Iterator[Pair]:
         return output
 
     text = json.dumps(ARGUMENTS)
-    tool = IbexGuardrails(verifier).protect(FunctionTool("weather", "", {}, invoke))
+    guardrails = IbexGuardrails(verifier)
+    tool = guardrails.protect(FunctionTool("weather", "", {}, invoke))
     context = ToolContext(None, tool_name="weather", tool_call_id="call_1", tool_arguments=text)
+    # Like the others it is timed outside a run, in which one call repeated would be a loop.
+    guardrails._runs.run_of = lambda _: verifier.current_run()
     data = ToolOutputGuardrailData(context, None, output)
     check = tool.tool_output_guardrails[0].guardrail_function
 
@@ -112,7 +114,7 @@ def crewai(verifier, output) -> Iterator[Pair]:
         """The weather in a city."""
         return output
 
-    agent, bare = SimpleNamespace(id=uuid4()), weather.run
+    agent, bare = SimpleNamespace(role="Forecaster"), weather.run
     context = hooks.ToolCallHookContext(
         "weather", ARGUMENTS, weather.to_structured_tool(), agent, raw_tool_result=output
     )
@@ -129,7 +131,7 @@ def crewai(verifier, output) -> Iterator[Pair]:
 
 
 def timed(runner, verifier, guarded: Job, bare: Job, rounds: int) -> tuple[float, float]:
-    """Seconds added to a call, and seconds that `verify()` takes."""
+    """Seconds added to a call, and seconds that `authorize()` and `verify()` take."""
     verify, requests = verifier.verify, []
     verifier.verify = lambda request, **terms: requests.append(request) or verify(request, **terms)
     if is_async := asyncio.iscoroutine(first := guarded()):
@@ -139,6 +141,8 @@ def timed(runner, verifier, guarded: Job, bare: Job, rounds: int) -> tuple[float
     if not verify(request).passed:
         raise RuntimeError("the benchmark's result must pass")
 
+    who = {"tool_identity": request.tool_identity, "caller_identity": request.caller_identity}
+
     def repeat(call: Job | None, by_hand: bool, awaits: bool) -> Job:
         async def job() -> None:
             for _ in range(CALLS):
@@ -147,7 +151,7 @@ def timed(runner, verifier, guarded: Job, bare: Job, rounds: int) -> tuple[float
                 elif call:
                     call()
                 if by_hand:
-                    verify(request)
+                    verify(request, action=verifier.authorize("weather", ARGUMENTS, **who))
 
         return lambda: runner.run(job())
 
@@ -166,7 +170,7 @@ def rows(verifier, label: str, output, *integrations: Callable, rounds=ROUNDS) -
         for integration in integrations:
             for name, guarded, bare in integration(verifier, output):
                 added, own = timed(runner, verifier, guarded, bare, rounds)
-                yield Row(f"{name} adds, on 1 KB of {label}", added, own, "verify() itself")
+                yield Row(f"{name} adds, on 1 KB of {label}", added, own, "the two by hand")
 
 
 def without_a_ledger(*integrations: Callable) -> Iterator[Row]:

@@ -4,6 +4,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from correctover_ibex import CorrectoverIbexConfig, CorrectoverIbexVerifier, VerificationRequest
 from counterfoil_core import InputError
@@ -52,6 +54,18 @@ def test_arguments_must_fit_the_policys_schema_and_the_hosts():
 def test_a_condition_allows_only_if_it_is_true(arguments, expected):
     run = run_under(pay={"conditions": ["!(args.usd > 100) && args.to.endsWith('@x.example')"]})
     assert rules(run, "pay", arguments) == expected
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    st.sampled_from(["<", "<=", ">", ">="]),
+    st.sampled_from(["0", "100", "99.5"]),
+    st.sampled_from([0, 100, 99.5, True, None, "100", [1]]) | st.integers() | st.floats(),
+)
+def test_a_plain_bound_means_what_it_means_to_the_engine(comparison, limit, value):
+    plain = f"args.n {comparison} {limit}"
+    one, other = (run_under({"conditions": [source]}) for source in (plain, f"({plain})"))
+    assert rules(one, "pay", {"n": value}) == rules(other, "pay", {"n": value})
 
 
 def test_a_condition_sees_the_principal_and_the_run_and_may_escalate():

@@ -3,12 +3,13 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from correctover_ibex._actions.commands.effects import contacts
 from correctover_ibex._actions.commands.inline import is_interpreter
 from correctover_ibex._actions.commands.shell import Script
-from correctover_ibex._actions.names import Slot, slot_of, traits_of
+from correctover_ibex._actions.names import Slot, Traits, slot_of, traits_of
 from correctover_ibex._model.rule import Rule
 from correctover_ibex._model.verdict import Finding
 from correctover_ibex._reading.places import member
@@ -27,7 +28,7 @@ _OPENS_LIKE_SQL = re.compile(
     r"(?i)\s*(?:--|/\*|\(|(?:select|with|insert|update|delete|drop|truncate|alter|create|begin"
     r"|do|exec|execute|explain|set|use|start)\b)"
 )
-_LONGER_THAN_A_NAME = 20
+_LONGER_THAN_A_NAME, _MAX_FLAT = 20, 16
 _REMOTE_KEYS = ("repo", "owner", "bucket", "url", "repository", "project_id")
 
 
@@ -48,10 +49,33 @@ def leaves_of(value: Any, key: str = "") -> list[Leaf]:
     return leaves
 
 
+@lru_cache(maxsize=4096)
+def _flat_shape(tool: str, *keys_then_types: Any) -> tuple[Traits, list[Slot]] | None:
+    """Most calls have one of a few shapes, so what their names say is worked out once."""
+    count, traits = len(keys_then_types) // 2, traits_of(tool)
+    keys, types = keys_then_types[:count], keys_then_types[count:]
+    if traits.is_shell or traits.is_database or not {str, int, float}.issuperset(types):
+        return None
+    for key in map(str.lower, keys):
+        is_special = key in _COMMAND_KEYS or key in _SCRIPT_KEYS or key in _QUERY_KEYS
+        if is_special or "sql" in key or "@" in key or len(key) >= _LONGER_THAN_A_NAME:
+            return None
+    return traits, [*map(slot_of, keys)]
+
+
 class Action:
     """`arguments` are JSON data. `reads_only` is the policy's word, `definition` the host's."""
 
-    __slots__ = ("arguments", "is_declared", "leaves", "reads", "scripts", "tool", "traits")
+    __slots__ = (
+        "arguments",
+        "is_declared",
+        "is_plain",
+        "leaves",
+        "reads",
+        "scripts",
+        "tool",
+        "traits",
+    )
 
     def __init__(
         self,
@@ -61,10 +85,22 @@ class Action:
         definition: Mapping[str, Any] | None = None,
     ) -> None:
         self.tool, self.arguments = tool, arguments
-        self.traits = traits = traits_of(tool)
-        self.leaves = leaves_of(arguments)
-        self.scripts = [Script(command, self._folder()) for command in self._commands()]
-        if reads_only is None:
+        shape = None
+        if type(arguments) is dict and len(arguments) <= _MAX_FLAT:
+            values = arguments.values()
+            shape = _flat_shape(tool, *arguments, *map(type, values))
+        if shape is None:
+            self.traits, self.leaves = traits_of(tool), leaves_of(arguments)
+            self.scripts = [Script(command, self._folder()) for command in self._commands()]
+        else:
+            self.traits, slots = shape
+            self.leaves, self.scripts = list(zip(arguments, slots, values, strict=False)), []
+        self.is_plain = shape is not None
+        """A few texts and numbers, of which none is a command or SQL."""
+        traits = self.traits
+        if not traits.reads and reads_only is None:
+            self.reads = self.is_declared = False
+        elif reads_only is None:
             method = arguments.get("method") if isinstance(arguments, dict) else None
             asks = method is None or str(method).upper() in ("GET", "HEAD")
             # A server's word for itself is a hint: it can make a tool act, and never only read.

@@ -50,11 +50,15 @@ class CallPolicy:
             if r.max_calls is not None or r.rate or r.max_total or r.only_after or r.never_after
         ]
         every = [rules for _, rules in tables]
-        self.is_denied = any(
+        is_denied = any(
             any(matches(name, tool) for name in r.deny)
             or not (r.allow is None or any(matches(name, tool) for name in r.allow))
             for r in every
         )
+        self.standing = [finding(calls.TOOL_DENIED)] if is_denied else []
+        """What is found in every call of the tool."""
+        if self.own.needs_approval:
+            self.standing.append(finding(calls.NEEDS_APPROVAL))
         self.contracts = [contract_of(r.schema) for r in every if r.schema is not None]
         self.hosts = [r.allowed_hosts for r in every if r.allowed_hosts is not None]
         self.workspaces = [
@@ -85,28 +89,14 @@ def on_the_call(
     text = "\n".join([value for _, _, value in action.leaves if type(value) is str])
     if len(text) > MAX_TEXT:
         return [finding(calls.UNCHECKED)]
-    found: list[Finding] = []
-    if policy.is_denied:
-        found.append(finding(calls.TOOL_DENIED))
-    if policy.own.needs_approval:
-        found.append(finding(calls.NEEDS_APPROVAL))
+    found = policy.standing.copy()
     if len(text) >= _SHORTEST_CREDENTIAL:
-        held = credentials_in(text, policy.tool)
-        if any(one.kind == "unchecked" for one in held):
-            found.append(finding(calls.UNCHECKED))
-        elif held and not action.stays_local():
-            found.append(finding(calls.SENDS_CREDENTIAL, detail=f"It matches {held[0].rule}."))
+        if held := credentials_in(text, policy.tool):
+            found += _sent_away(action, held)
         if "[" in text and holds_placeholder(text):
             found.append(finding(calls.PLACEHOLDER))
-    for script in action.scripts:
-        found += (finding(rule, "command") for rule in effects.broken_by(script))
-    if action.scripts and action.is_unreadable():
-        found.append(finding(calls.UNREADABLE_COMMAND, "command"))
-    for key, statement in action.statements():
-        if len(statement) > MAX_SQL:
-            found.append(finding(calls.UNREADABLE_COMMAND, key))
-        elif sql.destroys(statement):
-            found.append(finding(calls.DESTRUCTIVE_SQL, key))
+    if not action.is_plain:
+        found += _destructive(action)
     if policy.contracts or definition:
         found += _violations(action, policy, definition)
     for roots in policy.workspaces:
@@ -114,6 +104,25 @@ def on_the_call(
     for hosts in policy.hosts:
         found += confines.denied_hosts(action, hosts)
     return found
+
+
+def _sent_away(action: Action, held: tuple[Finding, ...]) -> Iterator[Finding]:
+    if any(one.kind == "unchecked" for one in held):
+        yield finding(calls.UNCHECKED)
+    elif not action.stays_local():
+        yield finding(calls.SENDS_CREDENTIAL, detail=f"It matches {held[0].rule}.")
+
+
+def _destructive(action: Action) -> Iterator[Finding]:
+    for script in action.scripts:
+        yield from (finding(rule, "command") for rule in effects.broken_by(script))
+    if action.scripts and action.is_unreadable():
+        yield finding(calls.UNREADABLE_COMMAND, "command")
+    for key, statement in action.statements():
+        if len(statement) > MAX_SQL:
+            yield finding(calls.UNREADABLE_COMMAND, key)
+        elif sql.destroys(statement):
+            yield finding(calls.DESTRUCTIVE_SQL, key)
 
 
 def _violations(
@@ -135,6 +144,7 @@ def on_the_run(
     state: RunState,
     run_id: str | None,
     principal: str | None,
+    has_nul: bool,
     now: float,
 ) -> list[Finding]:
     """Called with the state held."""
@@ -152,12 +162,8 @@ def on_the_run(
             "called": called,
             "succeeded": state.get(limits.SUCCEEDED) or {},
         }
-    # CEL's engine ends a text at its first NUL.
-    is_faithful = "\0" not in action.tool and not any(
-        "\0" in key or (type(value) is str and "\0" in value) for key, _, value in action.leaves
-    )
     for condition, test in policy.conditions:
-        holds = test(variables) if is_faithful else None
+        holds = None if has_nul else test(variables)  # the engine ends a text at its first NUL
         if not holds:
             rule = calls.CONDITION_FAILED if holds is None else calls.CONDITION
             broken = finding(rule, detail=condition.message or f"It is: {condition.require[:300]}")

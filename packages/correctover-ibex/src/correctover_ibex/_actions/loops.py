@@ -11,9 +11,9 @@ def note_news(state: RunState) -> None:
     state.put(_NEWS, (state.get(_NEWS) or 0) + 1, lasting=True)
 
 
-def note_outcome(state: RunState, action_id: str, outcome: str, now: float) -> None:
-    """`outcome` is a keyed digest of the result."""
-    key = f"loop:{action_id}"
+def note_outcome(state: RunState, seal: str, outcome: str, now: float) -> None:
+    """`seal` and `outcome` are keyed digests of the action and of its result."""
+    key = f"loop:{seal}"
     last, repeats, news, then = state.get(key) or (None, 0, 0, now)
     if last != outcome:
         note_news(state)
@@ -21,8 +21,8 @@ def note_outcome(state: RunState, action_id: str, outcome: str, now: float) -> N
     state.put(key, [outcome, repeats + 1 if goes_on else 1, state.get(_NEWS), now])
 
 
-def is_looping(state: RunState, action_id: str, max_repeats: int, now: float) -> bool:
-    if (last := state.get(f"loop:{action_id}")) is None:
+def is_looping(state: RunState, seal: str, max_repeats: int, now: float) -> bool:
+    if (last := state.get(f"loop:{seal}")) is None:
         return False
     _, repeats, news, then = last
     return bool(repeats >= max_repeats and news == state.get(_NEWS) and now - then < PAUSE_SECONDS)

@@ -19,7 +19,7 @@ from correctover_ibex._rules import calls
 _GIVEN, _FIELD, _TEXT = "given", "field", "text"
 _POSTED, _OPENED = "posted", "opened"
 _KEPT_FOR_THE_USER = 50_000
-_FORGOT = "forgot"
+_HEARD, _FORGOT = "heard", "forgot"
 _NUMBER = re.compile(r"[\w ().+-]*\d\d")
 
 
@@ -40,6 +40,8 @@ def note_words(state: RunState, text: str) -> None:
 
 def note_text(state: RunState, text: str, source: str, own: Iterable[str] = ()) -> None:
     """Distrust free text. `source` is a call's ID, a blank and its tool's name."""
+    with state:
+        state.put(_HEARD, True, lasting=True)
     for words in chain(mentions(text), [names_in(text)]):
         if words and not _mark(state, _TEXT, words.difference(own), source):
             note_unread(state, source)
@@ -51,6 +53,12 @@ def note_unread(state: RunState, source: str) -> None:
     with state:
         if state.get(_FORGOT) is None:
             state.put(_FORGOT, source, lasting=True)
+            state.put(_HEARD, True, lasting=True)
+
+
+def has_heard(state: RunState) -> bool:
+    """Whether there was any free text for a value to come from. Called with the state held."""
+    return state.get(_HEARD) is not None
 
 
 def note_result(

@@ -1,5 +1,7 @@
 """Conditions in CEL, compiled once."""
 
+import operator
+import re
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from typing import Any
@@ -8,6 +10,9 @@ from counterfoil_core import InputError
 
 Test = Callable[[Mapping[str, Any]], bool | None]
 """Takes the variables. None means that the condition could not be evaluated."""
+
+_BOUND = re.compile(r"args\.([a-z]\w*) *(<=?|>=?) *(\d{1,15}(?:\.\d+)?)", re.ASCII)
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 @cache
@@ -36,4 +41,18 @@ def compiled_condition(source: str) -> Test:
             return None
         return value if isinstance(value, bool) else None
 
-    return test
+    return _with_shortcut(source, test)
+
+
+def _with_shortcut(source: str, test: Test) -> Test:
+    """The commonest condition bounds a number, and the engine would double what the call costs."""
+    if not (bound := _BOUND.fullmatch(source)):
+        return test
+    name, compare, limit = bound[1], _COMPARISONS[bound[2]], float(bound[3])
+
+    def shortcut(variables: Mapping[str, Any]) -> bool | None:
+        arguments = variables["args"]
+        value: Any = arguments.get(name) if type(arguments) is dict else None
+        return compare(value, limit) if type(value) in (int, float) else test(variables)
+
+    return shortcut

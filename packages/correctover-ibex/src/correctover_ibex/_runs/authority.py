@@ -5,10 +5,10 @@ import time
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from correctover_ibex._actions import checks, limits, loops, origins
-from correctover_ibex._actions.action import Action, finding
+from correctover_ibex._actions.action import finding
 from correctover_ibex._actions.confines import is_allowed
 from correctover_ibex._actions.state import RunState
 from correctover_ibex._actions.targets import Target, targets_of
@@ -75,7 +75,7 @@ class Authority:
         )
         proposal.findings += findings
         proposal.vouched = vouched
-        proposals.inspect(proposal, self._policy, cwd)
+        proposals.inspect(proposal, cwd)
         return self._decide(proposal)
 
     def hold(self, tool: str, arguments: Any, tool_call_id: str) -> Permit | None:
@@ -84,7 +84,7 @@ class Authority:
         This is for a framework that asks whether to pause before it is ready to run the call.
         """
         proposal = proposals.proposal_of(self._policy, tool, arguments, tool_call_id)
-        proposals.inspect(proposal, self._policy, None)
+        proposals.inspect(proposal, None)
         permit = self._decide(proposal, only_if_held=True)
         return permit if permit.ibex_decision == "ESCALATE" else None
 
@@ -135,7 +135,7 @@ class Authority:
     def find(self, tool: str, arguments: Any, tool_call_id: str | None = None) -> Permit | None:
         """The permit of a call that has no outcome yet, by the call's ID or else by its action."""
         proposal = proposals.proposal_of(self._policy, tool, arguments, tool_call_id)
-        seal = self._state.digest(proposal.action_id)
+        seal = self._state.digest(proposal.key())
         with self._state:
             ticket = tickets.find(self._state, tool_call_id, seal)
         if ticket is None:
@@ -151,54 +151,49 @@ class Authority:
     def _decide(
         self, proposal: Proposal, approved: str | None = None, only_if_held: bool = False
     ) -> Permit:
-        state, action, now = self._state, proposal.action, self._now()
-        rules = checks.call_policy(self._policy, action.tool)
-        seal, targets = state.digest(proposal.action_id), self._targets(proposal, rules)
+        state, now = self._state, self._now()
+        seal = state.digest(proposal.key())
         with state:
-            earlier = tickets.waiting(state, proposal, seal, now)
-            if approved is not None:
-                earlier = tickets.get(state, approved)
-            is_approved = bool(
-                earlier and earlier["status"] == "approved" and earlier["seal"] == seal
-            )
-            found = checks.on_the_run(action, rules, state, self.id, self.principal, now)
-            if self.id and loops.is_looping(state, proposal.action_id, rules.own.max_repeats, now):
-                found.append(finding(calls.LOOP))
-            doubts = tuple(origins.untrusted(state, action, targets)) if targets else ()
-            if approved is not None and not is_approved:
-                found.append(finding(calls.NOT_APPROVED))
-                earlier = None
+            found, doubts = self._found(proposal, seal, now)
+            earlier: tickets.Ticket | None = None
             decision: Decision = "ALLOW"
             findings: tuple[Finding, ...] = ()
-            if found or doubts or proposal.findings:
-                found += (*proposal.findings, *map(checks.of_origin, doubts))
-                findings = checks.settled(found, rules)
-                if earlier and is_approved:
-                    findings = _waived(findings, {row[0] for row in earlier["findings"]})
-                decision = decide(findings, 1.0, rules.tool)
+            if found or approved:
+                earlier, findings = _settled(state, proposal, seal, found, approved, now)
+                decision = decide(findings, 1.0, proposal.rules.tool)
             call = earlier["call"] if earlier else self._new_call()
             permit = Permit(decision, findings, call, proposal, self._policy, self, now, doubts)
             if only_if_held and decision != "ESCALATE":
                 return permit
-            if earlier and not is_approved and decision == "ESCALATE":
+            if earlier and earlier["status"] == "held" and decision == "ESCALATE":
                 permit._receipt_id = earlier["receipt"]
                 return permit
-            if decision == "ALLOW":
-                self._charge(action, rules, now)
-            ticket: tickets.Ticket = {
-                "call": call,
-                "tool": name_of(action.tool),
-                "tool_call_id": proposal.tool_call_id,
-                "seal": seal,
-                "status": _STATUSES[decision],
-                "expires": now + rules.own.approval_seconds,
-                "findings": [list(astuple(replace(one, where="$"))) for one in findings],
-                "receipt": None,
-            }
-            tickets.file(state, ticket)
-        if self._recorder.is_on() and (findings or not action.is_declared):
+            if decision == "ALLOW" and (proposal.rules.limits or proposal.rules.tallies):
+                self._charge(proposal, now)
+            ticket = tickets.issue(state, permit, seal, _STATUSES[decision])
+        if self._recorder.is_on() and (findings or not proposal.action.is_declared):
+            is_approved = earlier and earlier["status"] == "approved"
             self._record(permit, ticket, earlier["receipt"] if earlier and is_approved else None)
         return permit
+
+    def _found(
+        self, proposal: Proposal, seal: str, now: float
+    ) -> tuple[list[Finding], tuple[origins.Origin, ...]]:
+        """All that is wrong with a call now, and where its doubtful targets came from."""
+        state, action, rules = self._state, proposal.action, proposal.rules
+        found = proposal.findings
+        if rules.limits or rules.conditions:
+            has_nul = b"\\u0000" in proposal.canonical or "\0" in action.tool
+            run = self.id, self.principal
+            found = found + checks.on_the_run(action, rules, state, *run, has_nul, now)
+        if self.id is None:
+            return found, ()
+        if loops.is_looping(state, seal, rules.own.max_repeats, now):
+            found = [*found, finding(calls.LOOP)]
+        if not origins.has_heard(state) or not (targets := _targets(proposal)):
+            return found, ()
+        doubts = tuple(origins.untrusted(state, action, targets))
+        return [*found, *map(checks.of_origin, doubts)], doubts
 
     def _record(self, permit: Permit, ticket: tickets.Ticket, approval: str | None) -> None:
         try:
@@ -212,20 +207,11 @@ class Authority:
             with self._state:
                 tickets.put(self._state, ticket)
 
-    def _targets(self, proposal: Proposal, rules: checks.CallPolicy) -> list[Target]:
-        if self.id is None:
-            return []
-        every = targets_of(proposal.action, rules.own.target_arguments)
-        targets = [target for target in every if target.value not in proposal.vouched]
-        for hosts in rules.hosts:  # the policy's author has vouched for these
-            targets = [t for t in targets if not (t.is_host and is_allowed(t.words[0], hosts))]
-        return targets
-
-    def _charge(self, action: Action, rules: checks.CallPolicy, now: float) -> None:
-        for scope, table in rules.limits:
-            limits.charge(self._state, action, scope, table, now)
-        if rules.tallies:
-            limits.count_tool(self._state, limits.CALLED, name_of(action.tool))
+    def _charge(self, proposal: Proposal, now: float) -> None:
+        for scope, table in proposal.rules.limits:
+            limits.charge(self._state, proposal.action, scope, table, now)
+        if proposal.rules.tallies:
+            limits.count_tool(self._state, limits.CALLED, name_of(proposal.action.tool))
 
     def _new_call(self) -> str:
         return new_id()
@@ -255,11 +241,35 @@ def _id_of(receipt: "Receipt | None") -> str | None:
     return receipt.id if receipt else None
 
 
-def _waived(findings: tuple[Finding, ...], approved: set[str]) -> tuple[Finding, ...]:
-    """An approval lifts the holds that the person was shown, and nothing else."""
-    lifted = [f for f in findings if f.severity == "escalate" and f.rule in approved]
-    kept = [f for f in findings if f not in lifted]
-    return (*kept, *(replace(one, severity="warn") for one in lifted))
+def _targets(proposal: Proposal) -> list[Target]:
+    every = targets_of(proposal.action, proposal.rules.own.target_arguments)
+    targets = [target for target in every if target.value not in proposal.vouched]
+    for hosts in proposal.rules.hosts:  # the policy's author has vouched for these
+        targets = [t for t in targets if not (t.is_host and is_allowed(t.words[0], hosts))]
+    return targets
+
+
+def _settled(
+    state: RunState,
+    proposal: Proposal,
+    seal: str,
+    found: list[Finding],
+    approved: str | None,
+    now: float,
+) -> tuple[tickets.Ticket | None, tuple[Finding, ...]]:
+    """The call's earlier ticket if it has one, and its findings in the light of that."""
+    earlier = (
+        tickets.get(state, approved) if approved else tickets.waiting(state, proposal, seal, now)
+    )
+    if earlier is None or earlier["status"] != "approved" or earlier["seal"] != seal:
+        if approved:
+            return None, checks.settled([finding(calls.NOT_APPROVED), *found], proposal.rules)
+        return earlier, checks.settled(found, proposal.rules)
+    # An approval lifts the holds that the person was shown, and nothing else.
+    findings, shown = checks.settled(found, proposal.rules), {row[0] for row in earlier["findings"]}
+    lifted = [one for one in findings if one.severity == "escalate" and one.rule in shown]
+    kept = [one for one in findings if one not in lifted]
+    return earlier, (*kept, *(replace(one, severity="warn") for one in lifted))
 
 
 def _not_approved(permit: Permit) -> Permit:

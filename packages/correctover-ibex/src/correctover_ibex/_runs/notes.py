@@ -114,7 +114,7 @@ def authorization(permit: Permit, approval: str | None) -> Note:
 
 def approval(held: Any, done: Literal["approved", "refused", "approved too late"], by: str) -> Note:
     facts = {name: held[name] for name in ("tool", "tool_call_id", "call", "receipt")}
-    facts |= {"by": by, "summary": f"A call of {held['tool']} was {done} by {by}."}
+    facts |= {"by": by, "summary": f"A call of {name_of(held['tool'])} was {done} by {by}."}
     if done == "approved":
         return Note("approval", "ALLOW", facts)
     return Note("approval", "BLOCK", facts | {"rules": ["action.not_approved"]})

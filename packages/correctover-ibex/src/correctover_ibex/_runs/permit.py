@@ -10,9 +10,10 @@ import orjson
 from msgspec import Struct
 
 from correctover_ibex._actions.action import Action
+from correctover_ibex._actions.checks import CallPolicy
 from correctover_ibex._actions.origins import Origin
 from correctover_ibex._engine.decide import decision_text
-from correctover_ibex._engine.evaluate import timestamp_of
+from correctover_ibex._engine.evaluate import envelope_of, timestamp_of
 from correctover_ibex._model.salt import salted
 from correctover_ibex._model.verdict import Decision, Finding
 from correctover_ibex._policy.compiled import Policy
@@ -26,17 +27,31 @@ NOT_RUN = "Error: the tool did not run."
 _MAX_SHOWN = 2000
 
 
-class Proposal(Struct):
+class Proposal(Struct, dict=True):
     """A call as it was asked for, with its arguments frozen."""
 
     action: Action
-    action_id: str
-    envelope: bytes
+    rules: CallPolicy
+    policy: Policy
+    canonical: bytes
+    """The arguments, as RFC 8785 spells them."""
+    identities: tuple[str | None, str | None]
+    """The envelope's tool and caller, where they are not the usual ones."""
     tool_call_id: str | None
     definition: Mapping[str, Any] | None
     findings: list[Finding]
     """What the rules found in the call alone, which no later event changes."""
     vouched: Collection[str] = ()
+
+    def key(self) -> str:
+        """Text that only the same action has. It costs less than the action's ID."""
+        return f"{self.canonical.decode('latin-1')}\n{self.action.tool}\n{self.identities[1]}"
+
+    @cached_property
+    def envelope(self) -> tuple[bytes, str]:
+        """Its canonical bytes, and the action's ID."""
+        digest = "sha256:" + sha256(self.canonical).hexdigest()
+        return envelope_of(self.policy, self.action.tool, *self.identities, digest, None)
 
 
 class Permit(Struct, dict=True, eq=False):
@@ -78,7 +93,7 @@ class Permit(Struct, dict=True, eq=False):
 
     @property
     def action_id(self) -> str:
-        return self._proposal.action_id
+        return self._proposal.envelope[1]
 
     @property
     def from_call(self) -> str | None:
@@ -88,8 +103,7 @@ class Permit(Struct, dict=True, eq=False):
     @property
     def expires(self) -> float:
         """Until when a held call can be approved, in seconds since 1970."""
-        rules = self._policy.for_tool(self.tool_name).settings.call_rules
-        return self._time + rules.approval_seconds
+        return self._time + self._proposal.rules.own.approval_seconds
 
     @cached_property
     def salt(self) -> str:
@@ -99,7 +113,7 @@ class Permit(Struct, dict=True, eq=False):
     @cached_property
     def envelope(self) -> dict[str, str]:
         """The ActionEnvelopeV1."""
-        envelope: dict[str, str] = orjson.loads(self._proposal.envelope)
+        envelope: dict[str, str] = orjson.loads(self._proposal.envelope[0])
         return envelope
 
     @cached_property

@@ -12,23 +12,19 @@ from correctover_ibex._engine.evaluate import envelope_of
 from correctover_ibex._policy.compiled import Policy
 from correctover_ibex._rules import calls
 from correctover_ibex._runs.permit import Proposal
-from counterfoil_core import CanonicalError, InputError, content_id, lossless
+from counterfoil_core import CanonicalError, InputError, canonical_json, lossless
 
-_SCALARS = frozenset({str, int, float, bool, type(None)})
 _ONLY_JSON_TYPES = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
 
 
-def _frozen(arguments: Any) -> tuple[Any, str]:
-    """A copy as JSON data that the tool cannot change, and its digest."""
+def _frozen(arguments: Any) -> tuple[Any, bytes]:
+    """A copy as JSON data that the tool cannot change, and its canonical form."""
     try:
-        if type(arguments) is dict and _SCALARS.issuperset(map(type, arguments.values())):
-            copy = arguments.copy()
-            return copy, content_id(copy)
-        digest = content_id(arguments)
-        return orjson.loads(orjson.dumps(arguments, option=_ONLY_JSON_TYPES)), digest
+        canonical = canonical_json(arguments)
+        return orjson.loads(orjson.dumps(arguments, option=_ONLY_JSON_TYPES)), canonical
     except (CanonicalError, TypeError):
         copy = lossless(arguments)
-        return copy, content_id(copy)
+        return copy, canonical_json(copy)
 
 
 def proposal_of(
@@ -42,24 +38,24 @@ def proposal_of(
     """`identities` are the envelope's tool and caller, where they are not the usual ones."""
     if not isinstance(tool, str):
         raise InputError(f"tool_name must be text, not {type(tool).__name__}")
-    reads_only, found = call_policy(policy, tool).own.reads_only, []
+    rules, found = call_policy(policy, tool), []
     try:
-        arguments, digest = _frozen(arguments)
-        action = Action(tool, arguments, reads_only, definition)
+        arguments, canonical = _frozen(arguments)
+        action = Action(tool, arguments, rules.own.reads_only, definition)
     except Exception:  # an argument's own methods may raise anything
-        action, digest, found = Action(tool, None), content_id(None), [finding(calls.UNCHECKED)]
-    envelope, action_id = envelope_of(policy, tool, *identities, digest, None)
-    return Proposal(action, action_id, envelope, tool_call_id, definition, found)
+        action, canonical, found = Action(tool, None), b"null", [finding(calls.UNCHECKED)]
+    if identities != (None, None):
+        envelope_of(policy, tool, *identities, "", None)  # it refuses those that Ibex would
+    return Proposal(action, rules, policy, canonical, identities, tool_call_id, definition, found)
 
 
-def inspect(proposal: Proposal, policy: Policy, cwd: str | None) -> None:
+def inspect(proposal: Proposal, cwd: str | None) -> None:
     """Add what the rules find in the call alone. A check that breaks does not allow."""
-    action = proposal.action
-    rules = call_policy(policy, action.tool)
     try:
-        proposal.findings += on_the_call(action, rules, proposal.definition, cwd, _resolved)
+        found = on_the_call(proposal.action, proposal.rules, proposal.definition, cwd, _resolved)
     except Exception:  # a user's validator may raise anything
-        proposal.findings.append(finding(calls.UNCHECKED))
+        found = [finding(calls.UNCHECKED)]
+    proposal.findings += found
 
 
 def _resolved(path: str) -> str:

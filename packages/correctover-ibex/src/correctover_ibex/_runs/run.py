@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from time import time_ns
 from typing import TYPE_CHECKING, Any, Self
 
-from correctover_ibex._actions import checks, limits, loops, origins
+from correctover_ibex._actions import limits, loops, origins
 from correctover_ibex._engine.evaluate import evaluate
 from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth
 from correctover_ibex._model.result import IbexVerdictResult
@@ -106,7 +106,7 @@ class Run(Authority):
             )
         else:
             proposal = permit._proposal
-        seal = state.digest(proposal.action_id)
+        seal = state.digest(proposal.key())
         with state:
             if permit is None:
                 ticket = tickets.find(state, request.tool_call_id, seal)
@@ -115,14 +115,13 @@ class Run(Authority):
             if ticket is not None:
                 tickets.close(state, ticket)
             elif permit is None:  # it ran unasked, and counts all the same
-                rules = checks.call_policy(self._policy, request.tool_name)
-                self._charge(proposal.action, rules, self._now())
+                self._charge(proposal, self._now())
         call = ticket["call"] if ticket else permit.call if permit else self._new_call()
         held_to = None
         if self._binds and (ticket or permit):
             is_good = ticket and ticket["status"] == "allowed" and ticket["seal"] == seal
             held_to = (
-                proposal.action_id if is_good and (not permit or permit.passed) else _NO_ACTION
+                proposal.envelope[1] if is_good and (not permit or permit.passed) else _NO_ACTION
             )
 
         salt = None if self._recorder.ledger is None else self._salt_of(call)
@@ -130,7 +129,7 @@ class Run(Authority):
         reading = None if self.id is None else read(request.tool_output)
         result = evaluate(request, self._policy, terms, time_ns(), reading)
         result.call = call
-        self._remember(proposal, reading, call, not result.tool_failed and result.passed)
+        self._remember(proposal, seal, reading, call, not result.tool_failed and result.passed)
         if self._recorder.is_on():
             result.receipt = self._write(notes.outcome(request, result, self._policy))
         return result
@@ -139,8 +138,9 @@ class Run(Authority):
         """Take in a call from before this process began. It counts, and gets no second receipt."""
         proposal = proposals.proposal_of(self._policy, tool, arguments)
         with self._state:
-            self._charge(proposal.action, checks.call_policy(self._policy, tool), 0.0)
-        self._remember(proposal, read(output), new_id(), not failed)
+            self._charge(proposal, 0.0)
+        seal = self._state.digest(proposal.key())
+        self._remember(proposal, seal, read(output), new_id(), not failed)
 
     def cancelled(self, permit: Permit) -> None:
         """Record that a call was allowed and will give no result. It may have had its effect."""
@@ -163,9 +163,8 @@ class Run(Authority):
         self._write(notes.override(stopped, checked_name("by", by)))
         if isinstance(stopped, Permit) and not stopped.passed:
             stopped.ibex_decision = "ALLOW"
-            action = stopped._proposal.action
             with self._state:
-                self._charge(action, checks.call_policy(self._policy, action.tool), self._now())
+                self._charge(stopped._proposal, self._now())
                 if ticket := tickets.get(self._state, stopped.call):
                     ticket["status"] = "allowed"
                     tickets.put(self._state, ticket)
@@ -184,9 +183,11 @@ class Run(Authority):
         facts |= {"tool": tool, "rules": list(rules), "summary": summary}
         return self._write(Note(step, "BLOCK" if rules else "ALLOW", facts))
 
-    def _remember(self, proposal: Proposal, reading: Reading | None, call: str, ok: bool) -> None:
+    def _remember(
+        self, proposal: Proposal, seal: str, reading: Reading | None, call: str, ok: bool
+    ) -> None:
         state, action = self._state, proposal.action
-        rules = checks.call_policy(self._policy, action.tool)
+        rules = proposal.rules
         if ok and rules.tallies:
             with state:
                 limits.count_tool(state, limits.SUCCEEDED, name_of(action.tool))
@@ -199,7 +200,7 @@ class Run(Authority):
         origins.note_result(state, action, said, _beside(reading), source, rules.own.trusted)
         outcome = state.digest(b"\0".join([part.text for part in reading.parts]).decode("latin-1"))
         with state:
-            loops.note_outcome(state, proposal.action_id, outcome, self._now())
+            loops.note_outcome(state, seal, outcome, self._now())
 
 
 def _beside(reading: Reading) -> list[Any]:

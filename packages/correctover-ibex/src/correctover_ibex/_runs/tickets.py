@@ -3,7 +3,8 @@
 from typing import Literal, TypedDict
 
 from correctover_ibex._actions.state import RunState
-from correctover_ibex._runs.permit import Proposal
+from correctover_ibex._model.verdict import Finding
+from correctover_ibex._runs.permit import Permit, Proposal
 
 Status = Literal["allowed", "denied", "held", "answering", "approved"]
 
@@ -31,13 +32,26 @@ def put(state: RunState, ticket: Ticket) -> None:
     state.put(f"call:{ticket['call']}", ticket)
 
 
-def file(state: RunState, ticket: Ticket) -> None:
-    """Keep a ticket under its call's ID if it has one, and else under its action."""
-    put(state, ticket)
-    if ticket["tool_call_id"] is not None:
-        state.put(f"id:{ticket['tool_call_id']}", ticket["call"])
-    else:
-        state.put(f"action:{ticket['seal']}", ticket["call"])
+def issue(state: RunState, permit: Permit, seal: str, status: Status) -> Ticket:
+    """Keep a new ticket, under its call's ID if it has one and else under its action."""
+    proposal, call = permit._proposal, permit.call
+    ticket: Ticket = {
+        "call": call,
+        "tool": proposal.action.tool[:256],
+        "tool_call_id": (call_id := proposal.tool_call_id),
+        "seal": seal,
+        "status": status,
+        "expires": permit._time + proposal.rules.own.approval_seconds,
+        "findings": [*map(_row, permit.findings)],
+        "receipt": None,
+    }
+    state.put(f"call:{call}", ticket)
+    state.put(f"action:{seal}" if call_id is None else f"id:{call_id}", call)
+    return ticket
+
+
+def _row(found: Finding) -> list[str]:
+    return [found.rule, found.severity, found.kind, "$", found.message]
 
 
 def approve(state: RunState, ticket: Ticket) -> None:
