@@ -20,8 +20,8 @@ SEED = "5a" * 32
 KEY = SigningKey.parse(SEED)
 ON = {"CORRLOG_SIGNING_KEY": SEED, "CORRLOG_RECEIPTS_PATH": "receipts.jsonl"}
 
-# Runs an eval in which every second sample fails, and times it. Two such evals differ by more than
-# the hook costs, so it then replays the whole eval through the hook, into a second ledger.
+# Runs an eval in which every second sample fails, and times it. Two such evals can differ by as
+# much as the hook costs, so it also replays the eval through the hook, into a second ledger.
 EVAL = """
 import json, os, sys, time
 import anyio
@@ -95,6 +95,8 @@ def script(python: Path | str, text: str, *arguments: object, folder: Path, **se
 def hook_rows(work: Path) -> Iterator[Row]:
     ours = json.loads(script(sys.executable, EVAL, 1000, folder=work / "ours", **ON))
     name = "Eval of 1,000 samples, 500 failed"
+    none = json.loads(script(sys.executable, EVAL, 1000, folder=work / "none"))
+    yield Row(name, ours["eval"], none["eval"], "no hook")
     without = ours["eval cpu"] - ours["hook cpu"]
     yield Row(f"{name}, CPU", ours["eval cpu"], without, "the same less the hook's own, replayed")
     theirs = published(
@@ -117,7 +119,7 @@ def audit_rows(work: Path, log: Path) -> Iterator[Row]:
             raise RuntimeError("the audit failed")
 
     for each in (log, work / log.with_suffix(".json").name):
-        times = side_by_side(lambda e=each: audited(e), lambda e=each: read_eval_log(e), rounds=3)
+        times = side_by_side(lambda e=each: audited(e), lambda e=each: read_eval_log(e), rounds=2)
         yield Row(f"audit(), 1,000 samples, {each.suffix}", *times, "Inspect's read_eval_log")
     times = side_by_side(
         lambda: backfill(log, work / "filled.jsonl", KEY), lambda: read_eval_log(log), rounds=1
@@ -134,10 +136,7 @@ def audit_rows(work: Path, log: Path) -> Iterator[Row]:
 
 def write_repeated(source: Path, times: int, target: Path) -> None:
     """A real log with its samples repeated under new IDs. Inspect's writer would take minutes."""
-    with (
-        zipfile.ZipFile(source) as read,
-        zipfile.ZipFile(target, "w", read.filelist[0].compress_type, compresslevel=1) as out,
-    ):
+    with zipfile.ZipFile(source) as read, zipfile.ZipFile(target, "w") as out:
         header, summaries, (reduction,) = (
             json.loads(read.read(f"{name}.json")) for name in ("header", "summaries", "reductions")
         )
@@ -163,6 +162,7 @@ def write_repeated(source: Path, times: int, target: Path) -> None:
         values = [float(each["value"]) for each in reduction["samples"]]
         error = statistics.stdev(values) / len(values) ** 0.5
         results["scores"][0]["metrics"]["stderr"]["value"] = error
+        out.compression = read.getinfo("summaries.json").compress_type
         out.writestr("summaries.json", json.dumps([s for each in summaries for s in again(each)]))
         out.writestr("reductions.json", json.dumps([reduction]))
         out.writestr("header.json", json.dumps(header))

@@ -57,7 +57,7 @@ def look():
     return execute
 
 
-def run_agent(epochs=None, **options):
+def atlas(**options):
     question = [ContentText(text="The capital of Peru?"), ContentImage(image=IMAGE)]
     dataset = [
         Sample("The capital of France?", target="Paris", id="france", files={"notes.txt": "Paris"}),
@@ -69,15 +69,18 @@ def run_agent(epochs=None, **options):
             metadata={"region": "south", "weight": 1.0},
         ),
     ]
-    task = Task(
+    return Task(
         dataset,
         solver=react(prompt=PROMPT, tools=[look()]),
         scorer=[model_graded_qa(model_role="grader"), includes()],
         config=GenerateConfig(temperature=0.7),
         sandbox="local",
-        epochs=epochs,
-        name="atlas",
+        **options,
     )
+
+
+def run_agent(epochs=None, **options):
+    task = atlas(epochs=epochs, name="atlas")
     roles = {"grader": mock("judge", grade)}
     return run(task, model=mock("model", act), model_roles=roles, log_model_api=True, **options)
 

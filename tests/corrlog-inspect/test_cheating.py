@@ -233,6 +233,18 @@ def test_a_signed_retry_does_not_launder_an_edit_to_the_log_it_began_from(
         backfill("retried", LEDGER, KEY)
 
 
+def test_a_retry_cannot_name_another_grader_than_judged_the_samples_that_it_kept(configured):
+    def name_another(log, _):
+        log.eval.model_roles["grader"].model = "mockllm/strict"
+
+    roles = {"grader": "mockllm/lenient"}
+    run(capitals(breaks=8), max_samples=1, model="mockllm/model", model_roles=roles)
+    edit(name_another)
+    inspect_ai.eval_retry(log_files()[0], log_dir="retried", **QUIET)
+
+    assert [fault.fields for fault in faults("retried")] == [("roles",)]
+
+
 def test_a_retry_without_the_hook_passes_only_once_it_is_marked_as_signed_afterwards(replay):
     replay(run_until_an_error)
     inspect_ai.eval_retry(log_files()[0], **QUIET)

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import inspect_ai
 import pytest
-from inspect_ai import Epochs
+from inspect_ai import Epochs, task
 from inspect_ai.dataset import Sample
 from inspect_ai.log import convert_eval_logs, merge_eval_log_shards, recompute_metrics
 from inspect_ai.model import get_model
 from inspect_ai.scorer import accuracy, bootstrap_stderr, grouped, mean, stderr, value_to_float
 from inspect_ai.solver import generate
 
+import agent_kit
 import eval_kit
 from agent_kit import run_agent_in_epochs
 from corrlog_inspect import Counts, audit, backfill
@@ -141,6 +142,28 @@ def test_a_failure_with_an_error_may_be_replaced_by_its_retry(configured):
 
     assert failed() == ["japan", "japan", "peru"]
     assert (result.matched, causes(result.notes)) == (2, ["retried"])
+
+
+@task
+def flaky_agent():
+    async def raise_once(state):
+        if state.sample_id == "peru" and not Path("failed-once").exists():
+            Path("failed-once").touch()
+            raise RuntimeError("the first try fails")
+
+    return agent_kit.atlas(
+        setup=eval_kit.answer(raise_once),
+        model=agent_kit.mock("model", agent_kit.act),
+        model_roles={"grader": agent_kit.mock("judge", agent_kit.grade)},
+    )
+
+
+def test_a_retried_agent_with_a_grader_has_the_settings_of_its_first_attempt(configured):
+    run_set(flaky_agent(), retry_immediate=False)
+
+    result = assert_confirmed()
+
+    assert (result.notes, len(result.other_attempts)) == ([], 1)
 
 
 STOPPED = """

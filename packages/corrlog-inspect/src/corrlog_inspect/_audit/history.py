@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from counterfoil_core.wording import counted
 
 from .._logs.scan import Scan
-from .._model.header import is_decisive, is_telling, salted, unequal
+from .._model.header import is_decisive, is_telling, plan_of, salted, unequal
 from .._model.records import Edition
 from .._model.results import Remark
 from .._model.rows import Row, changed_parts
@@ -75,6 +75,9 @@ def changed_settings(scan: Scan, source: Trail, signed: Signed) -> list[str]:
     if not (header and (salt := open_salt(scan, signed, group))):
         return []
     changed = unequal(header, salted(scan.parts, salt))
+    # A role's part of the header also says how its model is reached, so the names are compared.
+    if start and start.plan.get("roles") != plan_of(scan.header).get("roles"):
+        changed.append("roles")
     return [name for name in changed if is_decisive(name) or is_telling(name)]
 
 

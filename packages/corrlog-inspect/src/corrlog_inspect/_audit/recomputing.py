@@ -6,18 +6,19 @@ Nothing that a log names is imported: a metric counts only if it is already regi
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from typing import Any
 
 from inspect_ai.log import EvalLog, EvalSpec, recompute_metrics
-from inspect_ai.scorer import Score
+from inspect_ai.scorer import Score, mean_score
 
 from .._logs.files import value_hash
 from .._logs.scan import Scan
 from .._model.figures import Figure, figures_of
 from .._model.values import Json, as_logged, spelled
 
+_NONE: Json = {}
 _REDUCER = re.compile(r"mean|median|mode|max|(at_least|pass_at|pass_k)_[0-9]+")
 
 
@@ -58,10 +59,14 @@ def recompute(scan: Scan) -> Recomputation:
     spec = scan.header["eval"]
     lists = [owner.get("metrics") for owner in (spec, *(spec.get("scorers") or ()))]
     declared = list(_definitions(lists))
-    samples = _samples(scan, declared, spec["config"].get("epochs_reducer"))
+    # Inspect's own metrics and reducers read only values, and metadata that an option names.
+    reducers = spec["config"].get("epochs_reducer") or ()
+    lean = all(map(_is_inspects, declared)) and all(map(_REDUCER.fullmatch, reducers))
+    samples = _samples(scan, declared, lean)
     wanted = {spelled(definition) for definition in declared}
     usable = {text for text in wanted if "bootstrap" not in text}
-    if not (found := _results(scan, samples, usable)):
+    found = _without_reductions(scan, samples, usable) if lean else None
+    if not (found := found or _results(scan, samples, usable)):
         usable = {text for text in usable if _results(scan, samples, {text})}
         if not (found := _results(scan, samples, usable)):
             return Recomputation()
@@ -79,9 +84,38 @@ def recompute(scan: Scan) -> Recomputation:
     return found
 
 
-def _results(scan: Scan, samples: list[Any], metrics: set[str]) -> Recomputation | None:
+def _without_reductions(
+    scan: Scan, samples: list[_Sample], metrics: set[str]
+) -> Recomputation | None:
+    """The usual case in a fifth of the memory, if it confirms every figure that it gives.
+
+    With one epoch, Inspect still reduces each sample's score, to 3 kB of objects. Few scores are
+    distinct, so each of those is reduced here, once.
+    """
+    config = scan.header["eval"]["config"]
+    if scan.merged or config.get("epochs_reducer") is not None or config.get("epochs", 1) != 1:
+        return None
+    mean, distinct = mean_score(), {id(sample.scores): sample.scores for sample in samples}
+    try:
+        means = {key: {n: mean([s]) for n, s in scores.items()} for key, scores in distinct.items()}
+    except ValueError:
+        return None
+    reduced = [replace(sample, scores=means[id(sample.scores)]) for sample in samples]
+    found = _results(scan, reduced, metrics, reduce=False)
+    stated = {figure.name: figure for figure in scan.figures}
+    agrees = found and all(
+        name in stated and found.confirms(stated[name]) for name in found.figures
+    )
+    return found if agrees else None
+
+
+def _results(
+    scan: Scan, samples: list[Any], metrics: set[str], reduce: bool = True
+) -> Recomputation | None:
     try:
         log = EvalLog(eval=EvalSpec.model_validate(_keeping(scan.header["eval"], metrics)))
+        if not reduce:
+            log.eval.config.epochs_reducer = []
         log.samples = samples
         recompute_metrics(log)
     except Exception:
@@ -96,9 +130,7 @@ def _results(scan: Scan, samples: list[Any], metrics: set[str]) -> Recomputation
     return found
 
 
-def _samples(scan: Scan, metrics: list[Json], reducers: list[str] | None) -> list[Any]:
-    """Inspect's own metrics and reducers read only values, and metadata that an option names."""
-    lean = all(map(_is_inspects, metrics)) and all(map(_REDUCER.fullmatch, reducers or ()))
+def _samples(scan: Scan, metrics: list[Json], lean: bool) -> list[_Sample]:
     options = spelled([metric.get("options") for metric in metrics])
     shared: dict[str, dict[str, Score]] = {}
     samples = []
@@ -111,7 +143,9 @@ def _samples(scan: Scan, metrics: list[Json], reducers: list[str] | None) -> lis
             }
         if (text := spelled(scores)) not in shared:
             shared[text] = {name: Score.model_validate(score) for name, score in scores.items()}
-        samples.append(_Sample(row.id, row.epoch, row.errored or None, shared[text], metadata))
+        samples.append(
+            _Sample(row.id, row.epoch, row.errored or None, shared[text], metadata or _NONE)
+        )
     return sorted(samples, key=lambda sample: sample.epoch)
 
 

@@ -17,6 +17,7 @@ from .._logs.files import (
     SUMMARIES,
     member_name,
     open_archive,
+    open_member,
     read_member,
     sample_members,
 )
@@ -66,7 +67,7 @@ def _finite(header: Json) -> dict[str, str]:
 
 
 def _summaries(archive: ZipFile, name: str) -> Iterator[Json]:
-    with archive.open(name) as source:
+    with open_member(archive, name) as source:
         yield from JsonStream(source).values()
 
 

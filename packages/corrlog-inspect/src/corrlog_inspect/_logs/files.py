@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
+from io import BufferedReader, RawIOBase
 from typing import IO, Any
 from zipfile import ZipFile
 
@@ -17,6 +18,8 @@ from .json_stream import MAX_VALUE_BYTES, JsonStream
 HEADER, START = "header.json", "_journal/start.json"
 SUMMARIES, JOURNAL_SUMMARIES = "summaries.json", "_journal/summaries/"
 _REDUCTIONS = "reductions.json"
+# Asked for n bytes of a zstd member, `zipfile` unpacks n compressed ones, which may be all of it.
+_SIP = 4096
 
 OnSample = Callable[[Json, str | None], None]
 
@@ -62,6 +65,25 @@ def read_member(archive: ZipFile, name: str) -> Any:
     return DECODER.decode(archive.read(name).decode())
 
 
+@contextmanager
+def open_member(archive: ZipFile, name: str) -> Iterator[IO[bytes]]:
+    with archive.open(name) as source:
+        yield BufferedReader(_Sips(source))
+
+
+class _Sips(RawIOBase):
+    def __init__(self, source: IO[bytes]) -> None:
+        self._source = source
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._source.read(min(len(buffer), _SIP))
+        buffer[: len(data)] = data
+        return len(data)
+
+
 def member_name(sample: Json) -> str:
     return f"samples/{sample['id']}_epoch_{sample['epoch']}.json"
 
@@ -98,14 +120,14 @@ def _read_archive(archive: ZipFile, contents: Contents, on_sample: OnSample) -> 
     for name in sample_members(archive):
         on_sample(read_member(archive, name), name)
     if _REDUCTIONS in archive.NameToInfo:
-        with archive.open(_REDUCTIONS) as source:
+        with open_member(archive, _REDUCTIONS) as source:
             _read_reductions(JsonStream(source), contents)
     layout = sha256()
     for name in sorted(archive.NameToInfo):
         if name == SUMMARIES or name.startswith("_journal/"):
             layout.update(f"{name}\0{archive.getinfo(name).file_size}\0".encode())
             with archive.open(name) as source:
-                while chunk := source.read(1 << 18):
+                while chunk := source.read(_SIP):
                     layout.update(chunk)
     contents.layout = layout.hexdigest()
 

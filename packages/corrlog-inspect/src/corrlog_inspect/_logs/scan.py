@@ -1,7 +1,7 @@
 """A log, read once and reduced to its header and a row for each sample."""
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,15 +35,12 @@ class Logged(NamedTuple):
 
 
 class Scan:
-    def __init__(
-        self, name: str, shelf: Shelf, on_sample: Callable[[Json, Row], None] | None = None
-    ) -> None:
+    def __init__(self, name: str, shelf: Shelf) -> None:
         self.name = name
         self.shelf = shelf
         self.group = secrets.token_hex(8)
         self.size = 0
         self.misfiled: list[Row] = []
-        self._on_sample = on_sample
         self._scored = self._errored = self._keys = 0
         with reading(name):
             self.contents = read_log(name, self._add)
@@ -109,5 +106,3 @@ class Scan:
         self._keys += int(salts.lock, 16)
         if member and member != member_name(sample):
             self.misfiled.append(row)
-        if self._on_sample:
-            self._on_sample(sample, row)

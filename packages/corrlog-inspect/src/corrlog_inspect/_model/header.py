@@ -32,16 +32,18 @@ _DECISIVE = (
     "eval.solver_args_passed",
     "eval.dataset.name",
     "eval.model_generate_config.*",
+    "eval.scorers*",
     "plan.config.*",
+    "plan.steps",
+    "roles",
 )
 _TELLING = (
     "eval.revision",
     "eval.task_version",
     "eval.task_args",
-    "eval.scorers*",
     "eval.model_roles",
+    "eval.config.epochs_reducer",
     "eval.config.*_limit",
-    "plan.steps",
 )
 
 

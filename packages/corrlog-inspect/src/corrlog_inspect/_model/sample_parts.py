@@ -20,7 +20,7 @@ class SampleParts:
     def __init__(self, sample: Json) -> None:
         members = present(sample)
         self._attachments: dict[str, str] = members.pop("attachments", {})
-        self.used_attachments: set[str] = set()
+        self.used_attachments: dict[str, str] = {}
         pools = members.pop("events_data", {})
         self._message_pool = [self._mark(message) for message in pools.get("messages", ())]
         self._call_pool = [self._mark(message) for message in pools.get("calls", ())]
@@ -46,11 +46,12 @@ class SampleParts:
         return _REFERENCE.sub(self._attached, text) if '"attachment://' in text else text
 
     def _attached(self, reference: re.Match[str]) -> str:
-        inside_a_text = reference.string[reference.start() - 1] == "\\"
-        if inside_a_text or reference[1] not in self._attachments:
+        key, inside_a_text = reference[1], reference.string[reference.start() - 1] == "\\"
+        if inside_a_text or key not in self._attachments:
             return reference[0]
-        self.used_attachments.add(reference[1])
-        return spelled(self._attachments[reference[1]])
+        if key not in self.used_attachments:
+            self.used_attachments[key] = spelled(self._attachments[key])
+        return self.used_attachments[key]
 
     def _mark(self, message: Any) -> str:
         """Each call repeats all the messages before it, so they are spelled once and hashed."""

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from inspect_ai.log import EvalSample
 
 from counterfoil_core import lossless
+from counterfoil_core.wording import counted
 
 from .._logs.scan import Scan
 from .._model.attempt import Attempt
@@ -62,7 +63,8 @@ def batch_drafts(
     attempt: Attempt, rows: Iterable[Row], edition: str | None = None, replayed: bool = False
 ) -> Iterator[Draft]:
     def draft() -> Draft:
-        summary = f"Digests of {len(batch):,} of the samples of {attempt.task}."
+        what = "content" if edition else "scores"
+        summary = f"Digests of the {what} of {counted(len(batch), 'sample')} of {attempt.task}."
         members = {"rows": batch, "edition": edition, "summary": summary}
         return Draft(attempt, SAMPLES if edition else SCORES, members, replayed)
 
