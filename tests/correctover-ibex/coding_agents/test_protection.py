@@ -75,6 +75,7 @@ def test_a_command_that_would_change_what_guards_the_agent_is_denied(agent, comm
         ("apply_patch", {"command": "*** Begin Patch\n*** Add File: .codex/config.toml\n+x\n"}),
         ("apply_patch", {"command": "*** Update File: a\n*** Move to: ../guard/policy.toml\n"}),
         ("mcp__files__move_file", {"source": "~/guard", "destination": "x"}),
+        ("mcp__files__editor", {"command": "create", "path": "~/guard/policy.toml"}),
         ("run_shell_command", {"command": "rm policy.toml", "dir_path": "shortcut"}),
     ],
 )

@@ -12,6 +12,7 @@ import correctover_ibex
 import counterfoil_core
 from correctover_ibex._actions.action import leaves_of
 from correctover_ibex._actions.commands.shell import Script, Step
+from correctover_ibex._actions.names import traits_of
 from correctover_ibex._hooks.hosts import HOSTS
 from correctover_ibex._hooks.touches import Touch, only_reads, touched_by_script, touched_by_tool
 from correctover_ibex._state_files import default_state_folder
@@ -88,11 +89,12 @@ class Protection:
         """What of ours a call would change, or give away, if anything."""
         if any(_is_for_people(step) for script in scripts for step in script.steps):
             return SETTINGS
+        touches: set[Touch] = set()
         if scripts:
             text = "\n".join(str(value) for _, _, value in leaves_of(arguments))
             touches = {touch for script in scripts for touch in touched_by_script(script, text)}
-        else:
-            touches = set(touched_by_tool(tool, arguments))
+        if not traits_of(tool).is_shell:  # an editor's `command` may be `create`, beside a path
+            touches.update(touched_by_tool(tool, arguments))
         return min((what for touch in touches for what in self._reached(touch)), default=None)
 
     def _reached(self, touch: Touch) -> Iterator[str]:
