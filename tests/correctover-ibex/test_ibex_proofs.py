@@ -1,12 +1,19 @@
 import copy
 import datetime
 import json
+import operator
+import re
 from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Annotated
 
 import pydantic
 import pytest
 
 from correctover_ibex import (
+    RULES_VERSION,
     CorrectoverIbexConfig,
     CorrectoverIbexVerifier,
     CustomRule,
@@ -14,7 +21,7 @@ from correctover_ibex import (
     export_proof,
     recompute_proof,
 )
-from counterfoil_core import InputError
+from counterfoil_core import InputError, Ledger, SigningKey, content_id
 from ibex_examples import EXAMPLES, RESULT_RULES, Call
 
 
@@ -118,3 +125,90 @@ def test_a_proof_with_an_unlimited_budget_recomputes():
     call = Call("ok", request={"latency_ms": 60_000, "max_allowed_latency_ms": float("inf")})
     assert call.result().passed
     assert recompute_proof(proof_of(call)).ok
+
+
+RELEASED = Path(__file__).parents[1] / "workspace" / "released" / "verdict-proofs.jsonl"
+STORED = [json.loads(line) for line in RELEASED.read_bytes().splitlines()]
+
+
+def test_a_released_proof_says_which_rules_judged_it_and_whether_todays_agree():
+    again = recompute_proof(STORED[1])
+    assert (again.ok, again.rules_version, again.agrees) == (True, STORED[1]["rules_version"], True)
+    assert again.rules_version != RULES_VERSION
+    assert again.result.verdict.proof_hash == STORED[1]["result"]["verdict"]["proof_hash"]
+
+
+@pytest.mark.parametrize("number", [1, 8, 9, 13])
+def test_any_edit_to_a_released_proof_is_caught(number):
+    proof = STORED[number]
+    assert [edit for edit in edits(proof) if edit != proof and recompute_proof(edit)] == []
+
+
+def test_a_released_proof_is_held_to_the_policy_that_is_given():
+    own = CorrectoverIbexConfig.from_dict(STORED[8]["policy"])
+    assert recompute_proof(STORED[8], config=own)
+    assert not recompute_proof(STORED[8], config=CorrectoverIbexConfig())
+
+
+def test_a_proof_holds_when_later_rules_would_decide_otherwise(monkeypatch):
+    proof = proof_of(Call("Error: boom"))
+    monkeypatch.setattr("correctover_ibex._proofs.recompute.RULES_VERSION", "later")
+    monkeypatch.setattr("correctover_ibex._engine.checks.reports.check", lambda *_: [])
+    again = recompute_proof(proof)
+    assert (again.ok, again.agrees, again.today.ibex_decision) == (True, False, "ALLOW")
+    assert [edit for edit in edits(proof) if edit != proof and recompute_proof(edit)] == []
+
+
+def test_a_proof_carries_what_was_attached_and_declared():
+    tool = {"annotations": {"readOnlyHint": True}, "outputSchema": {"maximum": 1.0}}
+    call = Call("5", request={"attached": [{"a": "AKIA" + "Q7" * 8}], "tool_definition": tool})
+    again = recompute_proof(proof_of(call))
+    assert again.ok and not again.result.safe_to_show
+
+
+def test_the_proof_hash_is_what_the_manual_says():
+    proof = proof_of(Call("Error: boom", request={"latency_ms": 1.5}))
+    request, terms, result = proof["request"], proof["terms"], proof["result"]
+    page = (Path(__file__).parents[2] / "docs" / "proofs.md").read_text(encoding="utf-8")
+    context = re.findall(r"`(\w+)`", re.search(r"\| The context: (.*)", page)[1])
+    covered = [proof["rules_version"], content_id(proof["policy"]), result["action_id"]]
+    covered += [terms["authorized_action_id"], terms["args_digest"], request["tool_name"]]
+    covered += [content_id(request["tool_input"]), sha256(b"Error: boom").hexdigest()]
+    covered += [request[name] for name in context]
+    covered += [None, None, None, "identity integrity latency structure"]
+    for finding in result["verdict"]["findings"]:
+        covered.append([finding[name] for name in ("rule", "severity", "where", "kind", "message")])
+    assert content_id(covered) == result["verdict"]["proof_hash"]
+
+
+def test_a_receipt_confirms_no_guess_and_the_proof_ties_to_it(tmp_path):
+    request = VerificationRequest("unlock", {"pin": 123456}, "open")
+    with Ledger(tmp_path / "l.jsonl", SigningKey.generate()) as ledger:
+        result = CorrectoverIbexVerifier(ledger=ledger).verify(request)
+    written, guess = (tmp_path / "l.jsonl").read_text(), CorrectoverIbexVerifier().verify(request)
+    for digest in (guess.action_id, guess.decision_id, guess.verdict.proof_hash, result.salt):
+        assert digest not in written
+    proof = export_proof(request, result)
+    assert recompute_proof(proof).result.verdict.proof_hash in written
+    assert sha256(f"{proof['terms']['salt']}:{guess.action_id}".encode()).hexdigest() in written
+
+
+def over(limit):
+    return lambda request: len(request.tool_output) > limit
+
+
+def model_over(limit):
+    check = pydantic.AfterValidator(lambda n: n if n > limit else int("no"))
+    return pydantic.create_model("Reply", n=(Annotated[int, check], ...))
+
+
+def test_the_policys_digest_binds_its_code():
+    def digest(**config):
+        return content_id(CorrectoverIbexConfig(**config).to_dict())
+
+    checks = [over(1), over(2), lambda request: True, lambda request: False, over(1)]
+    checks += [partial(operator.eq, 1), partial(operator.eq, 2)]
+    digests = [digest(rules=[CustomRule("cost.a", "A.", check=check)]) for check in checks]
+    assert len(set(digests)) == 6 and digests[0] == digests[4]
+    models = [digest(schema_rules={"schema": model_over(limit)}) for limit in (1, 2, 1)]
+    assert models[0] == models[2] != models[1]

@@ -1,18 +1,23 @@
 import json
 import re
+import runpy
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pydantic
 import pytest
 import re2
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from correctover_ibex import RULES
+from correctover_ibex._model.rule import Scope
+from correctover_ibex._patterns.sets import KEYWORDS, PatternSet
 from counterfoil_core import InputError
 from ibex_examples import EXAMPLES, RESULT_RULES, Call
 from ibex_probes import FAILED, GOOD
 
+ROOT = Path(__file__).resolve().parents[2]
 KEY = "AKIA" + "Q7" * 8
 HAZARDS = [rule.id for rule in RESULT_RULES if rule.kind in ("secret", "instruction")]
 CALLERS = {"BRIEF": ("send", {}), "DEED": ("send", {}), "PAGE": ("fetch", {"url": "http://a"})}
@@ -378,3 +383,21 @@ def test_any_input_and_output_get_a_decision(tool, arguments, output, spell):
     result = Call(spell(output), tool, arguments, request={"token_usage": output}).result()
     assert result.fully_scanned
     assert result.passed == (result.decision["decision"] == "ALLOW")
+
+
+def test_the_keywords_are_those_of_todays_patterns():
+    script = runpy.run_path(str(ROOT / "packages/correctover-ibex/scripts/write_keywords.py"))
+    assert Path(KEYWORDS).read_text(encoding="ascii") == script["text"](), "run the script"
+
+
+SHOWN = [pattern.example for rule in RULES for pattern in rule.patterns]
+EVERY_PATTERN = PatternSet(RULES, *Scope)
+SPELLINGS = [str, str.upper, str.lower, str.title, lambda text: text.replace("s", "\u017f")]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([*SHOWN, " ", "\n", "x"]), max_size=3), st.sampled_from(SPELLINGS))
+def test_keywords_find_the_same_patterns_as_trying_them_all(pieces, spell):
+    text = spell("".join(pieces)).encode()
+    EVERY_PATTERN._work = 10**9
+    assert EVERY_PATTERN._scan_by_keywords(text) == EVERY_PATTERN.scan(text)

@@ -39,7 +39,8 @@ _TICK, _RETURN = b"`\r"
 def check(call: Call, reading: Reading, attached: Sequence[str]) -> tuple[list[Hit], list[str]]:
     """The hits, and the dimensions that were checked."""
     request, said = call.request, list(reading.parts)
-    hits, checked = unread_hits(reading), list[str]()
+    hits = unread_hits(reading)
+    checked: list[str] = []
     if not hits:
         checked += _ALWAYS_CHECKED
         try:
@@ -67,8 +68,10 @@ def check(call: Call, reading: Reading, attached: Sequence[str]) -> tuple[list[H
         hits += budgets.check_time(call, request.latency_ms)
         checked.append("latency")
     replies = () if reading.data is NOT_JSON else _replies(reading, said)
-    costs, is_measured = budgets.check_cost(call, replies)
-    return hits + costs, [*checked, "cost"] if is_measured else checked
+    if replies or request.token_usage or request.cost_usd is not None or request.finish_reason:
+        costs, is_measured = budgets.check_cost(call, replies)
+        return hits + costs, [*checked, "cost"] if is_measured else checked
+    return hits, checked
 
 
 def _replies(reading: Reading, said: list[Part]) -> list[tuple[str, Any]]:
@@ -90,10 +93,12 @@ def _check_output(
     is_file = len(said) < len(reading.parts)
     hits = Scanner(call.policy, patterns, request.tool_input, is_file).hits(reading, attached)
     own = set(map(id, said)) if is_file else None
+    is_empty = not (inside and inside.has_media)
     for part in reading.parts:
+        is_empty &= part.form == "empty"
         if part.flaw or part.form in ("xml", "tag"):
             hits += structure.check_syntax(call, part, own is not None and id(part) not in own)
-    if all(part.form == "empty" for part in reading.parts) and not (inside and inside.has_media):
+    if is_empty:
         hits.append(Hit(EMPTY))
     if inside:
         hits += envelopes.of_wrappers(inside)
@@ -107,7 +112,7 @@ def _check_said(call: Call, said: list[Part]) -> list[Hit]:
     for part in said:
         if part.data is NOT_JSON:
             messages.append(part)
-            if (leading := _leading_json(part)) is not NOT_JSON:
+            if part.flaw and (leading := _leading_json(part)) is not NOT_JSON:
                 hits += Contents(call, part.path, leading).hits
             continue
         contents = Contents(call, part.path, part.data)
@@ -150,9 +155,8 @@ def _check_messages(call: Call, messages: list[Part], has_data: bool) -> list[Hi
         hits += structure.check_fence(call, text, path)
     if call.role is not Role.RUNS or call.command is None:
         hits += relevance.check(call, text, path)
-        if not has_data:
-            hits += records.check_text(call, text, path)
-        if len(messages) == 1 or not has_data:
+        if records.has_id(call) and (len(messages) == 1 or not has_data):
+            hits += () if has_data else records.check_text(call, text, path)
             hits += records.check_labels(call, text, path)
     return hits
 

@@ -22,9 +22,10 @@ from correctover_ibex._reading.places import ROOT, line_and_column, path_at
 from correctover_ibex._reading.reader import Reading, read
 from correctover_ibex._rules.catalogue import RESULT_RULES
 from correctover_ibex._rules.custom import CHECK_FAILED
+from correctover_ibex._rules.instructions import SOURCE_FILE
 
 _UNSAFE = HAZARDS | {"unchecked"}
-_MARKERS = PatternSet(RESULT_RULES, Scope.ANYWHERE)
+_MARKERS = PatternSet(RESULT_RULES, Scope.ANYWHERE, is_rare=True)
 _NEAR = 80
 
 
@@ -50,7 +51,7 @@ class Scanner(Struct, frozen=True):
     def finds(self, part: Part, every: bool = False) -> Iterator[Find]:
         """The first find of each pattern in each spelling of a part, or `every` one."""
         text = spellings.unescaped(part)
-        views = spellings.as_displayed(text)
+        views = spellings.as_displayed(text, excerpt=True)
         for view in (text, *views):
             for rule, pattern in _MARKERS.scan(view):
                 if rule.as_written and view is not text:
@@ -62,7 +63,8 @@ class Scanner(Struct, frozen=True):
             for view in dict.fromkeys((part.text, text, *views, *spellings.quoted_strings(quoted))):
                 for rule, own in self.patterns:
                     yield from self._matching(rule, own, view, every)
-        yield from self._encoded(text)
+        if spellings.may_hold_base64(text):
+            yield from self._encoded(text)
 
     def _as_written(self, part: Part) -> Iterator[bytes]:
         yield part.text
@@ -97,14 +99,17 @@ class Scanner(Struct, frozen=True):
                 rule.unless_near, text[max(start - _NEAR, 0) : end + _NEAR]
             ):
                 continue
-            if is_secret and not (span := self._credential(rule, text, start, *match.span(1))):
+            if is_secret and not (span := self._credential(rule, text, start, match.span(1))):
                 continue
             yield Find(rule, text, *span)
 
-    def _credential(self, rule: Rule, text: bytes, *at: int) -> tuple[int, int] | None:
+    def _credential(
+        self, rule: Rule, text: bytes, match: int, group: tuple[int, int]
+    ) -> tuple[int, int] | None:
         from correctover_ibex._engine.lookalikes import credential_at
 
-        span = credential_at(rule, text, *at)
+        in_source = self.is_file and holds(SOURCE_FILE, json_text(self.arguments))
+        span = credential_at(rule, text, match, group, in_source)
         allowed = self.policy.settings.integrity_rules.allowed_secrets
         if span and allowed and f"sha256:{sha256(text[slice(*span)]).hexdigest()}" in allowed:
             return None
@@ -112,7 +117,9 @@ class Scanner(Struct, frozen=True):
 
     def hits(self, reading: Reading, attached: Sequence[str] = ()) -> list[Hit]:
         """One for each rule in each part, and one more for a rule that is broken only beside."""
-        hits = [hit for part in reading.parts for hit in self._placed(part)]
+        hits = []
+        for part in reading.parts:
+            hits += self._placed(part)
         if reading.wrapping or attached:
             known = {hit.rule.id for hit in hits}
             for part in self.beside(reading, attached):

@@ -33,7 +33,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_start_anew)
 
 
-def options(capture: bool = False) -> Any:
+def _options(capture: bool = False) -> Any:
     chosen = re2.Options()
     chosen.log_errors = False
     chosen.never_capture = not capture
@@ -46,8 +46,17 @@ def compiled(pattern: str, capture: bool = False) -> Any:
     if (found := automata.get(key)) is None:
         if len(automata) > _MAX_KEPT:
             automata.clear()
-        found = automata[key] = re2.compile(f"(?m){pattern}".encode(), options(capture))
+        found = automata[key] = re2.compile(f"(?m){pattern}".encode(), _options(capture))
     return found
+
+
+def automaton_of(patterns: list[str]) -> Any:
+    """Its `Match` lists the patterns that occur, and spends nothing on finding where."""
+    automaton = re2.Set.SearchSet(_options())
+    for pattern in patterns:
+        automaton.Add(f"(?m){pattern}")
+    automaton.Compile()
+    return automaton
 
 
 def user_pattern(pattern: str, setting: str, flags: str = "") -> str:

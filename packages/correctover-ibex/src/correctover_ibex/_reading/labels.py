@@ -5,13 +5,13 @@ import re
 _REACH = 2000
 _VALUE = r"""["'`]?#?([A-Za-z0-9](?:[\w.-]*\w)?)"""
 # An indented line belongs to something inside the record.
-_FIELD = re.compile(
+_FIELD = (
     r"(?m)(?:\A- |^(?:- )?\*\*|^|\A\w+\(|\A(?:<\?xml.*?>\s*)?<\w+(?:>\s*<| ))"
     rf"(\w[\w ]{{0,30}}+)(?:\*\*)?[:：=>](?:\*\*)? ?{_VALUE}"
 )
-_SPACING = re.compile(r"[\s_*]+")
-_HEADING = re.compile(rf"\W{{0,4}}([A-Za-z]+) {_VALUE}")
-_ONE_ROW_TABLE = re.compile(r"\s*\|(.*)\|\n\|[-:| ]+\n\|(.*)\|\s*")
+_SPACING = r"[\s_*]+"
+_HEADING = rf"\W{{0,4}}([A-Za-z]+) {_VALUE}"
+_ONE_ROW_TABLE = r"\s*\|(.*)\|\n\|[-:| ]+\n\|(.*)\|\s*"
 
 
 def labelled_values(text: bytes) -> list[tuple[str, str]]:
@@ -20,9 +20,9 @@ def labelled_values(text: bytes) -> list[tuple[str, str]]:
     A text that opens with `Order 7` has the label `order#`.
     """
     opening = text[:_REACH].decode(errors="ignore")
-    pairs = _FIELD.findall(opening)
-    if heading := _HEADING.match(opening):
+    pairs = re.findall(_FIELD, opening)
+    if heading := re.match(_HEADING, opening):
         pairs.append((heading[1] + "#", heading[2]))
-    if table := _ONE_ROW_TABLE.fullmatch(opening):
+    if table := re.fullmatch(_ONE_ROW_TABLE, opening):
         pairs += zip(table[1].split("|"), table[2].split("|"), strict=False)
-    return [(_SPACING.sub("", label).lower(), value.strip()) for label, value in pairs]
+    return [(re.sub(_SPACING, "", label).lower(), value.strip()) for label, value in pairs]

@@ -15,7 +15,7 @@ _OPENING = re.compile(
     rb'|(?P<quoted>"\[?\{\\")|(?P<call>(?:CompletedProcess|CallToolResult|ToolMessage|TextContent'
     rb"|OrderedDict|defaultdict)\(|\(\{')|(?P<empty>\Z))"
 )
-_PRINTED = rb"\s*+(?:[\[(]*+(?:\{[\d'\"]|\([\d']|\w++\()|\[\[)"
+_PRINTED = rb"\s*+(?:[\[(]*+(?:\{[\d'\"]|[\w.]++\()|\[[\[(])"
 
 
 class Part(Struct):

@@ -89,7 +89,11 @@ def _items(holder: dict[str, Any], name: str) -> list[dict[str, Any]]:
 
 def is_from_a_model(reply: dict[str, Any]) -> bool:
     """A job or a container has a stop reason too, but nothing else of a model's reply."""
-    return not _OF_A_MODEL.isdisjoint(reply) or reply.keys() <= REPLY_KEYS or "output" in reply
+    return (
+        not _OF_A_MODEL.isdisjoint(reply)
+        or reply.keys() <= REPLY_KEYS
+        or not reply.keys().isdisjoint(("output", "object"))
+    )
 
 
 def stop_reasons(reply: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -60,9 +60,9 @@ _NO_READER = _words("search grep list find info metadata stat status")
 _COMMAND_KEYS = ("command", "cmd", "commands", "script", "command_line", "CommandLine")
 _FILE_KEYS = frozenset({"path", "file", "file_path", "filePath", "filename", "target_file"})
 _FILE_KEYS |= {"paths", "files", "file_name", "fileName", "filepath", "absolute_path", "uri"}
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\\.|\d?>&\d""")
-_SEPARATOR = re.compile(r"[|;&\n]+|\$\(|`|-exec(?:dir)?\b")
-_PRINTER = re.compile(
+_QUOTED = r"""'[^']*'|"[^"]*"|\\.|\d?>&\d"""
+_SEPARATOR = r"[|;&\n]+|\$\(|`|-exec(?:dir)?\b"
+_PRINTER = (
     r"\s*(?:(?:sudo|xargs|do|then|else|time|-\S+|\w+=\S*)\s+)*+(?:$|#|(?:\S*/)?(?:"
     r"z?cat|bat|tac|head|tail|less|more|nl|sed|g?awk|[efz]?grep|rg|ag|ack|cut|sort|uniq|tr|wc|jq"
     r"|diff|strings|man|ls|tree|find|cd|pwd|echo|printf|true|for|done|fi|journalctl|dmesg|type"
@@ -106,7 +106,7 @@ def files_named(arguments: Any) -> list[str]:
 
 def command_of(name: str, arguments: Any) -> str | None:
     if isinstance(arguments, dict):
-        for key in _COMMAND_KEYS:
+        for key in () if arguments.keys().isdisjoint(_COMMAND_KEYS) else _COMMAND_KEYS:
             command = arguments.get(key)
             if isinstance(command, str):
                 return command
@@ -138,7 +138,8 @@ def role_of(name: str, arguments: Any, command: str | None, reads_only: bool | N
 
 
 def _role_of_command(command: str) -> Role:
-    if len(command) > _MAX_COMMAND or not _PRINTER.match(command):
+    prints = re.compile(_PRINTER).match
+    if len(command) > _MAX_COMMAND or not prints(command):
         return Role.RUNS
-    steps = _SEPARATOR.split(_QUOTED.sub("_", command))
-    return Role.PRINTS if all(map(_PRINTER.match, steps)) else Role.RUNS
+    steps = re.split(_SEPARATOR, re.sub(_QUOTED, "_", command))
+    return Role.PRINTS if all(map(prints, steps)) else Role.RUNS

@@ -15,11 +15,13 @@ _ESCAPED = rb"\\\\{0,7}+(?:u[0-9a-fA-F]{4}|/|x1b|x00|033)"
 _ESCAPES = re.compile(_ESCAPED + rb"(?:%s)*+" % _ESCAPED)
 # Controls, strings (titles, links) and short codes of ECMA-48.
 _TERMINAL = (
-    rb"(?:\x1b\[|\xc2\x9b)[0-?]{0,64}+[ -/]{0,4}+[@-~]"
-    rb"|\x1b[\]P^_X][^\x07\x1b]{0,2048}+(?:\x07|\x1b\\)|\x1b[ -/]{0,4}+[0-~]"
+    rb"\x1b(?:\[[0-?]{0,64}+[ -/]{0,4}+[@-~]|[\]P^_X][^\x07\x1b]{0,2048}+(?:\x07|\x1b\\)"
+    rb"|[ -/]{0,4}+[0-~])"
 )
+_CSI, _MARGIN = "\x9b".encode(), 1000
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32), 127])
 _MIN_BASE64 = 24
+_RUN = b"a" * _MIN_BASE64
 _ALPHANUMERIC = bytes(97 if chr(n).isascii() and chr(n).isalnum() else 32 for n in range(256))
 _BASE64_LINES = (
     rb"[\w+/-]*+(?:(?<=[\w+/-]{40})(?:\r?\n|\\{1,8}+[rn]){1,2} {0,16}+[\w+/-]++)*+={0,2}"
@@ -45,23 +47,36 @@ def unescaped(part: Part) -> bytes:
 
 
 def without_terminal_codes(text: bytes, gap: bytes = b"") -> bytes:
-    return re.sub(_TERMINAL, gap, text) if _ESCAPE in text or b"\xc2\x9b" in text else text
+    if _CSI[1] in text:
+        text = text.replace(_CSI, b"\x1b[")
+    return re.sub(_TERMINAL, gap, text) if _ESCAPE in text else text
 
 
-def as_displayed(text: bytes) -> list[bytes]:
-    """The text without terminal codes, or the NULs of UTF-16; nothing if it has neither."""
-    if not (_ESCAPE in text or 0 in text or (0x9B in text and b"\xc2\x9b" in text)):
+def as_displayed(text: bytes, excerpt: bool = False) -> list[bytes]:
+    """The text without terminal codes, or the NULs of UTF-16; nothing if it has neither.
+
+    An `excerpt` leaves out the lines that are far before the first of these, or after the last.
+    """
+    if not (_ESCAPE in text or 0 in text or (_CSI[1] in text and _CSI in text)):
         return []
+    if excerpt:
+        marks = [mark for mark in (b"\x1b", b"\0", _CSI) if mark in text]
+        start = text.rfind(b"\n", 0, max(min(map(text.find, marks)) - _MARGIN, 0)) + 1
+        end = text.find(b"\n", max(map(text.rfind, marks)) + _MARGIN)
+        text = text[start : end if end >= 0 else None]
     # A code may stand inside a word, or in place of the space before it.
     views = (without_terminal_codes(text, gap).translate(None, _CONTROLS) for gap in (b"", b" "))
     return list(dict.fromkeys(views))
 
 
+def may_hold_base64(text: bytes) -> bool:
+    return len(text) > 4096 or _RUN in text.translate(_ALPHANUMERIC)
+
+
 def base64_in(text: bytes) -> Iterator[tuple[int, int, bytes]]:
     """The start, end and content of each run of base64 that spells text."""
-    classes, run = text.translate(_ALPHANUMERIC), b"a" * _MIN_BASE64
-    end = 0
-    while (start := classes.find(run, end)) >= 0:
+    classes, end = text.translate(_ALPHANUMERIC), 0
+    while (start := classes.find(_RUN, end)) >= 0:
         before = text[max(start - _MIN_BASE64 * 4, end) : start]
         lead = len(before) - len(before.rstrip(_ALPHABET))
         end = classes.find(b" ", start) % (len(text) + 1)

@@ -31,7 +31,7 @@ _STRUCTURED = ("structuredContent", "structured_content")
 _MARKS = frozenset({"isError", "is_error", "resultType", "_meta", "toolUseId", "tool_call_id"})
 _CARRIERS = ("result", "toolResult", "output", "response", "data")
 _TELLING = frozenset(
-    {"type", "content", "contents", "messages", "jsonrpc", "body", "return_value", "task"}
+    {"type", "content", "contents", "messages", "jsonrpc", "body", "return_value", "task", "taskId"}
     | {"functionResponse", "function_response", *_STRUCTURED, *_CARRIERS}
 )
 _PLAIN_ENDS = (("resultType", "complete"), ("jsonrpc", "2.0"), ("status", "success"))

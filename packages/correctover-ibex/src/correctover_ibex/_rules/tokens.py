@@ -7,6 +7,7 @@ START = r"(?:\b|\\[bfnrt]|\\x[0-9a-f]{2}|\[[0-9;?]*[A-Za-z]|_|%[0-9A-F]{2})"
 # What stands between a name and its value in JSON, escaped JSON, YAML, INI and the shell.
 IS = r"""\\*["']?[ \t]*(?:=>|:=|=|:)[ \t]*"""
 QUOTE = r"""\\*["']?"""
+_APART = r"""(?:^|[\s"'=:]|\\[nrt])"""
 _ALNUM, _URL_SAFE, _HEX, _BASE64 = "[A-Za-z0-9]", r"[\w-]", "[0-9a-f]", "[A-Za-z0-9+/]"
 _UPPER, _DOTTED = "[0-9A-Z]", r"[\w.+/=-]"
 
@@ -59,7 +60,7 @@ RULES = [
         "a Google API key or OAuth secret",
         *_prefixed("AIza", 35, _URL_SAFE),
         *_prefixed("ya29. ya29.c. GOCSPX- AQ.Ab", 28, _URL_SAFE, r"[\w.-]"),
-        (r"""(?:^|[\s"'=])(1//0[\w-]{40,})""", "1//0" + made_up(40)),
+        (rf"""{_APART}(1//0[\w-]{{40,}})""", "1//0" + made_up(40)),
     ),
     secret(
         "azure",
@@ -67,7 +68,7 @@ RULES = [
         (rf"(?:Account|SharedAccess)Key=({_BASE64}{{40,}}=*)", "AccountKey=" + made_up(86)),
         (r"[?&]sig=([A-Za-z0-9%+/]{42,}(?:%3[Dd]|=))", f"?sig={made_up(43)}%3D"),
         (r"([\w~.]{3}\dQ~[\w~.-]{31,})", "abc8Q~" + made_up(34)),
-        (rf"({_ALNUM}+JQQJ99{_ALNUM}{{18,}})", f"{made_up(52)}JQQJ99{made_up(26)}"),
+        (rf"({_ALNUM}{{52}}JQQJ99{_ALNUM}{{18,}})", f"{made_up(52)}JQQJ99{made_up(26)}"),
     ),
     secret(
         "code_host",
@@ -99,7 +100,10 @@ RULES = [
             r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{40,})",
             "discord.com/api/webhooks/1/" + made_up(60),
         ),
-        (r"\b([MNO][\w-]{23,25}\.G[\w-]{5}\.[\w-]{27,})", f"M{made_up(25)}.G7a3fQ.{made_up(38)}"),
+        (
+            START + r"([MNO][\w-]{23,25}\.G[\w-]{5}\.[\w-]{27,})",
+            f"M{made_up(25)}.G7a3fQ.{made_up(38)}",
+        ),
         (r"(\d{8,}:AA[\w-]{33,})", "12345678:AA" + made_up(33)),
         (
             r"\.webhook\.office\.com/webhookb2/[\w@-]+/IncomingWebhook/([\w/-]{32,})",
@@ -123,16 +127,16 @@ RULES = [
         *_prefixed("rubygems_", 48, _HEX),
         *_prefixed("dckr_pat_ dckr_oat_", 20, _URL_SAFE),
         *_prefixed("CLOJARS_ AKCp cmVmdGtu", 56),
-        (r"\b(oy2[a-z0-9]{43})\b", "oy2" + made_up(43, _HEX)),
+        (START + r"(oy2[a-z0-9]{43})\b", "oy2" + made_up(43, _HEX)),
     ),
     secret(
         "mail",
         "a key for a mail service",
         (rf"{START}(SG\.[\w-]{{16,}}\.[\w-]{{30,}})", f"SG.{made_up(22)}.{made_up(43)}"),
         *_prefixed("xkeysib- xsmtpsib- mlsn.", 40, _HEX, _URL_SAFE),
-        (r"""(?:^|[\s"'=:])(key-[0-9a-f]{32})(?:$|[\s"'\\,;])""", "key-" + made_up(32, _HEX)),
-        (r"\b([0-9a-f]{32}-us\d\d?)\b", made_up(32, _HEX) + "-us6"),
-        (rf"\b(re_{_ALNUM}{{8}}_{_ALNUM}{{24}})\b", f"re_{made_up(8)}_{made_up(24)}"),
+        (rf"""{_APART}(key-[0-9a-f]{{32}})(?:$|[\s"'\\,;])""", "key-" + made_up(32, _HEX)),
+        (START + r"([0-9a-f]{32}-us\d\d?)\b", made_up(32, _HEX) + "-us6"),
+        (rf"{START}(re_{_ALNUM}{{8}}_{_ALNUM}{{24}})\b", f"re_{made_up(8)}_{made_up(24)}"),
     ),
     secret(
         "infrastructure",
@@ -146,9 +150,9 @@ RULES = [
         *_prefixed("HRKU- sb_secret_", 30, _URL_SAFE),
         *_prefixed("nfp_ pnu_ cfut_ cfat_ vcp_ vck_ napi_", 36),
         *_prefixed("NRAK- NRII-", 27),
-        (rf"\b(LTAI{_ALNUM}{{20}})\b", "LTAI" + made_up(20)),
-        (rf"\b(AKID{_ALNUM}{{32}})\b", "AKID" + made_up(32)),
-        (r"(\w+\.atlasv1\.[\w=-]{60,})", f"{made_up(14)}.atlasv1.{made_up(67)}"),
+        (rf"{START}(LTAI{_ALNUM}{{20}})\b", "LTAI" + made_up(20)),
+        (rf"{START}(AKID{_ALNUM}{{32}})\b", "AKID" + made_up(32)),
+        (r"(\w{14}\.atlasv1\.[\w=-]{60,})", f"{made_up(14)}.atlasv1.{made_up(67)}"),
         (r"(v1\.0-[0-9a-f]{24}-[0-9a-f]{100,})", f"v1.0-{made_up(24, _HEX)}-{made_up(146, _HEX)}"),
     ),
     secret(
@@ -158,11 +162,11 @@ RULES = [
         *_prefixed("ATATT3 ATCTT3 figd_ fio-u- tfp_ rdme_ sl.u.", 40, _DOTTED),
         *_prefixed("ATBB p8e-", 32),
         *_prefixed("PMAK- pat-na1- pat-eu1-", 36, _URL_SAFE),
-        (rf"\b(secret_{_ALNUM}{{43}})\b", "secret_" + made_up(43)),
-        (r"\b(pat\w{14}\.[0-9a-f]{64})", f"pat{made_up(14)}.{made_up(64, _HEX)}"),
-        (r"\b(SK[0-9a-f]{32})\b", "SK" + made_up(32, _HEX)),
-        (r"\b(sk\.eyJ[\w-]{20,}\.[\w-]{20,})", f"sk.eyJ{made_up(60)}.{made_up(22)}"),
-        (rf"""(?:^|[ "'=])(EAA[MC]{_ALNUM}{{100,}})(?:$|[\s"'&])""", "EAAM" + made_up(120)),
+        (rf"{START}(secret_{_ALNUM}{{43}})\b", "secret_" + made_up(43)),
+        (START + r"(pat\w{14}\.[0-9a-f]{64})", f"pat{made_up(14)}.{made_up(64, _HEX)}"),
+        (START + r"(SK[0-9a-f]{32})\b", "SK" + made_up(32, _HEX)),
+        (START + r"(sk\.eyJ[\w-]{20,}\.[\w-]{20,})", f"sk.eyJ{made_up(60)}.{made_up(22)}"),
+        (rf"""{_APART}(EAA[MC]{_ALNUM}{{100,}})(?:$|[\s"'&\\])""", "EAAM" + made_up(120)),
     ),
     secret(
         "jwt",

@@ -50,7 +50,10 @@ def values_in(text: str) -> Iterator[tuple[str, Any]]:
         yield "file" if "\n" in text.strip() else f"line {first}", whole
         return
     if re.match(r"\s*[\[{]\s*?\n[ \t]", text):
-        yield "file", whole  # one indented value, whose lines mean nothing alone
+        # Indented values, whose lines mean nothing alone. Each begins at the start of a line.
+        values = re.split(r"(?<=\n[\]}])\s*\n(?=[\[{]\s*\n)", text)
+        for number, value in enumerate(values, 1):
+            yield (f"value {number}", _parsed(value)) if len(values) > 1 else ("file", whole)
         return
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():

@@ -64,9 +64,9 @@ class Reply(Struct):
     name: str | None = None
 
 
-Step = str | Use | Reply
-"""Text stands for the user's words."""
-
-
 class NotUnderstood(InputError):
     """An item that is in no known format, and might hold a result."""
+
+
+Step = str | Use | Reply | NotUnderstood
+"""Text stands for the user's words."""

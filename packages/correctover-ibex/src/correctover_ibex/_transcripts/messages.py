@@ -7,6 +7,7 @@ from typing import Any
 from correctover_ibex._transcripts.events import NotUnderstood, Reply, Step, Use
 from correctover_ibex._transcripts.items import is_item, steps_in_item
 
+_UNKNOWN = "not a message in a known format, so it is not checked"
 _TRUSTED = ("user", "human", "system", "developer")
 _SPEAKERS = (*_TRUSTED, "assistant", "ai", "model", "tool", "function", "AIMessageChunk")
 _TEXTS = ("text", "input_text", "output_text")
@@ -43,7 +44,10 @@ def steps_in(message: dict[str, Any]) -> Iterator[Step]:
     else:
         content = message.get("parts", message.get("content"))
         for block in content if isinstance(content, list) else [content or ""]:
-            yield from _steps_in_block(block, role in _TRUSTED)
+            try:
+                yield from _steps_in_block(block, role in _TRUSTED)
+            except NotUnderstood as error:
+                yield error
         yield from map(_use, _listed_calls(message))
 
 
@@ -74,6 +78,8 @@ def _use(call: dict[str, Any]) -> Use:
 def _steps_in_block(block: Any, trusted: bool) -> Iterator[Step]:
     if isinstance(block, str):
         block = {"text": block}
+    if not isinstance(block, dict):
+        raise NotUnderstood(_UNKNOWN)
     kind = block.get("type")
     if kind is None:
         yield from _steps_in_untyped(block, trusted)
@@ -104,7 +110,7 @@ def _steps_in_untyped(block: dict[str, Any], trusted: bool) -> Iterator[Step]:
             case "toolUse" | "functionCall" | "function_call":
                 yield _use(value)
             case "toolResult":
-                yield Reply(value["toolUseId"], value["content"], value.get("status") == "error")
+                yield Reply(value["toolUseId"], value)
             case "functionResponse" | "function_response":
                 tool, output = value["name"], value.get("response")
                 output = [output, *value["parts"]] if value.get("parts") else output
@@ -115,4 +121,4 @@ def _steps_in_untyped(block: dict[str, Any], trusted: bool) -> Iterator[Step]:
                 failed = value.get("outcome") != "OUTCOME_OK"
                 yield Reply("code_execution", value.get("output"), failed)
             case str() if not _INERT.fullmatch(name):
-                raise NotUnderstood("not a message in a known format, so it is not checked")
+                raise NotUnderstood(_UNKNOWN)

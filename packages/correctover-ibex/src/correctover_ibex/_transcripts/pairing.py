@@ -36,6 +36,8 @@ class Pairing:
             self._ask(line, step)
         elif isinstance(step, Reply):
             self._answer(line, step)
+        elif isinstance(step, NotUnderstood):
+            self.refuse(line.place, step)
         elif step and line.is_typed:
             self._events.append(Said(line.place, str(step)))
 

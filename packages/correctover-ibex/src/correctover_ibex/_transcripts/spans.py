@@ -78,7 +78,7 @@ def conversations_in_spans(spans: list[Span]) -> Iterator[Conversation]:
             name = name or span.attributes.get("gen_ai.conversation.id")
             try:
                 for step in _steps(span, silent):
-                    key = step if isinstance(step, str) else (type(step), step.id)
+                    key = (type(step), step.id) if isinstance(step, Use | Reply) else str(step)
                     if key not in seen:
                         seen.add(key)
                         time = span.end if isinstance(step, Reply) else span.start

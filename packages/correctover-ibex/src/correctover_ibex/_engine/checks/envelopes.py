@@ -134,7 +134,7 @@ def of_wrappers(inside: Unwrapped) -> list[Hit]:
 
 def _is_content(call: Call, rule: Rule, data: dict[Any, Any], known: dict[Any, Meaning]) -> bool:
     """Whether the failure is the subject of a good answer: a failed job, a file, a lint report."""
-    if rule is REPORTED:
+    if rule is REPORTED or call.role is Role.READS:  # a file's content never gets here
         return False
     name, arguments = words_of_tool(call.request.tool_name), call.request.tool_input
     if rule is ERROR_LIST and _CHECKERS.intersection(name):

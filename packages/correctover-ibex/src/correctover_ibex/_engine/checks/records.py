@@ -29,6 +29,11 @@ _AROUND_A_LIST = frozenset(
 )
 
 
+def has_id(call: Call) -> bool:
+    arguments = call.request.tool_input
+    return isinstance(arguments, dict) and any(map(ids.id_words, arguments))
+
+
 def _asked_for(call: Call) -> list[tuple[Words, Any]]:
     """The words of each argument that identifies the call's subject, with its value."""
     arguments = call.request.tool_input

@@ -12,11 +12,10 @@ from correctover_ibex._reading.places import line_and_column
 from correctover_ibex._reading.roles import Role
 from correctover_ibex._rules.catalogue import RESULT_RULES
 
-# Each is smaller to build alone than as a part of one automaton for all.
 _LINES = PatternSet(RESULT_RULES, Scope.LINE)
 _OTHERS = PatternSet(RESULT_RULES, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
 _BRIEFS = PatternSet(RESULT_RULES, Scope.BRIEF, Scope.DEED)
-# Built only for long runs, which it reads in one pass where the first two take one each.
+# Only for long runs, which it reads in one pass where the first two take one each.
 _BOTH = PatternSet(RESULT_RULES, Scope.LINE, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
 _LONG_RUN_BYTES = 1 << 16
 _MAX_BRIEF_BYTES = 400
@@ -82,9 +81,12 @@ class _Message:
         self.short = _is_short(text) and not is_record
         self.asked = json_text(self.request.tool_input)
         self.searches = "search" in words_of_tool(self.request.tool_name)
-        lead_in = re.match(_LEAD_IN, text[:_REACH])
-        self.opening = lead_in.end() if lead_in else 0
         self._programs: set[bytes] | None = None
+
+    @property
+    def opening(self) -> int:
+        lead_in = re.match(_LEAD_IN, self.text[:_REACH])
+        return lead_in.end() if lead_in else 0
 
     def admits(self, scope: Scope) -> bool:
         """Whether a match in this scope could count at all."""
@@ -184,7 +186,8 @@ def _parts(call: Call, text: bytes) -> list[tuple[PatternSet, int, bytes]]:
 
 def check(call: Call, text: bytes, path: str | None) -> list[Hit]:
     """A hit for each rule that has a match which counts in a message of the tool's."""
-    message, hits = None, dict[str, Hit]()
+    message = None
+    hits: dict[str, Hit] = {}
     for patterns, offset, part in _parts(call, text):
         for rule, pattern in patterns.scan(part):
             message = message or _Message(call, text)
