@@ -89,6 +89,7 @@ def test_a_credential_is_found_and_can_be_redacted(output):
         {"password": "string", "secret": False},
         "https://a.example/?token=YOUR_TOKEN_GOES_HERE",
         "password: required\n",
+        "Zm9+" * 20 + "/ABSK" + "7Qz/" * 30,
     ],
     ids=lambda output: ascii(output)[:30],
 )

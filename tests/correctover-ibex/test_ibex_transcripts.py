@@ -21,6 +21,7 @@ from correctover_ibex._transcripts.events import Answered, Said, Unusable
 
 VERIFY = CorrectoverIbexVerifier().verify
 ASKED, WRONG = {"order_id": 7}, '{"order_id": 8}'
+TIMED = f"Wall time: 0.1 seconds\nOutput:\n{WRONG}"
 TOLD = ["Find order 7.", ("get_order", ["identity.wrong_record"])]
 TOKEN = "ghp_" + "a1B2c3" * 6
 
@@ -55,7 +56,7 @@ ANTHROPIC = [
 ITEMS = [
     {"type": "message", "role": "user", "content": [{"type": "input_text", "text": TOLD[0]}]},
     {"type": "function_call", "call_id": "c1", "name": "get_order", "arguments": json.dumps(ASKED)},
-    {"type": "function_call_output", "call_id": "c1", "output": WRONG},
+    {"type": "function_call_output", "call_id": "c1", "output": TIMED},
 ]
 GEMINI = [
     {"role": "user", "parts": [{"text": TOLD[0]}]},
@@ -93,6 +94,21 @@ FILES = {
             for m in ANTHROPIC
         ),
     ),
+    "Gemini CLI": lines(
+        {"sessionId": "s", "projectHash": "p"},
+        {"id": "1", "timestamp": TIME, "type": "user", "content": GEMINI[0]["parts"]},
+        {"$set": {"lastUpdated": TIME}},
+        *[
+            {
+                "id": "2",
+                "timestamp": TIME,
+                "type": "gemini",
+                "toolCalls": [GEMINI[1]["parts"][0]["functionCall"]],
+            }
+        ]
+        * 2,
+        {"id": "3", "timestamp": TIME, "type": "user", "content": GEMINI[2]["parts"]},
+    ),
     "Codex": lines(
         {"timestamp": TIME, "type": "session_meta", "payload": {"id": "s"}},
         {"timestamp": TIME, "type": "event_msg", "payload": {"type": "token_count"}},
@@ -106,7 +122,7 @@ def test_each_format_gives_the_users_words_and_the_call(name):
     assert read(FILES[name]) == TOLD
 
 
-@pytest.mark.parametrize("name", ["Claude Code", "Codex"])
+@pytest.mark.parametrize("name", ["Claude Code", "Codex", "Gemini CLI"])
 def test_a_log_keeps_its_session_and_its_times(name):
     [conversation] = conversations_in_file(FILES[name])
     assert (conversation.id, conversation.events[-1].time) == ("s", TIME)

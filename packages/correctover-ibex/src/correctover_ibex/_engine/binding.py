@@ -71,7 +71,7 @@ def evidence_of(request: VerificationRequest, reading: Reading) -> Evidence:
     attached: Sequence[str] = reading.printed
     if request.attached:
         reading, attached = _with_attached(reading, request.attached)
-    declared = declared_in(request.tool_definition)
+    declared = None if request.tool_definition is None else declared_in(request.tool_definition)
     return Evidence(request, reading, attached, declared, input_id, facts)
 
 

@@ -58,9 +58,7 @@ def call_of(request: VerificationRequest, policy: ToolPolicy, declared: Declared
     return Call(request, policy, role, command, declared)
 
 
-def declared_in(definition: Any) -> Declared | None:
-    if definition is None:
-        return None
+def declared_in(definition: Any) -> Declared:
     if not isinstance(
         definition := definition if type(definition) is dict else plain(definition), dict
     ):

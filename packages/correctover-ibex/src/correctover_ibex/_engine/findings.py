@@ -10,7 +10,7 @@ from correctover_ibex._model.verdict import Finding
 from correctover_ibex._patterns.single import MAX_MATCHES, TooManyMatches, holds
 from correctover_ibex._policy.contracts import described
 from correctover_ibex._policy.tool import ToolPolicy, forbidden_patterns
-from correctover_ibex._reading.output import Unread, json_text
+from correctover_ibex._reading.output import MAX_OUTPUT_BYTES, Unread, json_text
 from correctover_ibex._reading.places import ROOT, WHOLE, discreet
 from correctover_ibex._reading.reader import Reading
 from correctover_ibex._rules.custom import CHECK_FAILED
@@ -23,7 +23,7 @@ _RANK = {"block": 0, "escalate": 1, "redact": 2, "warn": 3}
 def unread_hits(reading: Reading) -> list[Hit]:
     if reading.unread:
         return [Hit(UNREADABLE, detail=reading.unread)]
-    return [Hit(TOO_LARGE)] if reading.is_too_large else []
+    return [Hit(TOO_LARGE)] if len(reading.text) > MAX_OUTPUT_BYTES else []
 
 
 def unchecked(error: Exception, what: str = "a built-in rule") -> Hit:

@@ -63,8 +63,7 @@ class Scanner(Struct, frozen=True):
             for view in dict.fromkeys((part.text, text, *views, *spellings.quoted_strings(quoted))):
                 for rule, own in self.patterns:
                     yield from self._matching(rule, own, view, every)
-        if spellings.may_hold_base64(text):
-            yield from self._encoded(text)
+        yield from self._encoded(text)
 
     def _as_written(self, part: Part) -> Iterator[bytes]:
         yield part.text
@@ -142,6 +141,8 @@ class Scanner(Struct, frozen=True):
                 yield Part("attached", part.text, part.data, part.form, None, part.is_whole)
 
     def _placed(self, part: Part) -> list[Hit]:
+        if not self.patterns and spellings.is_plain(part.text) and not _MARKERS.scan(part.text):
+            return []
         hits: dict[str, Hit] = {}
         for find in self.finds(part):
             if find.rule is CHECK_FAILED:

@@ -51,6 +51,7 @@ _KEY_BODY = (
     rb"(?s).{0,16384}?-----END [A-Z0-9 ]+-----|(?:[\w\s+/=:,.@-]|\\+[nr]){0,16384}+(?<![\s\\])"
 )
 _NO_KEY_BODY = rb"(?i)(?:\s|\\+[nr])*+(?:[<{\[$(%*]|\.\.\.|x{4}|your|example|-----END|\xe2\x80\xa6)"
+_IN_BASE64 = rb"(?=.*\d)[A-Za-z0-9+/]{63}[+/][A-Za-z0-9+/]{16}"
 _MAX_VALUE, _MAX_JUDGED = 4096, 200
 _REACH, _MIN_PASSWORD, _MIN_KEY, _MIN_TOKEN = 80, 6, 8, 16
 
@@ -66,6 +67,8 @@ def credential_at(rule: Rule, text: bytes, match: int, group: Span, in_source: b
         return None if is_sample else (start, body.end() if body else end)
     elif rule is URL_PASSWORD:
         span = (start, end) if _is_url_password(text, match, start, end) else None
+    elif re.fullmatch(_IN_BASE64, text[max(start - 64, 0) : start + 16]):
+        return None  # a picture's base64 spells any short prefix sooner or later
     else:
         span = None if re.search(_ISSUED_STAND_IN, _text(text, start, end)) else (start, end)
     value = _text(text, *span) if span else ""

@@ -25,6 +25,10 @@ __all__ = ["Recomputation", "export_proof", "recompute_proof"]
 
 _MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, msgspec.ValidationError)
 _IDENTITIES = ("caller_identity", "resource_scope", "policy_version")
+# Token counts that format 1's rules did not add in.
+_COUNTED_SINCE = (
+    r"iterations|connector_|InputTokenCount|(?:response|generation)_?[tT]oken|tokenCount"
+)
 _NEEDS_CODE = "its policy has a rule written in Python: pass that policy as config"
 
 
@@ -181,8 +185,9 @@ def _unbound_faults(
         )
         summaries = [finding.message, *([counted[1] + "."] if counted else [])]
         is_declared = any((finding.rule, finding.kind, text) in declared for text in summaries)
-        # Today's readers may count more tokens than the proof's did.
-        is_recounted = finding.dimension == "cost"
+        is_recounted = finding.dimension == "cost" and re.search(
+            _COUNTED_SINCE, str(proof["request"])
+        )
         again = finding.message if is_recounted else now.get((finding.rule, finding.where))
         if not is_declared or again not in (None, finding.message):
             yield f"$.result.verdict.findings[{number}] is not what its rule says"

@@ -86,7 +86,7 @@ def parse_start(text: bytes) -> Any:
 def last_steps(data: Any) -> tuple[list[Any], Any]:
     """The way to the value that was written last, and that value."""
     steps = []
-    while data and isinstance(data, dict | list):
+    while data and isinstance(data, (dict, list)):
         steps.append(next(reversed(data)) if isinstance(data, dict) else len(data) - 1)
         data = data[steps[-1]]
     return steps, data

@@ -43,7 +43,7 @@ class Part(Struct):
 
 def part_of(path: str, value: Any, thin: bool = False) -> Part:
     """A part from text, UTF-8 bytes or data. With `thin`, a long list may lose its middle."""
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         return Part(path, json_text(value), value, "object", None, True)
     if type(value) is not bytes:
         value = encoded(value) if isinstance(value, str) else json_text(value)

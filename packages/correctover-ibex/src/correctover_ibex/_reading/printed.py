@@ -43,6 +43,8 @@ class _Parser:
             return member[1] if member else token
         if token in _NAMES:
             return _NAMES[token]
+        if kind == "name" and token[-1] not in "(=" and token not in ("true", "false", "null"):
+            return token  # such as `datetime.timezone.utc`
         if depth > MAX_DEPTH:
             raise ValueError
         return self._members(_CLOSERS[token[-1:]], kind == "name", depth + 1)
@@ -77,4 +79,4 @@ def parse_printed(text: bytes) -> Any:
         data = parser.value()
     except (ValueError, KeyError, SyntaxError):
         return NOT_JSON
-    return data if not parser.token and isinstance(data, dict | list) else NOT_JSON
+    return data if not parser.token and isinstance(data, (dict, list)) else NOT_JSON

@@ -34,7 +34,7 @@ class Reading(Struct):
         held = [part for part in self.parts if part.data is not NOT_JSON]
         if len(self.parts) == 1 or len(held) == 1:
             return (held or self.parts)[0]
-        if self.wrapping and isinstance(self.wrapping.structured, dict | list):
+        if self.wrapping and isinstance(self.wrapping.structured, (dict, list)):
             return part_of(ROOT, self.wrapping.structured)
         if held and len(held) == len(self.parts):
             return part_of(ROOT, b"[%s]" % b",".join(part.text for part in held))

@@ -2,6 +2,7 @@
 
 import binascii
 import re
+import string
 from collections.abc import Iterator
 from typing import Any
 
@@ -22,12 +23,25 @@ _CSI, _MARGIN = "\x9b".encode(), 1000
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32), 127])
 _MIN_BASE64 = 24
 _RUN = b"a" * _MIN_BASE64
-_ALPHANUMERIC = bytes(97 if chr(n).isascii() and chr(n).isalnum() else 32 for n in range(256))
+_SHORT, _SPECIAL = 4096, ord("!")
+_ALPHABET = (string.ascii_letters + string.digits + "+/").encode()
+# Each byte as a letter or digit, as one that begins an escape or a code, or as a space.
+_CLASSES = bytes(
+    b"a! "[0 if n in _ALPHABET[:62] else 1 if n in b"\\\x1b\0\x9b" else 2] for n in range(256)
+)
 _BASE64_LINES = (
     rb"[\w+/-]*+(?:(?<=[\w+/-]{40})(?:\r?\n|\\{1,8}+[rn]){1,2} {0,16}+[\w+/-]++)*+={0,2}"
 )
-_OPENS_AS_TEXT = re.compile(rb"(?:\xff\xfe)?(?:\0?[\t-\r -~]|[\xc2-\xf4][\x80-\xbf]+){13}")
+_OPENS_AS_TEXT = rb"(?:\xff\xfe)?(?:\0?[\t-\r -~]|[\xc2-\xf4][\x80-\xbf]+){13}"
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _BACKSLASH, _ESCAPE = b"\\\x1b"
+
+
+def is_plain(text: bytes) -> bool:
+    """Whether a short text has no other spelling, as most have not."""
+    if len(text) > _SHORT or (classes := text.translate(_CLASSES)).find(_RUN) >= 0:
+        return False
+    return _SPECIAL not in classes
 
 
 def _unescape(run: re.Match[bytes]) -> bytes:
@@ -69,20 +83,16 @@ def as_displayed(text: bytes, excerpt: bool = False) -> list[bytes]:
     return list(dict.fromkeys(views))
 
 
-def may_hold_base64(text: bytes) -> bool:
-    return len(text) > 4096 or _RUN in text.translate(_ALPHANUMERIC)
-
-
 def base64_in(text: bytes) -> Iterator[tuple[int, int, bytes]]:
     """The start, end and content of each run of base64 that spells text."""
-    classes, end = text.translate(_ALPHANUMERIC), 0
+    classes, end = text.translate(_CLASSES), 0
     while (start := classes.find(_RUN, end)) >= 0:
         before = text[max(start - _MIN_BASE64 * 4, end) : start]
         lead = len(before) - len(before.rstrip(_ALPHABET))
-        end = classes.find(b" ", start) % (len(text) + 1)
+        end = _after_run(classes, start)
         for at in (start - lead, start) if lead else (start,):
             at += at > 0 and text[at - 1] == _BACKSLASH  # the letter of an escape
-            if _OPENS_AS_TEXT.match(_decoded(text[at : at + 56])):
+            if re.match(_OPENS_AS_TEXT, _decoded(text[at : at + 56])):
                 lines = re.compile(_BASE64_LINES).match(text, at)
                 assert lines is not None
                 end = max(end, lines.end())
@@ -90,8 +100,9 @@ def base64_in(text: bytes) -> Iterator[tuple[int, int, bytes]]:
                 break
 
 
-_ALPHABET = bytes(n for n in range(256) if _ALPHANUMERIC[n] == 97) + b"+/"
-_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+def _after_run(classes: bytes, start: int) -> int:
+    run = re.compile(rb"a*").match(classes, start)
+    return run.end() if run else len(classes)
 
 
 def _decoded(letters: bytes) -> bytes:
@@ -124,8 +135,8 @@ def quoted_strings(text: bytes) -> Iterator[bytes]:
         yield text
 
 
-def unquoted(string: bytes) -> bytes:
+def unquoted(quoted: bytes) -> bytes:
     try:
-        return encoded(orjson.loads(b'"%s"' % string)) if _BACKSLASH in string else string
+        return encoded(orjson.loads(b'"%s"' % quoted)) if _BACKSLASH in quoted else quoted
     except orjson.JSONDecodeError:
-        return string.replace(b'\\"', b'"')
+        return quoted.replace(b'\\"', b'"')

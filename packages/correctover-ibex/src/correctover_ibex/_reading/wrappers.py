@@ -52,15 +52,17 @@ def _is_block_list(items: Any) -> bool:
     """Blocks of types that nobody knows yet may stand among those that we do."""
     if not isinstance(items, list):
         return False
-    typed = (isinstance(i, str) or (isinstance(i, dict) and "type" in i) for i in items)
-    return all(typed) and any(map(_is_block, items))
+    for item in items:
+        if not (isinstance(item, dict) and "type" in item) and not isinstance(item, str):
+            return False
+    return any(map(_is_block, items))
 
 
 def _inner(value: Any) -> tuple[str, ...] | None:
     """The members of a wrapper that hold its result; None if the value is no wrapper."""
     if not isinstance(value, dict) or _TELLING.isdisjoint(value):
         return None
-    if _is_block(value):
+    if "type" in value and _is_block(value):
         return (_SAYING[value["type"]],) if value["type"] in _SAYING else ()
     content = value.get("content")
     is_marked = not _MARKS.isdisjoint(value) or value.get("role") == "tool"
@@ -113,13 +115,14 @@ class Unwrapped:
         self.structured: Any = NOT_JSON
         self.has_media = False
         self._thin = thin
-        self._take_part(wrapper, 0)
+        self.outer += [] if wrapper.is_whole else [wrapper]
+        self._open(wrapper.path, wrapper.data, 1)
         self._join_pieces()
 
     def _take(self, path: str, value: Any, depth: int) -> None:
         if depth > MAX_NESTING:
             raise Unread(f"its wrappers are nested over {MAX_NESTING} deep")
-        if isinstance(value, dict | list) and is_wrapper(value):
+        if isinstance(value, (dict, list)) and is_wrapper(value):
             self._open(path, value, depth + 1)
         else:
             self._take_part(part_of(path, value, self._thin), depth)
@@ -148,7 +151,8 @@ class Unwrapped:
         for key in _STRUCTURED:
             if (held := rest.pop(key, None)) is not None:
                 self._take_structured(f"{path}.{key}", held, first, depth)
-        self._keep(path, rest)
+        if rest:
+            self._keep(path, rest)
 
     def _open_member(self, path: str, key: str, held: Any, depth: int) -> None:
         if key in ("content", "contents", "messages") and isinstance(held, list):
@@ -160,6 +164,9 @@ class Unwrapped:
 
     def _open_item(self, path: str, item: Any, depth: int) -> None:
         """An item where a block must stand, whether or not it says its type."""
+        if type(item) is dict and len(item) == 2 and item.get("type") == "text" and "text" in item:
+            self._take(f"{path}.text", item["text"], depth + 1)  # nearly every block
+            return
         if not isinstance(item, dict) or _inner(item) is not None:
             self._take(path, item, depth)
             return
@@ -200,6 +207,6 @@ class Unwrapped:
 
 
 def _repeats(part: Part, value: Any) -> bool:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         return bool(part.data == value)
     return part.text == (encoded(value) if isinstance(value, str) else json_text(value))

@@ -127,7 +127,7 @@ class _Sorter:
     def conversations(self) -> list[Conversation]:
         sessions: dict[str | None, list[Line]] = {}
         session = next((line.session for line in self._lines if line.session), None)
-        for line in self._lines:
+        for line in {line.key or n: line for n, line in enumerate(self._lines)}.values():
             session = line.session or session
             sessions.setdefault(session, []).append(line)
         logged = map(conversation_of, sessions.values())

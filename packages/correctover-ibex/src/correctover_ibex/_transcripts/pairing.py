@@ -1,5 +1,6 @@
 """Pairs each call in a conversation with its result."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from typing import Any
@@ -21,6 +22,7 @@ from correctover_ibex._transcripts.events import (
 from correctover_ibex._transcripts.logs import Line
 from correctover_ibex._transcripts.messages import steps_in
 
+_FRAME = r"Wall time: [\d.]+ seconds\nOutput:\n|<untrusted_context>\n"
 _MALFORMED = "not a message in a known format, or its tool call lacks an ID or a name"
 
 
@@ -73,9 +75,19 @@ class Pairing:
         else:  # the conversation was trimmed; its result still reached the model
             place, request = line.place, VerificationRequest(reply.name or "unknown", None, "")
             request.tool_call_id = reply.id
-        request.tool_output = "" if reply.output is None else reply.output
+        request.tool_output = _unframed(reply.output)
         request.answered, request.is_error = True, reply.failed
         self._events.append(Answered(place, request, line.time))
+
+
+def _unframed(output: Any) -> Any:
+    """A result without the lines that Codex and Gemini's CLI put around it."""
+    match output:
+        case {"output": str(text)} if len(output) == 1 and re.match(_FRAME, text):
+            return _unframed(text)
+        case str() if framed := re.match(_FRAME, output):
+            return output[framed.end() :].removesuffix("\n</untrusted_context>")
+    return "" if output is None else output
 
 
 def _parsed(arguments: Any) -> Any:

@@ -64,7 +64,7 @@ def _returns_its_subject(call: Call, words: Words) -> bool:
 
 def check(call: Call, text: bytes, path: str, data: Any) -> list[Hit]:
     """`data` is at `path` in a result whose whole text is `text`."""
-    if not isinstance(call.request.tool_input, dict) or not isinstance(data, dict | list):
+    if not isinstance(call.request.tool_input, dict) or not isinstance(data, (dict, list)):
         return []
     asked = _asked_for(call)
     if not asked and call.role not in (Role.FETCHES, Role.QUOTES):
@@ -97,7 +97,7 @@ class _Record:
         if isinstance(data, dict) and len(data) <= 3:  # `{"order": {...}}`, `{"orders": [...]}`
             for key, value in data.items():
                 is_box = len(data) == 1 or words_of(key) == words[:-1]
-                if is_box and isinstance(value, dict | list):
+                if is_box and isinstance(value, (dict, list)):
                     path, data = member(path, key), value
                     break
         hits = list(self._compared(words, asked, path, data))
@@ -145,7 +145,7 @@ class _Record:
         """The one record or row inside any number of lists, and holders of lists."""
         path, data = self._path, self._data
         while True:
-            if isinstance(data, list) and len(data) == 1 and isinstance(data[0], dict | list):
+            if isinstance(data, list) and len(data) == 1 and isinstance(data[0], (dict, list)):
                 path, data = member(path, 0), data[0]
             elif isinstance(data, dict) and (key := _holder_of_rows(data)):
                 columns, held = data.get("columns"), data[key]
@@ -167,7 +167,7 @@ class _Record:
         path, data = self._lone()
         about = ids.is_about(self._tool, words[:-1]) or ids.names_no_thing(self._tool)
         if isinstance(data, list):  # a row with no column names opens with its ID
-            is_row = about and len(data) > 1 and not any(isinstance(c, dict | list) for c in data)
+            is_row = about and len(data) > 1 and not any(isinstance(c, (dict, list)) for c in data)
             is_series = is_row and len({type(cell) for cell in data}) == 1 and type(data[0]) is int
             given = data[0] if is_row and not is_series and ids.is_id(data[0]) else None
             given = given if given and ids.shape(given) == ids.shape(asked) else None
@@ -213,7 +213,7 @@ def _holder_of_rows(data: dict[str, Any]) -> str | None:
     if len(data) > 8:
         return None
     held = [
-        k for k, v in data.items() if v and isinstance(v, list) and isinstance(v[0], dict | list)
+        k for k, v in data.items() if v and isinstance(v, list) and isinstance(v[0], (dict, list))
     ]
     held = [key for key in held if key not in ("columns", "fields", "links")]
     own = [key for key in data if not _AROUND_A_LIST.issuperset(words_of(key)) or key in held]
