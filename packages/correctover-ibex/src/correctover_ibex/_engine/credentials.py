@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from correctover_ibex._engine.hazards import hazards_in
+from correctover_ibex._engine.hazards import hazards_in, is_clean
 from correctover_ibex._engine.redaction import PLACEHOLDER
 from correctover_ibex._model.verdict import Finding
 from correctover_ibex._patterns.single import holds
@@ -12,6 +12,9 @@ from correctover_ibex._reading.output import output_bytes
 
 def credentials_in(value: Any, policy: ToolPolicy) -> tuple[Finding, ...]:
     """A finding for each credential that the policy does not allow, or for what was not read."""
+    is_text = type(value) is str and value.isascii() and "{" not in value  # so it has no blocks
+    if is_text and is_clean(value.encode()):
+        return ()
     return tuple(f for f in hazards_in(value, policy) if f.kind in ("secret", "unchecked"))
 
 

@@ -141,7 +141,7 @@ class Scanner(Struct, frozen=True):
                 yield Part("attached", part.text, part.data, part.form, None, part.is_whole)
 
     def _placed(self, part: Part) -> list[Hit]:
-        if not self.patterns and spellings.is_plain(part.text) and not _MARKERS.scan(part.text):
+        if not self.patterns and is_clean(part.text):
             return []
         hits: dict[str, Hit] = {}
         for find in self.finds(part):
@@ -150,6 +150,11 @@ class Scanner(Struct, frozen=True):
             elif find.rule.id not in hits:
                 hits[find.rule.id] = Hit(find.rule, _place(part, find))
         return list(hits.values())
+
+
+def is_clean(text: bytes) -> bool:
+    """True if it is quickly seen that a text, taken alone, matches no built-in marker."""
+    return spellings.is_plain(text) and not _MARKERS.scan(text)
 
 
 def _place(part: Part, find: Find) -> str:

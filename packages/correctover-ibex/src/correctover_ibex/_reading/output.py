@@ -8,9 +8,6 @@ import orjson
 
 from correctover_ibex._reading.json_text import parse_json
 from counterfoil_core import CounterfoilError
-from counterfoil_core import lossless_id as digest_of
-
-__all__ = ["digest_of"]
 
 MAX_OUTPUT_BYTES = 32 << 20
 # orjson would leave out the fields of a dataclass that begin with an underscore.

@@ -5,9 +5,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from correctover_ibex._reading.names import bare_name, words_of, words_of_tool
-
-__all__ = ["bare_name", "words_of"]
+from correctover_ibex._reading.names import words_of_tool
 
 
 class Role(StrEnum):

@@ -169,16 +169,3 @@ def conversations_in_file(text: str) -> list[Conversation]:
         error = InputError(f"{_UNKNOWN_FORMAT} ({first.place}: {first.error})")
         return [Conversation(None, [Unusable("file", error)])]
     return found
-
-
-def calls_in_file(text: str) -> Iterator[tuple[str, VerificationRequest | InputError]]:
-    """Every call in a file, in the order in which they were made."""
-    for conversation in conversations_in_file(text):
-        asked = {id(event.request) for event in conversation.events if isinstance(event, Asked)}
-        for event in conversation.events:
-            if isinstance(event, Unusable):
-                yield event.place, event.error
-            elif isinstance(event, Asked) or (
-                isinstance(event, Answered) and id(event.request) not in asked
-            ):
-                yield event.place, event.request

@@ -84,7 +84,7 @@ def _steps_in_block(block: Any, trusted: bool) -> Iterator[Step]:
     if kind is None:
         yield from _steps_in_untyped(block, trusted)
     elif kind in _TEXTS:
-        yield from [block.get("text", block.get("content"))] if trusted else ()
+        yield from [block.get("text") or block.get("content") or ""] if trusted else ()
     elif kind == "tool_use" and "result" in block:  # Inspect, for a tool that the provider ran
         yield _use(block)
         yield Reply(block["id"], block.get("error") or block["result"], bool(block.get("error")))
