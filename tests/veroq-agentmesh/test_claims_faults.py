@@ -48,6 +48,7 @@ FALSE = {
         ("Die Dosis ist 2,5 mg.", "Die Dosis ist 2,5 g."),
     ],
     "qualifiers": [
+        ("The Team plan might include backups.", "The Team plan includes backups."),
         ("The rate is 5% for the first year.", "The rate is 5%."),
         ("The fee is $5 each.", "The fee is $5."),
         ("Shipping is free.\n\n* Orders over $50 only.", "Shipping is free."),

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 from veroq_agentmesh._figures.dates import DATES, YEAR, date_of
 from veroq_agentmesh._figures.notation import (
@@ -92,7 +93,8 @@ _PERIOD_BEFORE = re.compile(
 _BRACKET_BEFORE = re.compile(r"(?:\b(?:was|were|of)|:) \(\Z")
 
 
-def figures(text: str) -> list[Figure]:
+@lru_cache(maxsize=256)
+def figures(text: str) -> tuple[Figure, ...]:
     """The figures of a sentence, in order."""
     found: list[Figure] = []
     rest = text
@@ -105,7 +107,7 @@ def figures(text: str) -> list[Figure]:
     for match, following in zip(matches, [*matches[1:], None], strict=False):
         if amount := _amount(match, _shared_with_range(match, following), text):
             found.append(amount)
-    return sorted(found, key=lambda figure: figure.start)
+    return tuple(sorted(found, key=lambda figure: figure.start))
 
 
 def _whole(match: re.Match[str]) -> Figure:

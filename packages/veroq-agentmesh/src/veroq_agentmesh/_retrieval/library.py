@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, KeysView, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from veroq_agentmesh._text.grammar import DENIAL, refers_back
@@ -17,7 +17,7 @@ _LARGEST_VOCABULARY = 20_000
 _REACH = 2
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, slots=True)
 class Passage:
     """A sentence of a source, after its `lead_in`. It spans `start` to `end` of that source.
 
@@ -26,15 +26,15 @@ class Passage:
     """
 
     index: int
-    source: int = field(compare=False)
-    text: str = field(compare=False)
-    start: int = field(compare=False)
-    end: int = field(compare=False)
-    lead_in: str = field(compare=False)
-    asserted: bool = field(compare=False)
-    is_cell: bool = field(compare=False)
-    headings: tuple[str, ...] = field(compare=False)
-    antecedent: "Passage | None" = field(compare=False)
+    source: int
+    text: str
+    start: int
+    end: int
+    lead_in: str
+    asserted: bool
+    is_cell: bool
+    headings: tuple[str, ...]
+    antecedent: "Passage | None"
 
 
 class Library:

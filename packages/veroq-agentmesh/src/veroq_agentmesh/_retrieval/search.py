@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 
 from veroq_agentmesh._retrieval.library import Library, Passage
 from veroq_agentmesh._text.words import stem, terms, words
@@ -25,9 +25,9 @@ _EVIDENCE_IF_NOTHING_REPEATS = 2400
 _MOST_EVIDENCE = 900
 
 
-def find_evidence(
+def evidence_for(
     claim: str, library: Library, related: Related, within: Set[int] | None = None
-) -> list[Passage]:
+) -> Iterator[Passage]:
     """Passages that together cover `claim`, best first, from the sources `within` or from all."""
     wanted = list(dict.fromkeys(words(claim)))
     matches = _matches(wanted, library, related, within)
@@ -53,18 +53,16 @@ def find_evidence(
         return len(passage.text.removeprefix(passage.lead_in))
 
     candidates = heapq.nlargest(_CANDIDATES, matches, key=gain)
-    chosen: list[Passage] = []
     used = 0
     while candidates:
         best = max(candidates, key=gain)
-        chosen.append(library.passages[best])
+        yield library.passages[best]
         used += size(best)
         for term, share in matches[best].items():
             worth[term] *= 1 - share * (1 - _REPEAT_WORTH)
             if share == 1:
                 missing.pop(term, None)
         candidates = [i for i in candidates if i != best and used + size(i) <= room_for(i)]
-    return chosen
 
 
 def core_of(claim: str, evidence: Sequence[Passage]) -> list[Passage]:

@@ -28,7 +28,7 @@ _LONGEST_LEAD_IN = 300
 _DEEPEST_LIST = 4
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Statement:
     """A sentence, which spans `start` to `end` of its text.
 

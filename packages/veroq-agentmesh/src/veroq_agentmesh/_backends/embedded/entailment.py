@@ -6,11 +6,13 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from counterfoil_core import InputError
 from veroq_agentmesh._backends.protocol import CheckError
-from veroq_agentmesh._retrieval.search import Related
+
+if TYPE_CHECKING:
+    from veroq_agentmesh._retrieval.search import Related
 
 DEFAULT_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 _DEFAULT_REVISION = "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
@@ -28,7 +30,7 @@ class Entailment(Protocol):
     def judge(self, premise: str, claim: str) -> float:
         """The probability that `premise` implies `claim`."""
 
-    def related(self, words: Sequence[str], vocabulary: Sequence[str]) -> Related:
+    def related(self, words: Sequence[str], vocabulary: Sequence[str]) -> "Related":
         """For each of `words` that it knows, words of `vocabulary` like it. `{}` opts out."""
 
 
@@ -75,7 +77,7 @@ class _Classifier:
             )
             return float(network(**inputs).logits.softmax(-1)[0, entails])
 
-    def related(self, words: Sequence[str], vocabulary: Sequence[str]) -> Related:
+    def related(self, words: Sequence[str], vocabulary: Sequence[str]) -> "Related":
         """Neighbours among the model's own word vectors, which cost next to nothing to compare."""
         import torch
 

@@ -1,6 +1,6 @@
 """The wording and the figures settle what they can, and a model the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from veroq_agentmesh._backends.embedded.entailment import Entailment
 from veroq_agentmesh._backends.embedded.inference import Inference
@@ -17,7 +17,7 @@ from veroq_agentmesh._figures.arithmetic import ARITHMETIC
 from veroq_agentmesh._figures.check import FigureCheck, check_figures
 from veroq_agentmesh._figures.reading import without_figures
 from veroq_agentmesh._retrieval.library import Passage
-from veroq_agentmesh._retrieval.search import Related, find_evidence
+from veroq_agentmesh._retrieval.search import Related, evidence_for
 from veroq_agentmesh._text.grammar import PRONOUN, refers_back, subject, with_subject
 from veroq_agentmesh._text.words import terms, words
 
@@ -34,12 +34,14 @@ class EmbeddedReader:
 
     def read(self, inquiry: Inquiry) -> Outcome:
         claim, library = inquiry.claim.assertion, inquiry.library
-        evidence = _evidence(inquiry, {})
-        if stating := next((p for p in evidence if _states(p, inquiry)), None):
-            return inquiry.objection(stating) or Outcome("supported", 1.0, [stating])
+        evidence = []
+        for passage in _evidence(inquiry, {}):
+            if _states(passage, inquiry):
+                return inquiry.objection(passage) or Outcome("supported", 1.0, [passage])
+            evidence.append(passage)
         related = self._model.related(words(claim), library.vocabulary) if self._model else {}
         if related:
-            evidence = _evidence(inquiry, related)
+            evidence = list(_evidence(inquiry, related))
         if not evidence:
             return unverifiable("the sources say nothing of this")
         figures = check_figures(claim, [passage.text for passage in evidence])
@@ -53,10 +55,13 @@ class EmbeddedReader:
         return unverifiable("no source says this in so many words", evidence[0])
 
 
-def _evidence(inquiry: Inquiry, related: Related) -> list[Passage]:
+def _evidence(inquiry: Inquiry, related: Related) -> Iterable[Passage]:
     """The passages for a claim. There are none if the best are all from another section."""
     claim = inquiry.claim
-    found = find_evidence(claim.assertion, inquiry.library, related, inquiry.within)
+    ranked = evidence_for(claim.assertion, inquiry.library, related, inquiry.within)
+    if not claim.headings:
+        return ranked
+    found = list(ranked)
     kept = [passage for passage in found if not is_misfiled(passage, claim.headings, found)]
     if kept and kept[0] != found[0]:
         own = set(terms(claim.assertion))

@@ -8,7 +8,7 @@ from veroq_agentmesh._backends.grounding.inquiry import Inquiry, Outcome, Reader
 from veroq_agentmesh._backends.protocol import CheckError, Evidence, Finding, Findings, Request
 from veroq_agentmesh._figures.check import check_figures
 from veroq_agentmesh._retrieval.library import Library
-from veroq_agentmesh._retrieval.search import find_evidence
+from veroq_agentmesh._retrieval.search import evidence_for
 from veroq_agentmesh._text.citations import Citation
 from veroq_agentmesh._text.claims import LONGEST_CLAIM, Claim, split_claims
 from veroq_agentmesh._text.grammar import NEGATION
@@ -95,7 +95,7 @@ def _doubted(citation: Citation, inquiry: Inquiry, parts: int) -> Iterator[Inqui
     wanted, held = set(terms(citation.part)), dict[int, set[str]]()
     for place in citation.sources:
         if place is not None:
-            evidence = find_evidence(citation.part, inquiry.library, {}, {place})
+            evidence = list(evidence_for(citation.part, inquiry.library, {}, {place}))
             held[place] = wanted.intersection(terms(" ".join(p.text for p in evidence)))
             if not held[place] or len(citation.sources) == 1:
                 continue

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from veroq_agentmesh._backends.grounding.qualifiers import flips
+from veroq_agentmesh._backends.grounding.denials import flips
 from veroq_agentmesh._figures.comparison import Fit, compare
 from veroq_agentmesh._figures.mentions import is_of_another_time, mentions
 from veroq_agentmesh._figures.reading import without_figures

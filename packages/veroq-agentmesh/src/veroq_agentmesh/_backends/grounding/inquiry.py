@@ -9,14 +9,12 @@ from veroq_agentmesh._backends.grounding.conflicts import (
     is_denied_by_a_cell,
     rival_of,
 )
+from veroq_agentmesh._backends.grounding.denials import flips, is_taken_back
+from veroq_agentmesh._backends.grounding.figure_qualifiers import recases_a_unit, respells_a_number
 from veroq_agentmesh._backends.grounding.qualifiers import (
     dropped_qualifier,
     exception_to,
-    flips,
-    is_taken_back,
     plain_terms,
-    recases_a_unit,
-    respells_a_number,
 )
 from veroq_agentmesh._backends.protocol import Verdict
 from veroq_agentmesh._figures.arithmetic import Working

@@ -14,7 +14,7 @@ from veroq_agentmesh._backends.judge.prompt import PREFERENCES, PROMPT_VERSION, 
 from veroq_agentmesh._figures.check import check_figures
 from veroq_agentmesh._figures.mentions import mentions
 from veroq_agentmesh._retrieval.library import Passage
-from veroq_agentmesh._retrieval.search import find_evidence
+from veroq_agentmesh._retrieval.search import evidence_for
 from veroq_agentmesh._text.markdown import plain
 from veroq_agentmesh._text.words import is_foreign, terms
 
@@ -67,7 +67,7 @@ def _shown(inquiry: Inquiry) -> list[str]:
     whole = [library.sources[place] for place in _places(inquiry)]
     if sum(map(len, whole)) <= _LONGEST_SOURCES:
         return whole
-    found = find_evidence(inquiry.claim.assertion, library, {}, inquiry.within)
+    found = list(evidence_for(inquiry.claim.assertion, library, {}, inquiry.within))
     spans = [(p.source, p.start - _MARGIN, p.start + len(p.text) + _MARGIN) for p in found]
     return [library.sources[at][max(0, start) : end] for at, start, end in spans[:_MOST_EXCERPTS]]
 
