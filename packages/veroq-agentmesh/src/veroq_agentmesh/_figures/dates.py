@@ -15,7 +15,7 @@ DATES = [
         rf"{_DAY} (?:of )?{_MONTH}(?:\.?,? {YEAR})?",
         rf"{_MONTH}\.? {_DAY}(?:,? {YEAR})?",
         rf"{_MONTH}\.?,? (?:of )?{YEAR}",
-        rf"(?:(?<=[a-z] )|(?!May|March)){_MONTH}(?<!Jan)(?<!Mar)(?! [A-Z])",
+        rf"(?=.[a-z])(?:(?<=[a-z] )|(?!May|March)){_MONTH}(?<!Jan)(?<!Mar)(?! [A-Z])",
         rf"{_QUARTER}(?: (?:of )?(?:FY ?|fiscal )?{YEAR})?",
         rf"(?:FY ?|[Ff]iscal (?:year )?){YEAR}",
         r"FY ?(?P<recent>\d\d)\b",

@@ -22,6 +22,7 @@ _MONTH_NAMES = _numbered(
     "January February March April May June July August September October November December"
 )
 MONTHS = {**_MONTH_NAMES, **{name[:3]: n for name, n in _MONTH_NAMES.items()}, "Sept": 9}
+MONTHS |= {name.upper(): number for name, number in MONTHS.items()}
 ORDINALS = _numbered("first second third fourth fifth sixth seventh eighth ninth tenth")
 NUMBERS = {
     **_numbered("zero one two three four five six seven eight nine ten eleven twelve", 0),

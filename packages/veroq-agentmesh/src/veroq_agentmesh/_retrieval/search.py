@@ -42,8 +42,10 @@ def evidence_for(
         return covered / (1 + len(library.passages[index].text) / 1000)
 
     def room_for(index: int) -> float:
-        if any(share == 1 and term in missing for term, share in matches[index].items()):
-            return _MOST_EVIDENCE
+        adds = [term for term, share in matches[index].items() if share == 1 and term in missing]
+        if adds:
+            # Without the passage that has its figure, a claim fails whatever the model says.
+            return _MOST_EVIDENCE * (1.5 if min(adds)[0].isdigit() else 1)
         least = max(_LEAST_EVIDENCE, library.size * _LEAST_SHARE_OF_SOURCES)
         extra = _EVIDENCE_IF_NOTHING_REPEATS * sum(missing.values()) / total
         return min(least + extra, _MOST_EVIDENCE)

@@ -24,7 +24,7 @@ class Novelty:
     Of those, the `unknown` are in no source and have no like word in one, `names` are names,
     `rare` are outside the model's vocabulary, and the `swapped` stand where the closest passage
     has another word. A `confusable` one stands where it has a name or a look-alike, or is
-    both rare and swapped.
+    rare and stands where it has a word with the same ending.
     """
 
     total: int
@@ -61,7 +61,7 @@ def novelty_of(
     for word, letter in _LETTERED.findall(claim):
         if word.lower() in dict(lettered) and (word.lower(), letter) not in lettered:
             confusable.add(letter)
-    confusable |= swapped & rare
+    confusable |= {mine for mine, theirs in pairs if mine in rare and mine[-2:] == theirs[-2:]}
     return Novelty(
         len(set(own)), *map(frozenset, (missing, unknown, names, rare, swapped, confusable))
     )

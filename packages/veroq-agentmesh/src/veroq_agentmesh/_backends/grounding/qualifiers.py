@@ -52,7 +52,7 @@ _SOME = re.compile(
 )
 _OCCASION = re.compile(rf"(?:\AWh|(?<!\bis) wh)(?:en|ile) (?!you\b){_CLAUSE}")
 _PAST = re.compile(r"\b(?:was|were|had|did|former)\b|\w\wed\b(?! (?:by|in|to|for)\b)")
-_UNIVERSAL = frozenset(terms("all every always any"))
+_UNIVERSAL = frozenset(terms("all every always"))
 _EXCEPTION = re.compile(
     r"[(*†]*(?:(?:note|however|but)[:,]? )?(?:except\w*|unless|excluding|exclu(?:des|sions?)"
     r"|only (?:if|when|for|in|while)|provided that|subject to|the (?:\w+ )?exceptions?"
