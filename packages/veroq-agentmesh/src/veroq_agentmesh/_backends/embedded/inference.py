@@ -120,6 +120,8 @@ class Inference:
         if self._min_entailment or not self._is_default:
             bar = max(floor, self._min_entailment or _LIKELY)
             return bar, bar
+        if inquiry.question and inquiry.is_first:
+            return _ANSWER, _ANSWER  # it is the answer, and no later claim makes up for it
         return max(floor, _FAINT), max(floor, _ANSWER if inquiry.question else _PARAPHRASE)
 
 

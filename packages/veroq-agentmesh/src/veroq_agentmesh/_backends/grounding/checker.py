@@ -45,7 +45,9 @@ class GroundedChecker:
         findings, failed = [], False
         for at, claim in enumerate(claims):
             said = asked.union(*spoken[max(0, at - 1) : at + 2])
-            outcome = self._outcome(Inquiry(claim, library, None, said, request.question, failed))
+            outcome = self._outcome(
+                Inquiry(claim, library, None, said, request.question, not at, failed)
+            )
             failed = failed or outcome.verdict in ("unverifiable", "contradicted")
             findings.append(_finding(claim, outcome, request.names))
         return Findings(findings)

@@ -55,6 +55,7 @@ class Inquiry:
     within: Set[int] | None
     said: Set[str]
     question: str
+    is_first: bool
     after_a_failure: bool
 
     def objection(self, passage: Passage) -> Outcome | None:
