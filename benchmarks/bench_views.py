@@ -40,7 +40,7 @@ CLEAR = """
     document.querySelector("dialog button").click();
     document.querySelector("#clear").click();
     document.querySelector("#list").scrollIntoView();
-    drawn();
+    setTimeout(drawn, 200);  // so that the next act begins in an idle browser
 """
 ACTS = {
     "filter by rule": "set(form.rule, JSON.stringify('rule-3'), 'change')",

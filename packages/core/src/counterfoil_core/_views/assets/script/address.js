@@ -1,9 +1,10 @@
 // All that the page shows is in its address: #VIEW?PARAMETERS. `receipt` or `line` opens a receipt.
 
 const OVERLAYS = { receipt: null, line: null };
+let [unwritten, typingIn] = [null, null];
 
 function here() {
-  const [, view, query] = /^#?([^?]*)\??(.*)$/s.exec(location.hash);
+  const [, view, query] = /^#?([^?]*)\??(.*)$/s.exec(unwritten?.address ?? location.hash);
   return { view, parameters: new URLSearchParams(query) };
 }
 
@@ -27,14 +28,22 @@ function receiptAddress(receipt) {
   return addressOf(here().view, name);
 }
 
-let typingIn = null;
-
-// Each letter typed into one `control` takes the place of the last in the history.
 function go(address, control = null) {
-  const repeats = address === location.hash || (control?.matches("input") && control === typingIn);
-  history[repeats ? "replaceState" : "pushState"](null, "", address);
-  typingIn = control;
+  remember();
+  unwritten = { address, control };
+  // Writing history wakes the rest of the browser, so a filter's rows are drawn first.
+  if (control?.matches("input, select")) requestAnimationFrame(() => setTimeout(remember, 10));
+  else remember();
   show({ arrive: !control });
+}
+
+// Each letter typed into one control takes the place of the last in the history.
+function remember() {
+  if (!unwritten) return;
+  const { address, control } = unwritten;
+  const repeats = address === location.hash || (control?.matches("input") && control === typingIn);
+  [unwritten, typingIn] = [null, control];
+  history[repeats ? "replaceState" : "pushState"](null, "", address);
 }
 
 function listenTo(form, view) {

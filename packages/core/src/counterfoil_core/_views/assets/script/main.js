@@ -55,7 +55,7 @@ try {
   show({ arrive: true });
   document.addEventListener("click", onClick);
   addEventListener("popstate", () => {
-    typingIn = null;
+    [unwritten, typingIn] = [null, null];
     show({ arrive: true });
   });
 } catch (error) {
