@@ -44,7 +44,7 @@ def checks(real, url, revision, folder):
     )
 
 
-@pytest.mark.parametrize(("revision", "passes"), [("2025-11-25", 75), ("2026-07-28", 160)])
+@pytest.mark.parametrize(("revision", "passes"), [("2025-11-25", 84), ("2026-07-28", 169)])
 def test_the_conformance_suite_gives_the_same_results_through_the_proxy(
     real, direct, start, ledger, tmp_path, revision, passes
 ):
@@ -54,15 +54,15 @@ def test_the_conformance_suite_gives_the_same_results_through_the_proxy(
     assert checks(real, proxy.url, revision, tmp_path / "proxied") == expected
     proxy.stop()
     assert "outcome" in ledger.steps()
+    if revision == "2026-07-28":
+        hosted = start("--listen", 0, server=CONFORMANCE_SERVER)
+        assert checks(real, hosted.url, revision, tmp_path / "hosted") == expected
 
 
 @pytest.mark.skipif(not os.environ.get("COUNTERFOIL_SLOW"), reason="starts a server a scenario")
-@pytest.mark.parametrize("revision", ["2025-11-25", "2026-07-28"])
-def test_a_stdio_server_served_over_http_passes_every_scored_scenario(
-    real, start, tmp_path, revision
-):
+def test_a_stdio_server_served_in_sessions_passes_every_scored_scenario(real, start, tmp_path):
     proxy = start("--listen", 0, server=CONFORMANCE_SERVER)
-    assert checks(real, proxy.url, revision, tmp_path / "proxied")
+    assert checks(real, proxy.url, "2025-11-25", tmp_path / "proxied")
 
 
 def converse(home, server, talk, **options):
