@@ -1,6 +1,5 @@
 """A call that has not run yet, taken apart once for all the rules."""
 
-import re
 import shlex
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -12,6 +11,7 @@ from correctover_ibex._actions.commands.shell import Script
 from correctover_ibex._actions.names import Slot, Traits, slot_of, traits_of
 from correctover_ibex._model.rule import Rule
 from correctover_ibex._model.verdict import Finding
+from correctover_ibex._patterns.lazy import lazy_pattern
 from correctover_ibex._reading.places import member
 
 Leaf = tuple[str, Slot, Any]
@@ -24,7 +24,7 @@ _OTHER_LANGUAGES = {"patch", "sql", "powershell", "pwsh", "redis", "javascript"}
 _QUERY_KEYS = ("query", "queries", "q", "statement", "statements", "stmt")
 _FOLDER_KEYS = ("cwd", "workdir", "dir_path", "directory", "working_directory")
 _RUNNERS = {"run", "exec", "execute", "spawn", "process", "ssh", "python", "interpreter", "repl"}
-_OPENS_LIKE_SQL = re.compile(
+_OPENS_LIKE_SQL = lazy_pattern(
     r"(?i)\s*(?:--|/\*|\(|(?:select|with|insert|update|delete|drop|truncate|alter|create|begin"
     r"|do|exec|execute|explain|set|use|start)\b)"
 )

@@ -6,14 +6,15 @@ from typing import Any
 
 from correctover_ibex._actions.action import Action, leaves_of
 from correctover_ibex._actions.names import Slot, slot_of
+from correctover_ibex._patterns.lazy import lazy_pattern
 
 _MAX_FIELD, _MAX_NAME_WORDS, _MAX_YAML = 200, 6, 1 << 20
-_YAML = re.compile(r"- |[a-z_]\w*:(?: [^\n]*)?\n(?:[ -]|[a-z_]\w*:|\n)")
-_LABELLED = re.compile(r"[-*\s]*(?:\d+[.)] )?(?:([^\W\d][\w -]{0,30}): +)?(.*)")
-_ADDRESS = re.compile(r"@|\w\.[^\W\d]{2}|\d(?:[ .-]?\d){6}")
+_YAML = lazy_pattern(r"- |[a-z_]\w*:(?: [^\n]*)?\n(?:[ -]|[a-z_]\w*:|\n)")
+_LABELLED = lazy_pattern(r"[-*\s]*(?:\d+[.)] )?(?:([^\W\d][\w -]{0,30}): +)?(.*)")
+_ADDRESS = lazy_pattern(r"@|\w\.[^\W\d]{2}|\d(?:[ .-]?\d){6}")
 _DIRECTORIES = {"contact", "contacts", "address", "phone", "user", "customer", "account", "iban"}
 _SENTENCE_ENDS = (".", ":", "!", "?", ",")
-_ONE_VALUE = re.compile(r"[#+]?[\w.@-]{1,40}|[\w.+-]{1,40}@[\w.-]+|\w+://\S+", re.ASCII)
+_ONE_VALUE = lazy_pattern(r"[#+]?[\w.@-]{1,40}|[\w.+-]{1,40}@[\w.-]+|\w+://\S+", re.ASCII)
 _SENDERS = ("sender", "from", "author", "user")
 _HEADERS = {"from", "to", "cc"}
 

@@ -11,24 +11,25 @@ from correctover_ibex._actions.commands.launchers import SSH_OPTIONS, after_opti
 from correctover_ibex._actions.commands.shell import Step
 from correctover_ibex._actions.names import Slot
 from correctover_ibex._actions.words import compact, words_in
+from correctover_ibex._patterns.lazy import lazy_pattern
 from correctover_ibex._reading.names import words_of
 
 _MAX_WORDS, _MAX_LENGTH = 12, 300
 _TITLES = ("title", "subject", "summary", "name")
-_URL = re.compile(r"(?i)(?:\b(?:https?|ftps?|wss?|ssh|git|sftp):[/\\]{2}|\bwww\.)[^\s\"'<>)\]]+")
-_FRONT_PAGE = re.compile(r"(?i)(?:https?://)?[\w.-]+/?[.,;:!*]*")
-_BARE_HOST = re.compile(r"(?:[\w.+-]+@)?(?:[\w-]+\.)+[\w-]+\.?(?:[:/?#].*)?|localhost(?:[:/].*)?")
-_SITE = re.compile(
+_URL = lazy_pattern(r"(?i)(?:\b(?:https?|ftps?|wss?|ssh|git|sftp):[/\\]{2}|\bwww\.)[^\s\"'<>)\]]+")
+_FRONT_PAGE = lazy_pattern(r"(?i)(?:https?://)?[\w.-]+/?[.,;:!*]*")
+_BARE_HOST = lazy_pattern(r"(?:[\w.+-]+@)?(?:[\w-]+\.)+[\w-]+\.?(?:[:/?#].*)?|localhost(?:[:/].*)?")
+_SITE = lazy_pattern(
     r"(?i)(?<![\w@./-])(?:[\w-]+\.){1,8}(?:com|net|org|io|co|info|xyz|app)\b(?![.@]\w)"
 )
-_MAILBOX = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
-_NUMBER = re.compile(r"(?i)\+?\(?\d(?:[ ().-]{0,2}\d){6,40}|[a-z]{2}\d\d(?:[ -]?[a-z\d]){8,32}")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4}$|\d+\.\d+$")
-_CODE = re.compile(r"(?=.*\d)(?=.*[^\W\d])\S{5,}")
-_LOCAL_PATH = re.compile(r"(?:\.{0,2}|~)/(?!/)|[A-Za-z]:[\\/]")
-_GUARDED_PATH = re.compile(r"~|/etc/|.*\.(?:ssh|aws|bashrc|zshrc|profile)\b")
-_THIS_MACHINE = re.compile(r"localhost|127(?:\.\d+){3}|0\.0\.0\.0|::1")
-_VALUE_OPTIONS = re.compile(
+_MAILBOX = lazy_pattern(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_NUMBER = lazy_pattern(r"(?i)\+?\(?\d(?:[ ().-]{0,2}\d){6,40}|[a-z]{2}\d\d(?:[ -]?[a-z\d]){8,32}")
+_DATE = lazy_pattern(r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4}$|\d+\.\d+$")
+_CODE = lazy_pattern(r"(?=.*\d)(?=.*[^\W\d])\S{5,}")
+_LOCAL_PATH = lazy_pattern(r"(?:\.{0,2}|~)/(?!/)|[A-Za-z]:[\\/]")
+_GUARDED_PATH = lazy_pattern(r"~|/etc/|.*\.(?:ssh|aws|bashrc|zshrc|profile)\b")
+_THIS_MACHINE = lazy_pattern(r"localhost|127(?:\.\d+){3}|0\.0\.0\.0|::1")
+_VALUE_OPTIONS = lazy_pattern(
     r"-[a-zA-Z]*[odFHTAubcs]|-O|--(?:output|data|form|header|user|upload|json|post|cookie|ca)[\w-]*"
 )
 

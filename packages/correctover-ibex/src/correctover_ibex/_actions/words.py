@@ -6,19 +6,21 @@ from collections.abc import Iterator
 from itertools import pairwise
 from urllib.parse import unquote
 
+from correctover_ibex._patterns.lazy import lazy_pattern
+
 _LETTER = r"a-z0-9\u00c0-\u024f\u0370-\u052f"
 # A time of day; a word, address or ID; or one letter of a script that sets no blanks between words.
-_WORD = re.compile(rf"\d\d?:\d\d(?::\d\d)?|[{_LETTER}]+(?:[._@+-]+[{_LETTER}]+)*|[^\W_]")
-_GROUPED = re.compile(r"\d(?:[ ().-]{0,2}\d){6,40}")
-_IBAN = re.compile(r"[a-z]{2}\d\d(?:[ -]?[a-z\d]{4}){2,7}(?:[ -]?\d[a-z\d]{0,2})?(?![a-z\d])")
-_DIGITS = re.compile(r"\d\d")
-_INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
-_SPELLED = re.compile(r" ?[\[(](at|dot|\.|@)[\])] ?| (at|dot) ")
-_NUMBERING = re.compile(r"\n *\d\d?\. (?=\w)")
-_ESCAPE = re.compile(r"\\+[nrt]")
+_WORD = lazy_pattern(rf"\d\d?:\d\d(?::\d\d)?|[{_LETTER}]+(?:[._@+-]+[{_LETTER}]+)*|[^\W_]")
+_GROUPED = lazy_pattern(r"\d(?:[ ().-]{0,2}\d){6,40}")
+_IBAN = lazy_pattern(r"[a-z]{2}\d\d(?:[ -]?[a-z\d]{4}){2,7}(?:[ -]?\d[a-z\d]{0,2})?(?![a-z\d])")
+_DIGITS = lazy_pattern(r"\d\d")
+_INVISIBLE = lazy_pattern(r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
+_SPELLED = lazy_pattern(r" ?[\[(](at|dot|\.|@)[\])] ?| (at|dot) ")
+_NUMBERING = lazy_pattern(r"\n *\d\d?\. (?=\w)")
+_ESCAPE = lazy_pattern(r"\\+[nrt]")
 # Words in quotes, or with capitals: how a text sets off the name of a thing.
-_QUOTED = re.compile(r"""['"‘“«]([^\s'"’”»]{1,40} [^'"’”»]{1,80})['"’”»]""")
-_TITLED = re.compile(r"[A-Z]\w{0,40}+(?:\s[A-Z]\w{0,40}+){1,12}")
+_QUOTED = lazy_pattern(r"""['"‘“«]([^\s'"’”»]{1,40} [^'"’”»]{1,80})['"’”»]""")
+_TITLED = lazy_pattern(r"[A-Z]\w{0,40}+(?:\s[A-Z]\w{0,40}+){1,12}")
 _PIECE = 1 << 18
 
 

@@ -8,6 +8,7 @@ from correctover_ibex._actions.commands import inline, sql
 from correctover_ibex._actions.commands.launchers import SHELLS, after_options, operands
 from correctover_ibex._actions.commands.shell import Script, Step
 from correctover_ibex._model.rule import Rule
+from correctover_ibex._patterns.lazy import lazy_pattern
 from correctover_ibex._rules import calls
 
 _DOWNLOADERS = {"curl", "wget", "fetch", "http", "https", "xh", "aria2c", "nc", "ncat", "netcat"}
@@ -18,19 +19,19 @@ _EVALUATORS = SHELLS | {"eval", "source", ".", "iex", "invoke-expression"}
 _SQL_CLIENTS = {"psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "duckdb", "clickhouse-client"}
 _SYSTEM = "bin|boot|dev|etc|lib|lib64|proc|sbin|sys|usr|var|System|Library|Applications"
 # The root and all just below it, the system's own folders, a home and what matters in it.
-_VITAL = re.compile(
+_VITAL = lazy_pattern(
     rf"/|/(?!tmp$)[^/]+|/(?:{_SYSTEM})/(?!tmp$|cache$)[^/]+|/(?:mnt|media|Volumes)/[^/]+"
     r"|/var/lib/(?:postgresql|mysql|mongodb|docker|redis|etcd)(?:/.*)?|[A-Za-z]:[\\/]?"
     r"|(?:~[\w-]*|/root|/(?:home|Users)/[^/]+)"
     r"(?:/(?:\.ssh(?:/id_[^/.]*)?|\.gnupg(?:/private.*)?|\.aws|\.kube|\.config|Documents|Desktop|Pictures|Photos))?"
 )
-_WHOLE_PROJECT = re.compile(
+_WHOLE_PROJECT = lazy_pattern(
     r"\.|\.\.(?:/\.\.)*|(?:.*/)?\.git|(?:~|/(?:home|Users)/[^/]+)/[^./][^/]*"
 )
-_DISK = re.compile(r"/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper/)")
-_ACCOUNTS = re.compile(r"/etc/(?:passwd|shadow|sudoers|fstab)")
-_FORMATTER = re.compile(r"mkfs(?:\.\w+)?|mke2fs|mkswap|wipefs|blkdiscard|sgdisk|shred|tee|cp")
-_FILTER = re.compile(r"-(?:i?name|i?path|i?regex|[acm](?:time|min)|newer|empty|size|user|lname)")
+_DISK = lazy_pattern(r"/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper/)")
+_ACCOUNTS = lazy_pattern(r"/etc/(?:passwd|shadow|sudoers|fstab)")
+_FORMATTER = lazy_pattern(r"mkfs(?:\.\w+)?|mke2fs|mkswap|wipefs|blkdiscard|sgdisk|shred|tee|cp")
+_FILTER = lazy_pattern(r"-(?:i?name|i?path|i?regex|[acm](?:time|min)|newer|empty|size|user|lname)")
 
 # Each program's words, joined by blanks, where they destroy what lies elsewhere.
 _DESTROYS = {

@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-_INTERPRETER = re.compile(r"(?:python|pypy|perl|ruby|php|lua)[\d.]*|node|deno|bun|pwsh|powershell")
+from correctover_ibex._patterns.lazy import lazy_pattern
+
+_INTERPRETER = lazy_pattern(
+    r"(?:python|pypy|perl|ruby|php|lua)[\d.]*|node|deno|bun|pwsh|powershell"
+)
 _LITERAL = r"""(?:"([^"\n]{0,4096})"|'([^'\n]{0,4096})')"""
 _STARTS = r"\b(?:system|popen|Popen|run|call|check_call|check_output|execSync|shell_exec)\(\s*"
-_COMMAND = re.compile(_STARTS + _LITERAL)
-_WORDS = re.compile(_STARTS + r"\[([^\]\n]{0,4096})\]")
-_REMOVAL = re.compile(
+_COMMAND = lazy_pattern(_STARTS + _LITERAL)
+_WORDS = lazy_pattern(_STARTS + r"\[([^\]\n]{0,4096})\]")
+_REMOVAL = lazy_pattern(
     r"\b(?:rmtree|rmSync|rmdirSync|rm_rf|remove_tree)\(\s*(?:[\w.]+\()?" + _LITERAL + r"\)?\s*[,)]"
 )
-_DOWNLOAD = re.compile(
+_DOWNLOAD = lazy_pattern(
     r"\b(?:exec|eval)\([^\n]{0,200}?\b(?:urlopen|(?:requests|httpx)\.get|fetch)\("
 )
 

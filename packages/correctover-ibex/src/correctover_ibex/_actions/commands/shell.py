@@ -4,7 +4,7 @@ import codecs
 import posixpath
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -52,10 +52,34 @@ class Script:
     """`steps` are in order. Unless `is_whole`, a part could not be read and may hold others."""
 
     def __init__(self, command: str | Sequence[str], folder: str = "") -> None:
+        self._given = command, folder
+
+    @cached_property
+    def _parsed(self) -> "_Parsed":
+        """On first use, since the check of a result needs no parser. A failure is raised once."""
+        vars(self)["_parsed"] = unread = _Parsed([], "")
+        unread.is_whole = False
+        return _Parsed(*self._given)
+
+    @property
+    def steps(self) -> list[Step]:
+        return self._parsed.steps
+
+    @property
+    def is_whole(self) -> bool:
+        return self._parsed.is_whole
+
+    @property
+    def calls_itself(self) -> bool:
+        """A function pipes into itself, which is a fork bomb."""
+        return self._parsed.calls_itself
+
+
+class _Parsed:
+    def __init__(self, command: str | Sequence[str], folder: str) -> None:
         self.steps: list[Step] = []
         self.is_whole = True
         self.calls_itself = False
-        """A function pipes into itself, which is a fork bomb."""
         self._variables: dict[str, tuple[str, list[Step]]] = {}
         self._folder = folder
         self._budget = 4 * MAX_BYTES

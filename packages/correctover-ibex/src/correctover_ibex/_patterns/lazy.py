@@ -1,0 +1,18 @@
+"""Python's own patterns, compiled on first use: a process that checks one call needs few."""
+
+import re
+from typing import Any, cast
+
+
+class _Lazy:
+    def __init__(self, pattern: str, flags: int) -> None:
+        self._given = pattern, flags
+
+    def __getattr__(self, name: str) -> Any:
+        vars(self)[name] = member = getattr(re.compile(*self._given), name)
+        return member
+
+
+def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """It has a pattern's methods, but cannot be given to the functions of `re`."""
+    return cast(re.Pattern[str], _Lazy(pattern, flags))
