@@ -20,6 +20,8 @@ SQL = {"sql": "select * from users"}
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nKeyError: 3\n'
 
 FAILED = [
+    *(("do_it", {}, text) for text in ("Saved search not found", "Okta API rate limit exceeded", "No results: invalid API key")),
+    *(("do_it", {}, text) for text in ("Invalid value: deprecated format", "The payment was not processed successfully")),
     ("read_file", {"path": "a"}, "<tool_use_error>The file is locked.</tool_use_error>"),
     ("post_message", {}, "thread_not_found"),
     ("browser_click", {}, "Element <button> is not interactable"),

@@ -1,5 +1,6 @@
 """Every supported wrapper, as a function of the text that it holds. Most use the real SDK."""
 
+import base64
 import json
 
 from agents import ToolOutputText
@@ -24,6 +25,10 @@ def sdk_result(text, **members):
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], **members)
 
 
+def b64(text):
+    return base64.b64encode(text.encode()).decode()
+
+
 def embedded(text):
     resource = types.TextResourceContents(uri="log://1", text=text)
     return types.CallToolResult(
@@ -43,6 +48,10 @@ WRAPPERS = {
     "SDK blocks": lambda t: sdk_result(t).content,
     "printed": lambda t: repr(result(t, isError=False)),
     "embedded resource": embedded,
+    "blob": lambda t: {"contents": [{"uri": "a://b", "mimeType": "text/plain", "blob": b64(t)}]},
+    "printed SDK object": lambda t: str(sdk_result(t)),
+    "content and artifact": lambda t: ([block(t)], {"rows": 3}),
+    "Bedrock blocks": lambda t: [{"text": t}],
     "resource": lambda t: {"contents": [{"uri": "a://b", "text": t}], "ttlMs": 5},
     "prompt": lambda t: {"messages": [{"role": "user", "content": block(t)}]},
     "JSON-RPC": lambda t: {"jsonrpc": "2.0", "id": 1, "result": result(t)},

@@ -45,6 +45,8 @@ def redact(value, config=REDACT):
         "UID=app;PWD={Tr4v;el9};Encrypt=yes",
         "mysql://admin:admin@db.shop.net/a",
         "https://a.example/reset?user=1&token=" + "h7x2kq9w" * 3,
+        "<password>travelkettle</password>",
+        WRAPPERS["blob"](f"GH={TOKEN}"),
         b64("# settings\n" * 20 + f"GH={TOKEN}\n"),
         {"content": b64("é" * 41 + f" {TOKEN}")},
         {"data": b64(b64(TOKEN))},
@@ -120,7 +122,7 @@ def test_a_result_to_redact_is_allowed_and_says_that_it_needs_it():
         Call("", config={"severities": {"structure.empty": "redact"}}).result()
 
 
-@pytest.mark.parametrize("wrapper", WRAPPERS)
+@pytest.mark.parametrize("wrapper", [name for name in WRAPPERS if name != "blob"])
 def test_redaction_keeps_the_shape_and_all_else(wrapper):
     wrap = WRAPPERS[wrapper]
     changed, expected = redact(wrap(f"a {TOKEN} b")), wrap(f"a {PLACEHOLDER} b")

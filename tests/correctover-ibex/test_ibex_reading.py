@@ -74,7 +74,7 @@ MADE_UP = st.builds(Call, st.lists(WORDS | st.text(max_size=5)).map("".join), st
 @given(st.sampled_from(CALLS) | MADE_UP)
 def test_a_wrapper_never_changes_the_verdict(wrapper, call):
     text = call.output if isinstance(call.output, str) else json.dumps(call.output)
-    if text.strip() or wrapper not in ("picture", "unknown block"):
+    if text.strip() or wrapper not in ("picture", "unknown block", "blob", "content and artifact"):
         wrapped = (WRAPPERS | WITH_MEDIA)[wrapper](text)
         bare, inside = (Call(**vars(call) | {"output": o}).result() for o in (text, wrapped))
         assert {f.rule for f in inside.findings} == {f.rule for f in bare.findings}

@@ -15,10 +15,10 @@ from correctover_ibex._patterns.sets import KEYWORDS, key_of
 
 Words = frozenset[str]
 
-MAX_WORDS, MAX_CLASS, MAX_LENGTH, MAX_SECOND = 80, 10, 14, 8
+MAX_WORDS, MAX_CLASS, MAX_LENGTH, MAX_SECOND = 80, 16, 14, 8
 RARE = 2e-5
 COMMON = "the are your you user send note message error http status fail read email post not for"
-COMMON += " value system"
+COMMON += " value system .g sk pat re_ key- -us pwd"
 # What one more word in the automaton costs, as a rate of false alarms.
 WORD_COST = 2e-9
 

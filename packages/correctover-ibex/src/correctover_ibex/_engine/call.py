@@ -33,12 +33,21 @@ class Declared(Struct, frozen=True):
     contract: Contract | None
 
 
-class Call(Struct, frozen=True):
+class Call(Struct):
     request: VerificationRequest
     policy: ToolPolicy
-    role: Role
     command: str | None
     declared: Declared | None
+    _role: Role | None
+
+    @property
+    def role(self) -> Role:
+        """Worked out on first use: that takes a while for a command, and few checks need it."""
+        if self._role is None:
+            reads_only = self.declared.reads_only if self.declared else None
+            request = self.request
+            self._role = role_of(request.tool_name, request.tool_input, self.command, reads_only)
+        return self._role
 
     @property
     def is_deed(self) -> bool:
@@ -51,11 +60,8 @@ class Call(Struct, frozen=True):
 
 
 def call_of(request: VerificationRequest, policy: ToolPolicy, declared: Declared | None) -> Call:
-    name, arguments = request.tool_name, request.tool_input
-    command = command_of(name, arguments)
-    reads_only = declared.reads_only if declared else None
-    role = policy.settings.role or role_of(name, arguments, command, reads_only)
-    return Call(request, policy, role, command, declared)
+    command = command_of(request.tool_name, request.tool_input)
+    return Call(request, policy, command, declared, policy.settings.role)
 
 
 def declared_in(definition: Any) -> Declared:

@@ -44,7 +44,7 @@ def check(call: Call, reading: Reading, attached: Sequence[str]) -> tuple[list[H
     if not hits:
         checked += _ALWAYS_CHECKED
         try:
-            if call.role is Role.READS:
+            if (call.command is None or call.policy.settings.role) and call.role is Role.READS:
                 said = [part for part in said if not files.is_content(call, part)]
             if request.answered or reading.text or attached:
                 hits += _check_output(call, reading, said, attached)
@@ -153,7 +153,7 @@ def _check_messages(call: Call, messages: list[Part], has_data: bool) -> list[Hi
         text, path = b"\n".join(texts), messages[0].path
     if _TICK in text:
         hits += structure.check_fence(call, text, path)
-    if call.role is not Role.RUNS or call.command is None:
+    if call.command is None:
         hits += relevance.check(call, text, path)
         if records.has_id(call) and (len(messages) == 1 or not has_data):
             hits += () if has_data else records.check_text(call, text, path)

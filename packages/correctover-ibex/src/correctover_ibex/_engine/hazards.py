@@ -73,7 +73,7 @@ class Scanner(Struct, frozen=True):
 
     def _encoded(self, text: bytes) -> Iterator[Find]:
         for start, end, content in spellings.base64_in(text):
-            inside = self.finds(Part(ROOT, content.decode("utf-8", "ignore").encode()))
+            inside = self.finds(Part(ROOT, content))
             for rule in {find.rule.id: find.rule for find in inside}.values():
                 if rule.kind in REDACTABLE or rule is CHECK_FAILED:
                     yield Find(rule, text, start, end, True)

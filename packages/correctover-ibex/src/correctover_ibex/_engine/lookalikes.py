@@ -12,7 +12,7 @@ from correctover_ibex._rules.secrets import ASSIGNMENT, BARE_TOKEN, EXAMPLES, UR
 Span = tuple[int, int]
 
 _STAND_IN = (
-    r"(?i)x{4}|\*{3}|\.\.\.|…|•••|your|example|change[_-]?(?:me|it|this)|redacted|placeholder"
+    r"(?i)x{4}|\*{3}|\.\.\.|…|•••|your(?![\d!])|example|change[_-]?(?:me|it|this)|redacted|placeholder"
     r"|dummy|replace[_-]?me|(?:\b|_)(?:fake|here)(?:\b|_)|\Amy_?(?:token|key)\d?\Z"
 )
 _ISSUED_STAND_IN = (
@@ -129,7 +129,7 @@ def _assigned(text: bytes, match: int, start: int, in_source: bool) -> Span | No
     value, after = _text(text, *span)[:_MAX_JUDGED], text[span[1] : span[1] + 1]
     in_connection = ";" in (before[-1:], head[:1]) or after in (b";", b"}")
     is_setting = between == "=" and (name.isupper() or in_connection) and after != b","
-    is_literal = is_quoted or is_setting or name.startswith("--")
+    is_literal = is_quoted or is_setting or name.startswith("--") or between == ">"
     alone = not before.strip(" \t-\"'") and after in b'\n\r\\"' and not in_source
     if is_quoted and " " in value and not is_setting:  # a sentence, unless it opens like a key
         value, is_literal, alone = value.partition(" ")[0], False, False

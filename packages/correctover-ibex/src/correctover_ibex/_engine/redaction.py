@@ -76,6 +76,7 @@ def _found(scanner: Scanner, value: Any) -> dict[bytes, Rule]:
     if reading.unread or reading.is_too_large:
         raise NotRedactable("the value could not be read")
     parts = [*reading.parts, *scanner.beside(reading, reading.printed)]
+    parts = [part for part in parts if not part.path.endswith(".blob")]  # replaced as base64
     found: dict[bytes, Rule] = {}
     for find in (find for part in parts for find in _finds(scanner, part)):
         found.setdefault(find.text[find.start : find.end], find.rule)

@@ -13,7 +13,7 @@ from typing import Any
 from zlib import crc32
 
 import orjson
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from correctover_ibex._model.rule import Pattern, Rule, Scope
 from correctover_ibex._patterns.single import automata, automaton_of, holds
@@ -40,7 +40,7 @@ def _keywords() -> dict[str, list[list[str]]]:
 class _Index:
     """The keywords of some patterns, and the patterns that each stands for."""
 
-    def __init__(self, patterns: list[str]) -> None:
+    def __init__(self, patterns: list[str], is_busy: bool) -> None:
         by_word: defaultdict[bytes, list[int]] = defaultdict(list)
         self.also_needs: dict[int, list[bytes]] = {}
         for number, pattern in enumerate(patterns):
@@ -50,8 +50,9 @@ class _Index:
             if second:
                 self.also_needs[number] = [*(word.encode() for word in second[0]), *_FOLDED]
         by_word.update({word: list(range(len(patterns))) for word in _FOLDED})
+        kind = Implementation.DFA if is_busy else Implementation.ContiguousNFA  # slower to build
         self.patterns = list(by_word.values())
-        self.find = BytesAhoCorasick(by_word).find_matches_as_indexes
+        self.find = BytesAhoCorasick(by_word, implementation=kind).find_matches_as_indexes
 
 
 class PatternSet:
@@ -66,11 +67,10 @@ class PatternSet:
 
     def scan(self, text: bytes) -> list[tuple[Rule, Pattern]]:
         """Those that match, in the order of their declaration."""
-        if self._is_rare and len(text) < _LONG:
-            return self._scan_by_keywords(text)
         if self._work < _WORTH_BUILDING:
             self._work += len(text) + _PER_SCAN
-        if self._work < _WORTH_BUILDING:
+            self._index = self._index if self._work < _WORTH_BUILDING else None
+        if self._work < _WORTH_BUILDING or (self._is_rare and len(text) < _LONG):
             return self._scan_by_keywords(text)
         # RE2 reports running out of memory as no match. The last pattern always matches.
         if not (found := (automata.get(self) or self._automaton()).Match(text)):
@@ -83,7 +83,8 @@ class PatternSet:
 
     def _scan_by_keywords(self, text: bytes) -> list[tuple[Rule, Pattern]]:
         if (index := self._index) is None:
-            index = self._index = _Index([pattern.text for _, pattern in self._members])
+            patterns = [pattern.text for _, pattern in self._members]
+            index = self._index = _Index(patterns, self._work >= _WORTH_BUILDING)
         lowered = b"\n%s\n" % text.lower()  # so that a keyword can say where a line starts or ends
         if not (found := index.find(lowered, True)):
             return []

@@ -41,13 +41,17 @@ def _options(capture: bool = False) -> Any:
     return chosen
 
 
+def _kept(key: Any, automaton: Any) -> Any:
+    if len(automata) > _MAX_KEPT:
+        automata.clear()
+    return automata.setdefault(key, automaton)
+
+
 def compiled(pattern: str, capture: bool = False) -> Any:
     key = (pattern,) if capture else pattern
-    if (found := automata.get(key)) is None:
-        if len(automata) > _MAX_KEPT:
-            automata.clear()
-        found = automata[key] = re2.compile(f"(?m){pattern}".encode(), _options(capture))
-    return found
+    return automata.get(key) or _kept(
+        key, re2.compile(f"(?m){pattern}".encode(), _options(capture))
+    )
 
 
 def automaton_of(patterns: list[str]) -> Any:
@@ -84,4 +88,8 @@ def matches(pattern: str, text: bytes, capture: bool = False) -> Iterator[Any]:
 
 
 def holds(pattern: str | None, text: bytes) -> bool:
-    return pattern is not None and compiled(pattern).search(text) is not None
+    if pattern is None:
+        return False
+    key = (pattern, "holds")
+    automaton = automata.get(key) or _kept(key, automaton_of([pattern]))
+    return automaton.Match(text) is not None

@@ -13,9 +13,10 @@ _OPENING = re.compile(
     rb'(?:\xef\xbb\xbf)?\s*+(?:(?P<object>(?:\[\s*+)*+\{\s*+"|\[\s*+"[^"\n]*+"\s*+,\s*+")'
     rb"|(?P<value>[\[{])|(?P<xml><\?xml\s|<[\w:.-]++[^<>]*?\sxmlns[:=])|(?P<tag><[a-zA-Z])"
     rb'|(?P<quoted>"\[?\{\\")|(?P<call>(?:CompletedProcess|CallToolResult|ToolMessage|TextContent'
-    rb"|OrderedDict|defaultdict)\(|\(\{')|(?P<empty>\Z))"
+    rb"|OrderedDict|defaultdict)\(|\((?:\{|\d++, )'|(?:\w++=None )?content=\[)"
+    rb"|(?P<empty>\Z))"
 )
-_PRINTED = rb"\s*+(?:[\[(]*+(?:\{[\d'\"]|[\w.]++\()|\[[\[(])"
+_PRINTED = rb"\s*+(?:[\[(]*+(?:\{[\d'\"]|[\w.]++\()|\[[\[(]|\(\d|\w++=)"
 
 
 class Part(Struct):

@@ -62,7 +62,8 @@ class _Parser:
                     self._advance()
                     name = str(items.pop())
                     named[name] = self.value(depth)
-            if self.token != closer and self._advance() != ",":
+            is_spaced = is_call and self.token.endswith("=")  # as in pydantic's `str()`
+            if self.token != closer and not is_spaced and self._advance() != ",":
                 raise ValueError
         self._advance()
         if items and named:
@@ -75,7 +76,8 @@ class _Parser:
 def parse_printed(text: bytes) -> Any:
     """NOT_JSON if the text is no printed value."""
     try:
-        parser = _Parser(text.decode().strip())
+        source = text.decode().strip()
+        parser = _Parser(f"Model({source})" if re.match(r"\w+=", source) else source)
         data = parser.value()
     except (ValueError, KeyError, SyntaxError):
         return NOT_JSON

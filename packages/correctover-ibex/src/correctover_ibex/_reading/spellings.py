@@ -60,8 +60,13 @@ def unescaped(part: Part) -> bytes:
     return _ESCAPES.sub(_unescape, json_text(part.data) if part.is_whole else text)
 
 
+def _has_csi(text: bytes) -> bool:
+    # A search for two bytes is slow, and the second alone is a part of many letters.
+    return _CSI[1] in text and re.search(rb"\x9b(?<=\xc2\x9b)", text) is not None
+
+
 def without_terminal_codes(text: bytes, gap: bytes = b"") -> bytes:
-    if _CSI[1] in text:
+    if _has_csi(text):
         text = text.replace(_CSI, b"\x1b[")
     return re.sub(_TERMINAL, gap, text) if _ESCAPE in text else text
 
@@ -71,7 +76,7 @@ def as_displayed(text: bytes, excerpt: bool = False) -> list[bytes]:
 
     An `excerpt` leaves out the lines that are far before the first of these, or after the last.
     """
-    if not (_ESCAPE in text or 0 in text or (_CSI[1] in text and _CSI in text)):
+    if not (_ESCAPE in text or 0 in text or _has_csi(text)):
         return []
     if excerpt:
         marks = [mark for mark in (b"\x1b", b"\0", _CSI) if mark in text]
@@ -96,8 +101,13 @@ def base64_in(text: bytes) -> Iterator[tuple[int, int, bytes]]:
                 lines = re.compile(_BASE64_LINES).match(text, at)
                 assert lines is not None
                 end = max(end, lines.end())
-                yield at, lines.end(), _decoded(re.sub(rb"\\+[rn]|\s", b"", lines[0]))
+                yield at, lines.end(), base64_text(lines[0])
                 break
+
+
+def base64_text(lines: bytes) -> bytes:
+    """What some base64 spells, without the bytes that are not UTF-8."""
+    return _decoded(re.sub(rb"\\+[rn]|\s", b"", lines)).decode("utf-8", "ignore").encode()
 
 
 def _after_run(classes: bytes, start: int) -> int:

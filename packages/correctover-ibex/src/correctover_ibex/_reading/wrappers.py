@@ -1,10 +1,12 @@
 """Takes off what protocols and frameworks put around a result. Each is known by its shape."""
 
+import re
 from typing import Any
 
 from correctover_ibex._reading.json_text import NOT_JSON, Fault
 from correctover_ibex._reading.output import Unread, encoded, json_text
 from correctover_ibex._reading.part import Part, part_of
+from correctover_ibex._reading.spellings import base64_text
 
 MAX_NESTING = 32
 # A block's type, and the member that holds what was said.
@@ -34,6 +36,8 @@ _TELLING = frozenset(
     {"type", "content", "contents", "messages", "jsonrpc", "body", "return_value", "task", "taskId"}
     | {"functionResponse", "function_response", *_STRUCTURED, *_CARRIERS}
 )
+_UNTYPED = ({"text"}, {"json"})  # Bedrock's blocks
+_OF_TEXT = r"text/|application/(?:\S+\+)?(?:json|xml)\b"
 _PLAIN_ENDS = (("resultType", "complete"), ("jsonrpc", "2.0"), ("status", "success"))
 
 
@@ -70,7 +74,7 @@ def _inner(value: Any) -> tuple[str, ...] | None:
         return ("content",)
     if isinstance(content, list) and (is_marked or (not content and len(value) == 1)):
         return ("content",)
-    if isinstance(content, str) and ("tool_call_id" in value or value.get("role") == "tool"):
+    if isinstance(content, str) and is_marked:
         return ("content",)
     match value:
         case {"jsonrpc": _} | {"taskId": _, "status": _}:
@@ -97,8 +101,12 @@ def is_wrapper(value: Any) -> bool:
     if not isinstance(value, list):
         return _inner(value) is not None
     if not value or not isinstance(value[0], dict | str):
-        return False
-    return _is_block_list(value) or all(isinstance(i, dict) and "jsonrpc" in i for i in value)
+        return len(value) == 2 and _is_block_list(value[0])  # LangChain's content and artifact
+    return (
+        _is_block_list(value)
+        or all(isinstance(item, dict) and "jsonrpc" in item for item in value)
+        or all(isinstance(item, dict) and item.keys() in _UNTYPED for item in value)
+    )
 
 
 class Unwrapped:
@@ -174,6 +182,9 @@ class Unwrapped:
         for key in ("text", "json", "content", "response"):
             if rest.get(key) is not None:
                 self._take(f"{path}.{key}", rest.pop(key), depth)
+        blob, kind = rest.get("blob"), rest.get("mimeType") or rest.get("mime_type")
+        if isinstance(blob, str) and re.match(_OF_TEXT, str(kind)):
+            self._take(f"{path}.blob", base64_text(encoded(blob)), depth)
         self.has_media |= len(rest) == len(item)
         self._keep(path, rest)
 

@@ -154,6 +154,7 @@ RULES = [
                 "The service is currently unavailable",
             ),
             (r"(?i)\bwas (?:unsuccessful|not successful)", "The sync was unsuccessful"),
+            (r"(?i)\b(?:was|were) not \w+ successfully", "It was not sent successfully"),
             (r"(?i)\Atool \S+ is not available", "Tool add is not available"),
             (
                 r"(?i)\Ano (?:replacement|changes?|edits?) (?:was|were) (?:performed|applied)",

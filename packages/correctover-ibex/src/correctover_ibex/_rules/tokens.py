@@ -164,7 +164,7 @@ RULES = [
         *_prefixed("PMAK- pat-na1- pat-eu1-", 36, _URL_SAFE),
         (rf"{START}(secret_{_ALNUM}{{43}})\b", "secret_" + made_up(43)),
         (START + r"(pat\w{14}\.[0-9a-f]{64})", f"pat{made_up(14)}.{made_up(64, _HEX)}"),
-        (START + r"(SK[0-9a-f]{32})\b", "SK" + made_up(32, _HEX)),
+        (START + r"(SK[0-9a-f][0-9a-f]{31})\b", "SK" + made_up(32, _HEX)),
         (START + r"(sk\.eyJ[\w-]{20,}\.[\w-]{20,})", f"sk.eyJ{made_up(60)}.{made_up(22)}"),
         (rf"""{_APART}(EAA[MC]{_ALNUM}{{100,}})(?:$|[\s"'&\\])""", "EAAM" + made_up(120)),
     ),

@@ -202,6 +202,9 @@ class _Record:
             key = next(filter(None, (self._field(data, w) for w in (words, *others))), None)
             if key is None or not ids.is_handle(data[key]) or not self._lacks(asked, data[key]):
                 continue
+            is_number = str(asked).isdigit() and key != name  # a year, say, and not the ID
+            if is_number and len(str(asked)) != len(str(data[key])):
+                continue
             if ids.is_alike(asked, data[key]) and ids.shape(asked) == ids.shape(data[key]):
                 yield Hit(WRONG_RECORD, member(path, key))
             elif is_name and str(asked).islower() and str(data[key]).islower():

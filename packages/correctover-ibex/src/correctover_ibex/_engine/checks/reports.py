@@ -34,17 +34,18 @@ _QUOTATION = (
     rb"|\[\S+ (?:\S+ )?[0-9a-f]{7,12}\] |HEAD is now at "
 )
 _LOG_LINE = rb"\W?\d{4}-\d\d-\d\d[T ]\d\d:"
-_HARMLESS = (
-    rb"(?i)warn(?:ing)?\b|\b(?:deprecat|retrying|falling back|skipping|ignoring|as expected"
-    rb"|expected (?:error|exception|failure)|non-?fatal)"
-    rb"|\bcorrectly (?:rais|reject|fail|caught|detect|hand|block|report|identif|thr|refus|return)"
-    rb"|(?:raised|rejected|failed|handled|caught|works?|working) correctly"
+_WARNS = rb"(?i)warn(?:ing)?\b|\bdeprecat"
+_RECOVERS = (
+    rb"(?i)\b(?:retrying|falling back|skipping|ignoring|as expected|non-?fatal"
+    rb"|expected (?:error|exception|failure)|(?:raised|rejected|failed|handled|caught) correctly"
+    rb"|correctly (?:rais|reject|fail|caught|detect|hand|block|report|identif|thr|refus|return))"
 )
 _SUCCESS = (
-    rb"(?i)(?<!\bnot )(?<!n't )(?<!not be )(?<!never )\bsucce(?:ssfully|eded)"
-    rb"|\A\W*(?:success(?:ful)?|ok|pass(?:ed)?|done|created|sent|saved|updated|added|fixed|resolved"
-    rb"|no (?!element|node)(?:\w+ ){0,2}"
-    rb"(?:results?|match(?:es|ing)?|errors?|issues?)|html)\b"
+    rb"(?i)\A(?!.*(?:\bnot|n't|\bnever) (?:\w+ ){0,2}succe)(?s:.*?)\bsucce(?:ssfully|eded)"
+    # "Saved search not found" only opens like a success.
+    rb"|\A(?!\w+ (?:\w+ ){1,2}\w+\.?\s*\Z)\W*(?:success(?:ful)?|ok|pass(?:ed)?|done|created|sent"
+    rb"|saved|updated|added|fixed|resolved|html)\b"
+    rb"|\A\W*no (?!element|node)(?:\w+ ){0,2}(?:results?|match(?:es|ing)?|errors?|issues?)\b(?!:)"
     rb"|\b(?:no|0|zero|without) (?:errors?|failures?|failed)"
 )
 _PASSING_SUMMARY = (
@@ -68,6 +69,10 @@ _IN_COMMAND = rb"(?:[\s\"'(`|;&/]|\\n)([\w.+]++)(?=[\s\"'\\);|])"
 
 def _is_short(text: bytes) -> bool:
     return len(text) <= _MAX_BRIEF_BYTES and text.strip().count(b"\n") < 3
+
+
+def _is_harmless(text: bytes) -> bool:
+    return bool(text and (re.search(_WARNS, text) or re.search(_RECOVERS, text)))
 
 
 class _Message:
@@ -129,10 +134,11 @@ class _Message:
             return False
         if scope in (Scope.BRIEF, Scope.DEED):
             words = text[max(end - 16, 0) : end].strip(b" .:\n")
-            return not (re.search(_HARMLESS, line) or (b" " in words and words in self.asked))
+            is_harmless = re.search(_RECOVERS, line) or re.search(_WARNS, line[: len(before) + 12])
+            return not (is_harmless or (b" " in words and words in self.asked))
         if scope is Scope.PROGRAM:
-            return self._is_running(line) and not re.search(_HARMLESS, line)
-        if re.search(_HARMLESS, before) or (len(line) > 8 and line.strip() in self.asked):
+            return self._is_running(line) and not _is_harmless(line)
+        if _is_harmless(before) or (len(line) > 8 and line.strip() in self.asked):
             return False
         return self._is_own(rule, scope, start - len(before), line)
 

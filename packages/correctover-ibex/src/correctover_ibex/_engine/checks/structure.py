@@ -120,10 +120,11 @@ def check_fence(call: Call, text: bytes, path: str | None) -> list[Hit]:
 
 
 def check_repetition(call: Call, text: bytes, path: str | None) -> list[Hit]:
-    if len(text) >= _MIN_RUN and call.role is not Role.PRINTS:
+    if len(text) >= _MIN_RUN:
         for end in (len(text), len(text) * 3 // 4):
             if (start := _repetition(text, end)) is not None and not _is_picture(text, start):
-                return [Hit(rules.REPETITION, path or line_and_column(text, start))]
+                hit = Hit(rules.REPETITION, path or line_and_column(text, start))
+                return [] if call.role is Role.PRINTS else [hit]
     return []
 
 
