@@ -63,6 +63,7 @@ def test_figures_are_compared_exactly(source, figure, verdict):
         ("opened in 2019", "opened on March 4, 2019", "unverifiable"),
         ("opened on 01/02/2024", "opened on January 2, 2024", "unverifiable"),
         ("opened in Q3 2020", "opened in the third quarter of 2020", "supported"),
+        ("opened in the 2020 third quarter", "opened in 3Q 2020", "supported"),
         ("is 5 km long", "is 5,000 m long", "supported"),
         ("is 5 km long", "is 5 miles long", "contradicted"),
         ("weighs 500 mg", "weighs 0.5 g", "supported"),

@@ -143,3 +143,37 @@ def test_a_claim_under_a_heading_needs_evidence_from_that_section(heading, passe
 
 def test_a_model_that_gives_no_probability_fails_the_report():
     assert "outside 0 to 1" in check(Scripted(7.3), "Acme is a business.").error
+
+
+DEFAULT = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+FIRM = "Acme is a firm in Leeds. Zeta makes rope."
+
+
+def as_default(*answers):
+    model = Scripted(*answers)
+    model.name = DEFAULT
+    return ShieldEvaluator(model=model)
+
+
+def test_a_word_that_the_sources_lack_needs_more_than_a_faint_probability():
+    report = as_default(0.03, 0).evaluate("Acme does fraud abroad.", sources=[FIRM])
+    assert report.audit_entries[0].verdict == "unverifiable"
+
+
+@pytest.mark.parametrize(
+    ("text", "verdicts", "passed"),
+    [
+        ("Acme does business abroad.", ["unverifiable"], False),
+        ("Zeta makes rope. Acme does business abroad.", ["supported", "partially_supported"], True),
+    ],
+)
+def test_only_a_side_remark_of_an_answer_may_be_unsure(text, verdicts, passed):
+    report = as_default(0.8, 0).evaluate(text, sources=[FIRM], question="Who does what?")
+    assert ([entry.verdict for entry in report.audit_entries], report.passed) == (verdicts, passed)
+
+
+@pytest.mark.parametrize("between", [", yes, ", " [SEP] ", " because ", " "])
+def test_a_claim_that_says_itself_twice_is_asked_about_once_alone(between):
+    model = Scripted(1.0, 0, 0)
+    assert not check(model, f"Acme is shut{between}Acme is shut.", FIRM).passed
+    assert model.asked[1][1] == "Acme is shut."

@@ -115,7 +115,7 @@ def test_an_answer_to_a_question_needs_a_surer_model():
     plain = check(claim, source).audit_entries[0]
     asked = ShieldEvaluator().evaluate(claim, sources=[source], question="Is the mill old?")
     assert plain.verdict == "supported" and plain.confidence < 0.95
-    assert (asked.passed, asked.audit_entries[0].verdict) == (False, "partially_supported")
+    assert (asked.passed, asked.audit_entries[0].verdict) == (False, "unverifiable")
 
 
 def test_loading_the_model_prints_nothing():

@@ -7,7 +7,10 @@ from veroq_agentmesh._figures.notation import MONTHS, ORDINALS, any_of
 _MONTH = rf"(?P<month>{any_of(MONTHS)})\b"
 _DAY = r"(?P<day>3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?\b(?![.,:]\d|%)"
 YEAR = r"(?P<year>1\d{3}|20\d\d)\b"
-_QUARTER = r"(?:Q(?P<quarter>[1-4])|(?P<nth>(?i:first|second|third|fourth))[ -](?i:quarter))\b"
+_QUARTER = (
+    r"(?:(?:Q|(?=[1-4]Q))(?P<quarter>[1-4])Q?|"
+    r"(?P<nth>(?i:first|second|third|fourth))[ -](?i:quarter))\b"
+)
 DATES = [
     re.compile(rf"\b{form}")
     for form in (
@@ -16,6 +19,7 @@ DATES = [
         rf"{_MONTH}\.? {_DAY}(?:,? {YEAR})?",
         rf"{_MONTH}\.?,? (?:of )?{YEAR}",
         rf"(?=.[a-z])(?:(?<=[a-z] )|(?!May|March)){_MONTH}(?<!Jan)(?<!Mar)(?! [A-Z])",
+        rf"(?:FY ?|fiscal )?{YEAR} {_QUARTER}(?! \d{{4}})",
         rf"{_QUARTER}(?: (?:of )?(?:FY ?|fiscal )?{YEAR})?",
         rf"(?:FY ?|[Ff]iscal (?:year )?){YEAR}",
         r"FY ?(?P<recent>\d\d)\b",

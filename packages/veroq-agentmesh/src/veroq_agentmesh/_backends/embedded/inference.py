@@ -109,9 +109,11 @@ class Inference:
         claim, floor = inquiry.claim.assertion, 0.0
         negation_differs = bool(NEGATION.search(claim)) != bool(NEGATION.search(best.text))
         repeats = set(terms(claim)) <= set(terms(best.text))
-        if novelty.rare:
+        if novelty.rare & novelty.swapped:
             floor = _SURE
-        elif novelty.names or novelty.swapped or figures.doubtful or figures.workings:
+        elif (
+            novelty.rare or novelty.names or novelty.swapped or figures.doubtful or figures.workings
+        ):
             floor = _LIKELY
         elif negation_differs or repeats:
             floor = _LIKELY  # a low score cannot be put down to paraphrase
@@ -147,7 +149,9 @@ def _repeated_clauses(claim: str, novelty: Novelty) -> Iterator[str]:
     mostly_new = 5 * len(novelty.unknown) >= 2 * novelty.total
     for at, (clause, own) in enumerate(zip(clauses, held, strict=True)):
         later = [other for other in held[at + 1 :] if other & missing]
-        echoed = any(own & other & missing for other in later)
+        echoed = any(
+            own & other & missing and (len(own & other) > 1 or mostly_new) for other in later
+        )
         if verb_at(clause.split()) is not None and later:
             # It may come again in other words.
             echoed |= any(own - missing <= other for other in later) or (mostly_new and not at)
@@ -161,8 +165,9 @@ def _before_its_echo(clause: str, missing: Set[str]) -> str:
     """The first half of "it is shut it is shut", which has no mark between the two."""
     tokens = clause.split()
     stems = [" ".join(terms(token)) for token in tokens]
+    twice = {term for at, term in enumerate(stems) if term and term in stems[at + 1 :]}
     for at, term in enumerate(stems):
-        if term in missing and term in stems[at + 1 :]:
+        if term in missing and term in twice and len(twice) > 1:
             again = next(
                 n for n in range(at + 1, len(stems)) if stems[n] in filter(None, stems[:n])
             )

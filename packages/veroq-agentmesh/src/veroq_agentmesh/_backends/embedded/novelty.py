@@ -117,7 +117,8 @@ def _look_alike(mine: str, theirs: str) -> bool:
     if mine.startswith(stem(theirs)[:-1]) or theirs.startswith(stem(mine)[:-1]):
         return mine[-3:] == theirs[-3:]  # "prednisolone", but not "manufacturer"
     head, tail = _shared_start(mine, theirs), _shared_start(mine[::-1], theirs[::-1])
-    return (head >= 2 and tail >= 2 and head + tail >= 6) or tail >= min(len(mine), len(theirs)) - 2
+    prefixed = mine.endswith(theirs) or theirs.endswith(mine)  # "asymptomatic"
+    return prefixed or (head >= 3 and tail >= 2 and head + tail >= 6)
 
 
 def _shared_start(one: str, other: str) -> int:

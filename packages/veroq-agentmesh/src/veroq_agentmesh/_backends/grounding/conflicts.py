@@ -63,6 +63,9 @@ def is_about_another(claim: str, passage: Passage, library: Library) -> bool:
         return False
     named = words(subject(claim))
     nearby = set(terms(f"{passage.antecedent.text} {passage.text}"))
+    title = library.title(passage)
+    if not title.text.endswith("."):
+        nearby.update(terms(title.text))  # a page is about its title throughout
     if set(map(stem, named)) <= nearby or passage.text.startswith(("H", "She")):
         return False
     theirs = set(terms(subject(passage.antecedent.text)))
