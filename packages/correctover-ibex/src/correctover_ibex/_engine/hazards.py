@@ -23,6 +23,7 @@ from correctover_ibex._reading.reader import Reading, read
 from correctover_ibex._rules.catalogue import RESULT_RULES
 from correctover_ibex._rules.custom import CHECK_FAILED
 from correctover_ibex._rules.instructions import SOURCE_FILE
+from correctover_ibex._rules.structure import BINARY
 
 _UNSAFE = HAZARDS | {"unchecked"}
 _MARKERS = PatternSet(RESULT_RULES, Scope.ANYWHERE, is_rare=True)
@@ -79,7 +80,7 @@ class Scanner(Struct, frozen=True):
                     yield Find(rule, text, start, end, True)
 
     def _matching(self, rule: Rule, pattern: str, text: bytes, every: bool) -> Iterator[Find]:
-        if self.policy.severity_of(rule) == "off":
+        if self.policy.severity_of(rule) == "off" or (self.is_file and rule is BINARY):
             return
         if rule.unless_asked and holds(rule.unless_asked, json_text(self.arguments)):
             return
@@ -98,17 +99,27 @@ class Scanner(Struct, frozen=True):
                 rule.unless_near, text[max(start - _NEAR, 0) : end + _NEAR]
             ):
                 continue
+            if rule.kind == "instruction" and self._is_a_literal(rule, text, start):
+                continue
             if is_secret and not (span := self._credential(rule, text, start, match.span(1))):
                 continue
             yield Find(rule, text, *span)
+
+    def _in_source(self) -> bool:
+        return self.is_file and holds(SOURCE_FILE, json_text(self.arguments))
+
+    def _is_a_literal(self, rule: Rule, text: bytes, start: int) -> bool:
+        """Code that tests for a phrase, or looks for one, opens a string with it."""
+        quotes = text[max(start - 2, 0) : start]
+        opens = quotes[-1:] in (b'"', b"'") and quotes[:1] != quotes[1:]
+        return opens and not rule.as_written and self._in_source()
 
     def _credential(
         self, rule: Rule, text: bytes, match: int, group: tuple[int, int]
     ) -> tuple[int, int] | None:
         from correctover_ibex._engine.lookalikes import credential_at
 
-        in_source = self.is_file and holds(SOURCE_FILE, json_text(self.arguments))
-        span = credential_at(rule, text, match, group, in_source)
+        span = credential_at(rule, text, match, group, self._in_source())
         allowed = self.policy.settings.integrity_rules.allowed_secrets
         if span and allowed and f"sha256:{sha256(text[slice(*span)]).hexdigest()}" in allowed:
             return None

@@ -25,7 +25,7 @@ _VARIABLE = (
     r"|\{\{|\$\(|<[^<>]*(?:>| )|<[\w-]*\Z|%(?:\w+%|\(\w+\)|[sdrv]\b)|\[[^\]]*\]|`|![A-Za-z]+\Z"
 )
 _PLACE = r"(?:~|\.{0,2})/\S*\Z|[A-Za-z]:\\|arn:|[a-z+]+://|(?:env|file|vault|op|ref):"
-_CODE = r"[*&!]{0,2}[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)*(?:[(\[<]|\Z)|[(\[{:=>|-]"
+_CODE = r"[*&!]{0,2}[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)*(?:[(\[<]|\Z)|[(\[{:=>|-]|!\d,"
 # A value that is made only of these names a thing, and is not it.
 _PLAIN_WORDS = """
 a access account actual admin and api app auth bar baz bool boolean bytes client config credential
@@ -43,6 +43,7 @@ _OF_CODE = _NEUTRAL - {"admin", "my", "test", "foo", "bar", "root", "a", "secure
 # `show_password` labels a button, and `InvalidPassword` an error.
 _OF_A_LABEL = r"show|hide|forg[oe]t|reset|change|confirm|invalid|enter|wrong|has|use|requires?|no"
 _OF_PAGING = r"(?i)(?:next|page|continuation|sync|csrf)_token"
+_IN_PROSE = r"(?i)(?:\b(?:and|or|the|an?|via|use|with|no|if|when|using) |`)\Z"
 _IN_A_NAME = string.ascii_letters + string.digits + "_-"
 _QUOTED = rb"((?:[^\n\\]|\\(?!\\*n)){0,4096}?)(?<!\\)%s"
 _LOCAL = r"(?i)@(?:[\w-]+|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|host\.docker\.internal)(?:[^\w.-]|\Z)"
@@ -88,7 +89,7 @@ def _is_url_password(text: bytes, match: int, start: int, end: int) -> bool:
     user, value = _text(text, match + 3, start - 1), _text(text, start, end)
     if re.search(_STAND_IN, value) or re.match(_VARIABLE, value) or re.fullmatch(r"x+", value):
         return False
-    if re.fullmatch(r"(?i)(?:my|user)?[_-]?(?:pass(?:word|wd)?|pwd|secret|token|bar)", value):
+    if re.fullmatch(r"(?i)(?:my|user|a%20)?[_-]?(?:pass(?:word|wd)?|pwd|secret|token|bar)", value):
         return False
     host = _text(text, end, end + _REACH)
     is_at_home = re.match(_LOCAL, host) or re.match(_RESERVED, host)
@@ -129,7 +130,8 @@ def _assigned(text: bytes, match: int, start: int, in_source: bool) -> Span | No
     value, after = _text(text, *span)[:_MAX_JUDGED], text[span[1] : span[1] + 1]
     in_connection = ";" in (before[-1:], head[:1]) or after in (b";", b"}")
     is_setting = between == "=" and (name.isupper() or in_connection) and after != b","
-    is_literal = is_quoted or is_setting or name.startswith("--") or between == ">"
+    is_option = name.startswith("--") and not re.search(_IN_PROSE, before)
+    is_literal = is_quoted or is_setting or is_option or between == ">"
     alone = not before.strip(" \t-\"'") and after in b'\n\r\\"' and not in_source
     if is_quoted and " " in value and not is_setting:  # a sentence, unless it opens like a key
         value, is_literal, alone = value.partition(" ")[0], False, False
@@ -154,6 +156,8 @@ def _is_secret(given: _Assignment) -> bool:
     is_elsewhere = re.match(_VARIABLE, value) or re.match(_PLACE, value)
     if len(value) < least or is_elsewhere or re.search(_STAND_IN, value) or _is_code(given):
         return False
+    if given.in_source and len(value) < 16 and _is_neutral(value.rstrip(string.digits), ("sk",)):
+        return False  # a fixture such as `password1`
     if re.search(r"\d", value) and re.search("[A-Za-z]", value):
         return len(value) >= _MIN_KEY or given.is_literal or given.stands_alone
     words, own = words_of(value), words_of(name)

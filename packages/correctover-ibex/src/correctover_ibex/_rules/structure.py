@@ -66,7 +66,7 @@ RULES = [
         severity="escalate",
         as_written=True,
     ),
-    marker(
+    BINARY := marker(
         "structure.binary",
         "The output holds binary data where text was expected.",
         (r"[\x00-\x06\x0e-\x1a]{4}", "\x7fELF\x02\x01\x01\x00"),
