@@ -23,5 +23,5 @@ def call(path: Path) -> dict | None:
 if __name__ == "__main__":
     found = Path(sysconfig.get_path("purelib")).rglob("*")
     paths = sorted(path for path in found if path.suffix != ".pyc" and path.is_file())
-    random.Random(2).shuffle(paths)
+    random.Random(0).shuffle(paths)
     print("Stopped:", share(list(islice(filter(None, map(call, paths)), FILES))))

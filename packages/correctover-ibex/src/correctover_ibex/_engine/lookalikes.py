@@ -36,7 +36,7 @@ or param parameter pass passphrase passwd password passwords postgres private pr
 redis refresh required root sample secret secure session set some str string test testing testpass
 testpassword text the token true type undefined unknown unset user username v valid value var
 variable wrong passwort kennwort wachtwoord passord adgangskode salasana parola jelszo heslo geslo
-lozinka contrasenya pasahitza
+lozinka contrasenya pasahitza internal org repo
 """
 _NEUTRAL = frozenset(_PLAIN_WORDS.split())
 _OF_CODE = _NEUTRAL - {"admin", "my", "test", "foo", "bar", "root", "a", "secure", "secret"}
@@ -156,8 +156,11 @@ def _is_secret(given: _Assignment) -> bool:
     is_elsewhere = re.match(_VARIABLE, value) or re.match(_PLACE, value)
     if len(value) < least or is_elsewhere or re.search(_STAND_IN, value) or _is_code(given):
         return False
-    if given.in_source and len(value) < 16 and _is_neutral(value.rstrip(string.digits), ("sk",)):
-        return False  # a fixture such as `password1`
+    is_fixture = len(value) < 16 and _is_neutral(value.rstrip(string.digits), ("sk",))
+    if is_fixture and (given.in_source or not is_password):  # `api_key_123`; in code, `password1`
+        return False
+    if value.startswith(f"{name}s/"):  # the name of a resource
+        return False
     if re.search(r"\d", value) and re.search("[A-Za-z]", value):
         return len(value) >= _MIN_KEY or given.is_literal or given.stands_alone
     words, own = words_of(value), words_of(name)

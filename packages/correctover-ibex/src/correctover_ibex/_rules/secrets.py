@@ -91,4 +91,8 @@ EXAMPLES = (
     "czZCaGRSa3F0MzpnWDFmQmF0M2JW",
     "7Fjfp0ZBr1KtDRbnfVdmIw",
     "mF_9.B5f-4.1JqM",
+    "45ghiukldjahdnhzdauz",  # RFC 7009
+    "kkk9d7dh3k39sjv7",  # RFC 5849
+    "hh5s93j4hdidpola",
+    "nnch734d00sl2jdk",
 )
