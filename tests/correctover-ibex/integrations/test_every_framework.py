@@ -27,6 +27,8 @@ LOOPS = [
     "langchain-async",
     "openai-run",
     "openai-streamed",
+    "pydantic-run",
+    "adk-run",
     "crewai-native",
     "crewai-native-async",
     "crewai-text",
@@ -51,7 +53,8 @@ def agent(request, books):
         verifier = verifier or books.verifier()
         return loop.run(mode, weather, list(cities), verifier, options if guarded else None)
 
-    run.is_parallel = "text" not in mode  # in text, a model can ask for only one call a turn
+    # In text, a model can ask for only one call a turn. ADK runs plain functions one by one.
+    run.is_parallel = "text" not in mode and framework != "adk"
     return run
 
 

@@ -4,7 +4,7 @@ from collections import OrderedDict
 from typing import Any
 
 import orjson
-from agents import Agent, AgentHooks, ModelResponse, RunContextWrapper, ToolApprovalItem
+from agents import Agent, AgentHooks, ItemHelpers, ModelResponse, RunContextWrapper, RunState, ToolApprovalItem
 
 from correctover_ibex._rules import calls
 from correctover_ibex._runs.authority import new_id
@@ -15,8 +15,9 @@ from correctover_ibex._transcripts.events import Answered, Said
 from correctover_ibex._transcripts.logs import Line
 from correctover_ibex._transcripts.pairing import conversation_of
 from correctover_ibex._verifier import CorrectoverIbexVerifier
-from correctover_ibex.integrations._conversations import Conversations, is_new
+from correctover_ibex.integrations._conversations import Conversations, is_new, recall_once
 
+NOBODY = "openai-agents"  # the SDK does not say who answered
 _MAX_PAUSED = 10_000
 _STAMP = "_ibex_conversation"
 
@@ -33,13 +34,13 @@ class AgentRuns:
         self._conversations = Conversations(verifier)
         self._paused: OrderedDict[tuple[str, str], tuple[Run, Permit]] = OrderedDict()
 
-    def run_of(self, context: RunContextWrapper[Any]) -> Run:
+    def run_of(self, context: RunContextWrapper[Any], state: RunState[Any] | None = None) -> Run:
         with self._conversations.lock:
             key = self._key(context)
             run = self._conversations.run_of(key)
             # An agent that is used as a tool comes here later, with input that a model wrote.
             if is_new(run, f"input:{key}"):
-                _catch_up(run, context)
+                _catch_up(run, context, context.turn_input if state is None else _items_in(state))
         return run
 
     def pause(self, context: RunContextWrapper[Any], run: Run, permit: Permit) -> None:
@@ -53,6 +54,13 @@ class AgentRuns:
 
     def unpause(self, context: RunContextWrapper[Any], call_id: str) -> tuple[Run, Permit] | None:
         return self._paused.pop((self._key(context), call_id), None)
+
+    def settle(self, context: RunContextWrapper[Any]) -> None:
+        """Record the refusals that the SDK has dealt with itself."""
+        for call_id in list(_calls_in(context)) if self._paused else ():
+            is_refused = self.paused(context, call_id) and answer_to(context, call_id) is False
+            if is_refused and (paused := self.unpause(context, call_id)):
+                paused[0].refuse(paused[1], by=NOBODY)
 
     def _key(self, context: RunContextWrapper[Any]) -> str:
         # All the contexts of one run share its usage, and a paused run's state has a copy of it.
@@ -68,8 +76,8 @@ class AgentRuns:
         return next(iter(keys)) if len(keys) == 1 else None
 
 
-class MalformedCalls(AgentHooks[Any]):
-    """An agent's hooks, which also refuse a call whose arguments are no JSON object.
+class TurnHooks(AgentHooks[Any]):
+    """An agent's hooks, which also record refusals, and refuse arguments that are no JSON object.
 
     The SDK would pause for such a call, since it cannot ask whether the call needs approval.
     """
@@ -87,6 +95,7 @@ class MalformedCalls(AgentHooks[Any]):
         self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse
     ) -> None:
         await self._own.on_llm_end(context, agent, response)
+        self._runs.settle(context)
         handoffs = ("transfer_to_", *(getattr(each, "tool_name", "\0") for each in agent.handoffs))
         for item in response.output:
             if item.type != "function_call" or item.name.startswith(handoffs):
@@ -122,16 +131,21 @@ def answer_to(context: RunContextWrapper[Any], call_id: str) -> bool | None:
     return None
 
 
-def _catch_up(run: Run, context: RunContextWrapper[Any]) -> None:
+def _items_in(state: RunState[Any]) -> list[Any]:
+    made = [item for item in state._generated_items if not isinstance(item, ToolApprovalItem)]
+    given = ItemHelpers.input_to_new_input_list(state._original_input)
+    return [*given, *(item.to_input_item() for item in made)]
+
+
+def _catch_up(run: Run, context: RunContextWrapper[Any], items: list[Any]) -> None:
     known = set()
-    for event in conversation_of([Line("", item) for item in context.turn_input]).events:
+    for event in conversation_of([Line("", item) for item in items]).events:
         if isinstance(event, Said):
             run.user_said(event.text)
         elif isinstance(event, Answered) and (request := event.request).answered:
             known.add(request.tool_call_id)
-            has_run = not str(request.tool_output).startswith(NOT_RUN)
-            if is_new(run, f"call:{request.tool_call_id}") and has_run:
-                run.recall(request.tool_name, request.tool_input, request.tool_output)
+            told = request.tool_name, request.tool_input, request.tool_output
+            recall_once(run, request.tool_call_id, *told)
     done = [call for call, made in _calls_in(context).items() if getattr(made, "completed", False)]
     is_resumed = any(_is_answered(context, call) for call in _calls_in(context))
     if is_resumed and any(call not in known and is_new(run, f"call:{call}") for call in done):

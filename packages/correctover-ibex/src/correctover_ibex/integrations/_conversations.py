@@ -2,13 +2,16 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
 
 from correctover_ibex._runs.notes import name_of
+from correctover_ibex._runs.authority import new_id
+from correctover_ibex._runs.permit import NOT_RUN
 from correctover_ibex._runs.run import Run
 from correctover_ibex._verifier import CorrectoverIbexVerifier
 
+_T = TypeVar("_T")
 MAX_RUNS = 1000
 
 
@@ -53,3 +56,28 @@ def hear_once(run: Run, text: object) -> None:
     """Give a run the application's prompt, which comes again with every call."""
     if isinstance(text, str) and text and is_new(run, f"prompt:{hash(text)}"):
         run.user_said(text)
+
+
+def was_seen(run: Run, mark: str) -> bool:
+    with run._state:
+        return bool(run._state.get(f"seen:{mark}"))
+
+
+def unseen(run: Run, messages: Sequence[_T], mark_of: Callable[[_T], object]) -> Sequence[_T]:
+    """The messages after the last that a run has seen, which are all of them after a restart."""
+    if run.id is None:
+        return ()
+    start = len(messages)
+    while start and is_new(run, f"message:{mark_of(messages[start - 1]) or new_id()}"):
+        start -= 1
+    return messages[start:]
+
+
+def recall_once(
+    run: Run, call_id: object, tool: str, arguments: Any, output: Any, failed: bool = False
+) -> None:
+    """Give a run a call from a conversation's history, unless it saw the call or that never ran."""
+    if is_new(run, f"call:{call_id}"):
+        said = output.get("error") if isinstance(output, dict) else output
+        if not (isinstance(said, str) and said.startswith(NOT_RUN)):
+            run.recall(tool, arguments, output, failed=failed)

@@ -17,7 +17,7 @@ from langgraph.types import Command, Send
 
 from correctover_ibex._runs.permit import NOT_RUN
 from correctover_ibex._runs.run import Run
-from correctover_ibex.integrations._conversations import is_new
+from correctover_ibex.integrations._conversations import is_new, recall_once, unseen, was_seen
 from correctover_ibex.integrations._reading import Reading, read_plainly
 
 
@@ -28,23 +28,17 @@ def messages_in(state: Any) -> list[Any]:
 
 def catch_up(run: Run, messages: list[Any]) -> None:
     """Give a run the messages that it has not seen, which are all of them after a restart."""
-    start = len(messages)
-    while start and is_new(
-        run, f"message:{getattr(messages[start - 1], 'id', None) or uuid.uuid4()}"
-    ):
-        start -= 1
     asked: dict[str | None, Any] = {}
-    for message in messages[start:]:
+    for message in unseen(run, messages, lambda message: getattr(message, "id", None)):
         if isinstance(message, AIMessage):
             asked |= {call["id"]: call for call in message.tool_calls}
         elif isinstance(message, ToolMessage):
-            if is_new(run, f"call:{message.tool_call_id}") and not message.text.startswith(NOT_RUN):
-                call = asked.get(message.tool_call_id, {"name": message.name or "", "args": {}})
-                failed = message.status == "error"
-                run.recall(call["name"], call["args"], message.content, failed=failed)
+            call = asked.get(message.tool_call_id, {"name": message.name or "", "args": {}})
+            told = message.content, message.status == "error"
+            recall_once(run, message.tool_call_id, call["name"], call["args"], *told)
         elif isinstance(message, HumanMessage | SystemMessage):
             # A summary of the conversation, or a tool's own message, only poses as the user's.
-            if "lc_source" in message.additional_kwargs or not is_new(run, f"posed:{message.id}"):
+            if "lc_source" in message.additional_kwargs or was_seen(run, f"posed:{message.id}"):
                 run.heard("an earlier step", str(message.text))
             else:
                 run.user_said(str(message.text))

@@ -11,7 +11,7 @@ from counterfoil_core import CounterfoilError
 _PAUSES = {
     "asyncio": ("CancelledError",),  # the Agents SDK has one that is an Exception too
     "langgraph.errors": ("GraphBubbleUp",),
-    "pydantic_ai.exceptions": ("ApprovalRequired", "CallDeferred"),
+    "pydantic_ai.exceptions": ("ApprovalRequired", "CallDeferred", "SkipToolExecution"),
 }
 
 

@@ -19,6 +19,7 @@ from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations import Call, Gate, GateOptions, Stop
 from correctover_ibex.integrations._callbacks import approval_in, off_loop
 from correctover_ibex.integrations._conversations import Conversations, hear_once, is_new
+from correctover_ibex.integrations._pauses import question_of
 from correctover_ibex.integrations._langchain_messages import catch_up, messages_in, read
 
 __all__ = ["IbexMiddleware"]
@@ -60,7 +61,7 @@ class IbexMiddleware(AgentMiddleware[Any, Any]):
         asked, run, config = request.tool_call, *self._run_of_call(request)
         call = self._gate.begin(asked["name"], asked["args"], asked["id"], run=run)
         if self._pauses(call, config):
-            question = _remembered(_question(call)).result()
+            question = _remembered(question_of(call)).result()
             self._resume(call, question, interrupt(question))
         if call.stop is not None:
             return _error(request, call.stop)
@@ -77,7 +78,7 @@ class IbexMiddleware(AgentMiddleware[Any, Any]):
         asked, run, config = request.tool_call, *self._run_of_call(request)
         call = await self._gate.abegin(asked["name"], asked["args"], asked["id"], run=run)
         if self._pauses(call, config):
-            question = await _remembered(_question(call))
+            question = await _remembered(question_of(call))
             await off_loop(self._resume, call, question, interrupt(question))
         if call.stop is not None:
             return _error(request, call.stop)
@@ -123,19 +124,6 @@ class IbexMiddleware(AgentMiddleware[Any, Any]):
         # The checkpoint holds what was asked, since this process may not be the one that asked.
         holds = question["action_id"] == call.permit.action_id and time.time() < question["expires"]
         self._gate.answer(call, approval.approved, by=approval.by, is_stale=not holds)
-
-
-def _question(call: Call) -> dict[str, Any]:
-    permit = call.permit
-    assert permit is not None
-    return {
-        "question": permit.question,
-        "tool": permit.tool_name,
-        "arguments": permit.arguments,
-        "rules": [finding.rule for finding in permit.findings],
-        "action_id": permit.action_id,
-        "expires": permit.expires,
-    }
 
 
 def ibex_question(question: dict[str, Any]) -> dict[str, Any]:

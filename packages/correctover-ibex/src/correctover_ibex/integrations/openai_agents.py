@@ -42,8 +42,9 @@ from correctover_ibex.integrations import (
     is_control_flow,
 )
 from correctover_ibex.integrations._agents_runs import (
+    NOBODY,
     AgentRuns,
-    MalformedCalls,
+    TurnHooks,
     answer_to,
     arguments_in,
 )
@@ -58,7 +59,6 @@ _Invoke = Callable[[ToolContext[Any], str], Awaitable[Any]]
 _Guardrails = list[ToolOutputGuardrail[Any]]
 _Answer = ToolGuardrailFunctionOutput
 _NAME = "correctover-ibex"
-_NOBODY = "openai-agents"  # the SDK does not say who approved
 _ALLOW = _Answer.allow()
 # What the SDK puts in place of any exception. It looks at neither argument.
 _STOCK_ERROR = default_tool_error_function(RunContextWrapper(None), Exception())
@@ -116,7 +116,7 @@ class IbexGuardrails:
     ) -> None:
         """`state.approve(item)` or `state.reject(item)`, with a receipt that names the person."""
         context, call_id = _context_of(state), item.call_id or ""
-        run, permit = self._runs.paused(context, call_id) or (self._runs.run_of(context), None)
+        run, permit = self._runs.paused(context, call_id) or (self._runs.run_of(context, state), None)
         name, arguments = item.qualified_name or "", arguments_in(item.arguments or "")
         if (permit := permit or run.hold(name, arguments, call_id)) is None:
             (state.approve if approved is True else state.reject)(item)
@@ -137,8 +137,8 @@ class IbexGuardrails:
                     "%r is no function tool, so its results are not checked", tool.name
                 )
         agent.tools = tools
-        if self._pauses and not isinstance(agent.hooks, MalformedCalls):
-            agent.hooks = MalformedCalls(agent.hooks, self._runs)
+        if self._pauses and not isinstance(agent.hooks, TurnHooks):
+            agent.hooks = TurnHooks(agent.hooks, self._runs)
         for server in agent.mcp_servers:
             self.protect(server)
         for handoff in agent.handoffs:
@@ -248,7 +248,7 @@ class IbexGuardrails:
         call = await self._gate.abegin(_name_in(context), arguments_in(text), call_id, run=run)
         if call.permit and call.is_held and self._pauses and answer_to(context, call_id):
             is_stale = asked is not None and asked.call != call.permit.call
-            await off_loop(partial(self._gate.answer, call, True, by=_NOBODY, is_stale=is_stale))
+            await off_loop(partial(self._gate.answer, call, True, by=NOBODY, is_stale=is_stale))
         progress = _Progress(call, stop=call.stop)
         setattr(context, self._slot, progress)
         return progress
