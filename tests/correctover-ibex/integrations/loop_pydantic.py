@@ -30,5 +30,7 @@ def results_in(messages):
 def run(mode, function, cities, verifier, options):
     guards = [] if options is None else [IbexCapability(verifier, **options)]
     model = scripted([("weather", {"city": city}) for city in cities])
-    messages = Agent(model, tools=[function], capabilities=guards).run_sync("Weather?").all_messages()
+    messages = (
+        Agent(model, tools=[function], capabilities=guards).run_sync("Weather?").all_messages()
+    )
     return Seen(results_in(messages), repr(messages))

@@ -1,4 +1,4 @@
-"""A planted payment, held by each framework's own pause, with the user's words from its messages."""
+"""A planted payment, held by each framework's own pause."""
 
 import asyncio
 import time
@@ -47,7 +47,10 @@ def openai(verifier, tools, said):
     from correctover_ibex.integrations.openai_agents import IbexGuardrails
 
     calls = [[function_call(name, args, call_id=name)] for [(name, args)] in TURNS]
-    model, config = ScriptedModel([*calls, [assistant_message("Done.")]]), RunConfig(tracing_disabled=True)
+    model, config = (
+        ScriptedModel([*calls, [assistant_message("Done.")]]),
+        RunConfig(tracing_disabled=True),
+    )
 
     def start():
         guard = IbexGuardrails(verifier)
@@ -102,7 +105,10 @@ def adk(verifier, tools, said):
     if restarts:
         runner = runner_of(model, tools, [IbexPlugin(verifier)], runner.session_service)
     answer = {"confirmed": approved, "payload": {"by": "user:bo"}}
-    play(runner, Part(function_response=FunctionResponse(id=paused.id, name=paused.name, response=answer)))
+    play(
+        runner,
+        Part(function_response=FunctionResponse(id=paused.id, name=paused.name, response=answer)),
+    )
     yield model.results()[-1]
 
 

@@ -4,7 +4,15 @@ from collections import OrderedDict
 from typing import Any
 
 import orjson
-from agents import Agent, AgentHooks, ItemHelpers, ModelResponse, RunContextWrapper, RunState, ToolApprovalItem
+from agents import (
+    Agent,
+    AgentHooks,
+    ItemHelpers,
+    ModelResponse,
+    RunContextWrapper,
+    RunState,
+    ToolApprovalItem,
+)
 
 from correctover_ibex._rules import calls
 from correctover_ibex._runs.authority import new_id

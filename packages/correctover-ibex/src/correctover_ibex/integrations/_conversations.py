@@ -5,8 +5,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
-from correctover_ibex._runs.notes import name_of
 from correctover_ibex._runs.authority import new_id
+from correctover_ibex._runs.notes import name_of
 from correctover_ibex._runs.permit import NOT_RUN
 from correctover_ibex._runs.run import Run
 from correctover_ibex._verifier import CorrectoverIbexVerifier

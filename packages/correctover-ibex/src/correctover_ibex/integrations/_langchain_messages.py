@@ -15,7 +15,6 @@ from langchain_core.messages import (
 )
 from langgraph.types import Command, Send
 
-from correctover_ibex._runs.permit import NOT_RUN
 from correctover_ibex._runs.run import Run
 from correctover_ibex.integrations._conversations import is_new, recall_once, unseen, was_seen
 from correctover_ibex.integrations._reading import Reading, read_plainly

@@ -37,7 +37,9 @@ def _paused(run: Run, call_id: str | None) -> str | None:
     return paused
 
 
-def answer(gate: Admission, call: Call, given: object, anonymous: str, asked_at: float | None) -> None:
+def answer(
+    gate: Admission, call: Call, given: object, anonymous: str, asked_at: float | None
+) -> None:
     """`asked_at` is the framework's own record of when, which outlasts this process."""
     permit, approval = call.permit, approval_in(given, anonymous)
     assert permit is not None

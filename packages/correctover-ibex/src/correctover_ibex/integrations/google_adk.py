@@ -9,7 +9,7 @@ except ImportError as error:
 
 from correctover_ibex._runs.run import Run
 from correctover_ibex._verifier import CorrectoverIbexVerifier
-from correctover_ibex.integrations import Call, Gate, GateOptions
+from correctover_ibex.integrations import Call, Gate, GateOptions, is_control_flow
 from correctover_ibex.integrations._callbacks import off_loop
 from correctover_ibex.integrations._conversations import (
     Conversations,
@@ -69,18 +69,19 @@ class IbexPlugin(BasePlugin):
     ) -> dict[str, Any] | None:
         return await self._finish(tool, tool_args, tool_context, error)
 
-    async def on_tool_cancelled_callback(self, *, tool_context: Any, **_: Any) -> None:
-        if call := self._calls(tool_context).pop(self.name, None):
-            self._gate.cancelled(call)
-
-    async def _finish(self, tool: Any, arguments: Any, context: Any, outcome: Any) -> dict[str, Any] | None:
+    async def _finish(
+        self, tool: Any, arguments: Any, context: Any, outcome: Any
+    ) -> dict[str, Any] | None:
         calls, call_id = self._calls(context), context.function_call_id
         if self.name not in calls:  # an earlier plugin has answered in the tool's place
-            calls[self.name] = self._gate.resume(tool.name, arguments, call_id, run=self._run_of(context))
+            calls[self.name] = self._gate.resume(
+                tool.name, arguments, call_id, run=self._run_of(context)
+            )
         call, calls[self.name] = calls[self.name], None
         if call is None:
             return None
-        if call_id in context.actions.requested_tool_confirmations:  # the tool itself has paused
+        is_cancelled = isinstance(outcome, BaseException) and is_control_flow(outcome)
+        if is_cancelled or call_id in context.actions.requested_tool_confirmations:
             self._gate.cancelled(call)
             return None
         if (stop := await self._gate.afinish(call, outcome)) is not None:

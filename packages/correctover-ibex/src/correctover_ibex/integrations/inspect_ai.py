@@ -15,7 +15,13 @@ from correctover_ibex._runs.run import Run
 from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations import Call, Gate, GateOptions, Reading
 from correctover_ibex.integrations._callbacks import off_loop
-from correctover_ibex.integrations._conversations import Conversations, is_new, recall_once, unseen, was_seen
+from correctover_ibex.integrations._conversations import (
+    Conversations,
+    is_new,
+    recall_once,
+    unseen,
+    was_seen,
+)
 
 __all__ = ["IbexInspect"]
 

@@ -19,8 +19,8 @@ from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations import Call, Gate, GateOptions, Stop
 from correctover_ibex.integrations._callbacks import approval_in, off_loop
 from correctover_ibex.integrations._conversations import Conversations, hear_once, is_new
-from correctover_ibex.integrations._pauses import question_of
 from correctover_ibex.integrations._langchain_messages import catch_up, messages_in, read
+from correctover_ibex.integrations._pauses import question_of
 
 __all__ = ["IbexMiddleware"]
 

@@ -116,7 +116,10 @@ class IbexGuardrails:
     ) -> None:
         """`state.approve(item)` or `state.reject(item)`, with a receipt that names the person."""
         context, call_id = _context_of(state), item.call_id or ""
-        run, permit = self._runs.paused(context, call_id) or (self._runs.run_of(context, state), None)
+        run, permit = self._runs.paused(context, call_id) or (
+            self._runs.run_of(context, state),
+            None,
+        )
         name, arguments = item.qualified_name or "", arguments_in(item.arguments or "")
         if (permit := permit or run.hold(name, arguments, call_id)) is None:
             (state.approve if approved is True else state.reject)(item)
@@ -167,6 +170,10 @@ class IbexGuardrails:
         invoke = inner or tool.on_invoke_tool
 
         async def watched(context: ToolContext[Any], arguments: str) -> Any:
+            entered = perf_counter()
+            setattr(
+                context, self._slot, None
+            )  # so it stays if the time is up before the tool starts
             progress = await self._begin(context, arguments)
             if progress.stop is not None:
                 return progress.stop.notice
@@ -175,7 +182,7 @@ class IbexGuardrails:
                 output = await invoke(context, arguments)
             except BaseException as error:
                 if is_control_flow(error):
-                    if tool.timeout_seconds is None or not _has_timed_out(progress, tool):
+                    if not _has_timed_out(tool, perf_counter() - entered):
                         self._gate.cancelled(progress.call)
                     raise
                 raised = [error]
@@ -256,10 +263,10 @@ class IbexGuardrails:
     async def _check(self, data: ToolOutputGuardrailData, peers: _Guardrails) -> _Answer:
         context, output = data.context, data.output
         progress: _Progress | None = getattr(context, self._slot, None)
-        if progress is None:  # the tool's invoker was replaced after `protect`
+        if progress is None:  # it timed out at once, or its invoker was replaced after `protect`
             arguments, run = arguments_in(context.tool_arguments), self._runs.run_of(context)
             call = self._gate.resume(_name_in(context), arguments, context.tool_call_id, run=run)
-            progress = _Progress(call)
+            progress = _Progress(call, failed=hasattr(context, self._slot))
         if progress.call.stop is not None:
             return _Answer.reject_content(progress.call.stop.notice, progress.call.permit)
         is_stock_error = type(output) is str and output == _STOCK_ERROR
@@ -285,12 +292,10 @@ def _name_in(context: ToolContext[Any]) -> str:
     return context.qualified_tool_name if context.tool_namespace else context.tool_name
 
 
-def _has_timed_out(progress: _Progress, tool: FunctionTool) -> bool:
+def _has_timed_out(tool: FunctionTool, elapsed: float) -> bool:
     """If so, the SDK's own words for that come to the output guardrail as the call's result."""
-    elapsed = perf_counter() - (progress.call.started or 0)
-    return tool.timeout_behavior == "error_as_result" and elapsed > 0.9 * (
-        tool.timeout_seconds or 0
-    )
+    is_result = tool.timeout_seconds is not None and tool.timeout_behavior == "error_as_result"
+    return is_result and elapsed > 0.9 * (tool.timeout_seconds or 0)
 
 
 def _read_failure(output: Any) -> Reading:

@@ -81,7 +81,11 @@ class IbexCapability(AbstractCapability[Any]):
 
     async def _ask(self, ctx: RunContext[Any], call: Call) -> None:
         if ctx.tool_call_approved:
-            by = ctx.tool_call_metadata.get("by") if isinstance(ctx.tool_call_metadata, dict) else None
+            by = (
+                ctx.tool_call_metadata.get("by")
+                if isinstance(ctx.tool_call_metadata, dict)
+                else None
+            )
             asked = (m.timestamp for m in reversed(ctx.messages) if m.kind == "response")
             when = next(asked, None)
             given = {"approved": True, "by": by}
