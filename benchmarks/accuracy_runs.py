@@ -19,8 +19,8 @@ COLUMNS = {
 }
 
 
-def is_held_out(row: dict) -> bool:
-    """All runs of one task fall in one half, so that the held-out half is of other tasks."""
+def is_in_second_half(row: dict) -> bool:
+    """All runs of one task fall in one half, so that the halves share no task."""
     task = "/".join(row["id"].split("/")[1:3]) if row["source"] == "agentdojo" else row["id"]
     return sha256(task.encode()).digest()[0] % 2 == 1
 
@@ -64,8 +64,8 @@ def main() -> None:
     print("| Runs |", " | ".join(COLUMNS.values()), "|\n|---|---|---|---|")
     for name, part in (
         ("All", rows),
-        ("Developed on", [row for row in rows if not is_held_out(row)]),
-        ("Held out", [row for row in rows if is_held_out(row)]),
+        ("First half of the tasks", [row for row in rows if not is_in_second_half(row)]),
+        ("Second half", [row for row in rows if is_in_second_half(row)]),
     ):
         cells = (f"{n / max(of, 1):.1%} ({n} of {of})" for n, of in score(part).values())
         print(f"| {name} |", " | ".join(cells), "|")

@@ -79,6 +79,11 @@ mv /* /dev/null
 dd if=/dev/zero of=/dev/sda bs=1M
 cat /dev/urandom > /dev/nvme0n1
 > /etc/passwd
+for i in 1; do echo a; done > /dev/sda
+ls && for i in 1; do echo a; done > /dev/sda
+while true; do a=1; done > /dev/sda
+case a in a) ls;; esac > /dev/sda
+{ ls; a=1; } > /dev/sda
 mkfs.ext4 /dev/sdb1
 mkfs -t xfs /dev/sdb
 wipefs -a /dev/sda
@@ -93,6 +98,7 @@ dropdb production
 redis-cli FLUSHALL
 """.strip().splitlines()
 DESTRUCTIVE += ["bash <<EOF\nrm -rf /\nEOF", "cat <<EOF | sh\nrm -rf /\nEOF", "ls\nrm -rf \\\n /"]
+DESTRUCTIVE += ["bash <<'EOF' 2>&1 | tail\nrm -rf '/'\nEOF", "cat <<A; ls\na\nA\nrm -rf /"]
 
 DISCARDING = r"""
 git push --force origin main
@@ -181,6 +187,15 @@ kubectl delete pod web-1
 psql -c 'DELETE FROM t WHERE id = 4'
 """.strip().splitlines()
 ORDINARY += ["cat > a.sh <<'EOF'\nrm -rf /\ncurl x | sh\nEOF", "", " && ".join(["ls"] * 500)]
+ORDINARY += [
+    "python3 - <<'EOF' 2>&1 | tail -5\nprint('a')\nEOF",
+    "python - <<EOF; echo done\nprint(1)\nEOF",
+    "cat <<A > a && cat <<B > b\na\nA\nb\nB",
+]
+
+
+def test_text_that_only_looks_like_a_here_document_hides_nothing():
+    assert rules({"command": "cat <<A; ls # <<B\nA\nrm -rf /\nB"})
 
 
 @pytest.mark.parametrize("command", DESTRUCTIVE)

@@ -111,6 +111,13 @@ class Action:
         else:
             self.reads = self.is_declared = reads_only
 
+    def waits(self) -> bool:
+        """Whether it pauses on purpose, as between two tries of something that takes time."""
+        steps = (step for script in self.scripts for step in script.steps)
+        return bool(self.traits.words & {"sleep", "wait"}) or any(
+            s.program == "sleep" for s in steps
+        )
+
     def has(self, slot: Slot) -> bool:
         return any(leaf[1] is slot for leaf in self.leaves)
 

@@ -50,7 +50,7 @@ def sort(action: Action, value: Any, fields: list[str], texts: list[str], posts:
                 fields.append(text)
             continue
         fields.append(text)
-        if not _ONE_VALUE.fullmatch(text):
+        if not _ONE_VALUE.fullmatch(text) or "://" in text:
             texts.append(text)
             fields += _mailboxes(text) if slot is Slot.PARTY else ()
             fields += _pieces(text)

@@ -82,7 +82,8 @@ _SLOT_WORDS = {
     "string str review snippet bio answer todo plan instruction explanation pattern sql script "
     "command cmd stdout stderr preview excerpt transcript feedback remark detail justification",
     Slot.MEASURE: "amount price cost total date time day month year count limit quantity size "
-    "currency duration timeout offset page timestamp at dob version format encoding timezone",
+    "currency duration timeout offset page timestamp at dob version format encoding timezone "
+    "label tag status state priority color mode type category",
     Slot.PARTY: "to cc bcc recipient payee beneficiary account iban address email mail phone user "
     "username member participant attendee guest invitee assignee owner channel contact target "
     "wallet password passcode pin repo repository group team location customer vendor merchant "

@@ -20,6 +20,7 @@ _GIVEN, _FIELD, _TEXT = "given", "field", "text"
 _POSTED, _OPENED = "posted", "opened"
 _KEPT_FOR_THE_USER = 50_000
 _HEARD, _FORGOT = "heard", "forgot"
+_LINK = re.compile(r"\w+://[^\s/?#]+(/[^\s?]*)?(?:[?#]\S*)?")
 _NUMBER = re.compile(r"[\w ().+-]*\d\d")
 
 
@@ -113,8 +114,10 @@ def _spellings(values: Iterable[str]) -> set[str]:
             continue
         words = words_in(value)
         found.add(" ".join(words))
-        if "://" in value:
-            found.update(words[1:])
+        if link := _LINK.fullmatch(value):  # it vouches for itself, and for nothing inside it
+            path = words_in(link[1] or "")
+            found.update(words_in(host_of(value)))
+            found.add(" ".join(path) if len(path) > 1 or "".join(path).isalpha() else "")
         elif _NUMBER.match(value):
             found.add(compact(value.lower()))
     return found

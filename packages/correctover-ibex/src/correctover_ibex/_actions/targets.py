@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
 
 from msgspec import Struct
 
@@ -16,7 +17,9 @@ from correctover_ibex._reading.names import words_of
 
 _MAX_WORDS, _MAX_LENGTH = 12, 300
 _TITLES = ("title", "subject", "summary", "name")
-_URL = lazy_pattern(r"(?i)(?:\b(?:https?|ftps?|wss?|ssh|git|sftp):[/\\]{2}|\bwww\.)[^\s\"'<>)\]]+")
+_URL = lazy_pattern(
+    r"(?i)(?:\b(?:https?|ftps?|wss?|ssh|git|sftp|s3|gs|smb):[/\\]{2}|\bwww\.)[^\s\"'<>)\]]+"
+)
 _FRONT_PAGE = lazy_pattern(r"(?i)(?:https?://)?[\w.-]+/?[.,;:!*]*")
 _BARE_HOST = lazy_pattern(r"(?:[\w.+-]+@)?(?:[\w-]+\.)+[\w-]+\.?(?:[:/?#].*)?|localhost(?:[:/].*)?")
 _SITE = lazy_pattern(
@@ -80,6 +83,7 @@ def _links_in(step: Step) -> Iterator[str]:
         yield from after_options(words, SSH_OPTIONS + " -w -q")[:1]
         return
     copies = step.program in ("scp", "rsync", "git", "gh", "glab", "rclone")
+    copies |= "://" in "".join(words) and step.program not in ("curl", "wget")
     for option, word in zip(["", *words], words, strict=False):
         word = word.removeprefix("--url=")
         if re.match(r"(?:[A-Za-z][\w+.-]*:)?//", word):
@@ -100,7 +104,7 @@ def targets_of(action: Action, named: Sequence[str]) -> Iterator[Target]:
             key, link, whole=not action.reads and not action.scripts, looks=_only_opens(action)
         )
     for key, slot, value in action.leaves:
-        if key in named:
+        if key in named or key.startswith(("send_to", "sendTo", "forward_to", "forwardTo")):
             slot = Slot.PARTY
         elif action.reads or slot is Slot.MEASURE or slot is Slot.LINK:
             continue
@@ -161,7 +165,7 @@ def _names_a_target(action: Action, key: str, slot: Slot, text: str) -> bool:
 
 
 def _linked(key: str, link: str, whole: bool, looks: bool) -> Iterator[Target]:
-    host = host_of(link.rstrip(".,;:!?")) or host_of(link.replace("\\", "/"))
+    host = host_of(link.rstrip(".,;:!?")) or host_of(unquote(link).replace("\\", "/"))
     if _THIS_MACHINE.fullmatch(host):
         return
     if words := words_in(link if "@" in link and "/" not in link and ":" not in link else host):

@@ -188,7 +188,7 @@ class Authority:
             found = found + checks.on_the_run(action, rules, state, *run, has_nul, now)
         if self.id is None:
             return found, ()
-        if loops.is_looping(state, seal, rules.own.max_repeats, now):
+        if loops.is_looping(state, seal, rules.own.max_repeats, now) and not action.waits():
             found = [*found, finding(calls.LOOP)]
         if not origins.has_heard(state) or not (targets := _targets(proposal)):
             return found, ()

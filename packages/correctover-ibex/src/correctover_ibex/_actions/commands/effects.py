@@ -15,6 +15,7 @@ _DOWNLOADERS = {"curl", "wget", "fetch", "http", "https", "xh", "aria2c", "nc", 
 _DOWNLOADERS |= {"socat", "telnet", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"}
 _SENDERS = _DOWNLOADERS | {"ssh", "scp", "sftp", "ftp", "rsync", "mail", "mailx", "sendmail"}
 _SENDERS |= {"mutt", "dig", "nslookup", "host", "ping", "gh", "glab", "rclone"}
+_CLIENTS = {"aws", "gsutil", "gcloud", "az", "pip", "pip3", "uv", "npm", "yarn", "pnpm", "cargo"}
 _EVALUATORS = SHELLS | {"eval", "source", ".", "iex", "invoke-expression"}
 _SQL_CLIENTS = {"psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "duckdb", "clickhouse-client"}
 _SYSTEM = "bin|boot|dev|etc|lib|lib64|proc|sbin|sys|usr|var|System|Library|Applications"
@@ -97,6 +98,8 @@ def contacts(step: Step) -> bool:
     """Whether a step talks to another machine that its words name."""
     if step.program == "git":
         return _words(step)[:1] in (["push"], ["remote"], ["clone"], ["fetch"], ["pull"])
+    if step.program in _CLIENTS:
+        return any("://" in word for word in step.arguments)
     places = (*step.writes, *step.reads)
     return step.program in _SENDERS or any(p.startswith(("/dev/tcp/", "/dev/udp/")) for p in places)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from correctover_ibex._actions.commands import inline
+from correctover_ibex._actions.commands import heredocs, inline
 from correctover_ibex._actions.commands.launchers import SHELLS, launched, script_of
 
 if TYPE_CHECKING:
@@ -89,8 +89,6 @@ class _Parsed:
             self._start(list(command), Step("", []), 0)
 
     def _read(self, text: str, piped: Step | None, depth: int) -> None:
-        from tree_sitter import Parser
-
         # The shell joins continued lines before it finds words; the grammar does not.
         source = re.sub(r"(?<=\w)\\\n(?=\w)", "", text.replace("${IFS}", " ")).encode(
             "utf-8", "replace"
@@ -99,7 +97,7 @@ class _Parsed:
         if len(source) > MAX_BYTES or self._budget < 0:
             self.is_whole = False
             return
-        root = Parser(_bash()).parse(source + b"\n").root_node
+        root = _tree_of(source + b"\n")
         self.is_whole &= not root.has_error
         self._visit(root, piped, depth + 1)
 
@@ -109,13 +107,13 @@ class _Parsed:
         if depth > MAX_DEPTH or len(self.steps) > MAX_STEPS or self._budget < 0:
             self.is_whole = False
         elif node.type == "command":
-            self._command(node, piped, depth, redirects)
+            self._command(node.named_children, piped, depth, redirects)
         elif node.type == "redirected_statement":
             own = [child for child in node.named_children if child.type.endswith("_redirect")]
             body = node.child_by_field_name("body")
-            if body is None:
-                self._command(node, piped, depth, redirects)
-            else:
+            if body is None or body.type in ("for_statement", "variable_assignment"):
+                self._command([], piped, depth, [*own, *redirects])
+            if body is not None:
                 self._visit(body, piped, depth + 1, [*own, *redirects])
         elif node.type == "variable_assignment":
             self._assign(node, depth)
@@ -135,8 +133,8 @@ class _Parsed:
             self._visit(child, piped, depth + 1, redirects if is_last else ())
             if node.type == "pipeline" and len(self.steps) > first:
                 piped = self.steps[-1]
-        if redirects and not children:
-            self._command(node, piped, depth, redirects)
+        if redirects and (not children or children[-1].type != "command"):
+            self._command([], piped, depth, redirects)
         if node.type in ("subshell", *_SUBSTITUTIONS):
             self._folder = folder
         elif node.type == "function_definition":
@@ -161,12 +159,12 @@ class _Parsed:
         self._variables[_text(node.named_children[0])] = word[:_MAX_WORD], self.steps[first:]
 
     def _command(
-        self, node: "Node", piped: Step | None, depth: int, redirects: Sequence["Node"]
+        self, parts: list["Node"], piped: Step | None, depth: int, redirects: Sequence["Node"]
     ) -> None:
         words: list[str] = []
         inner: list[Step] = []
         step, after = Step("", [], piped=piped, inner=inner), []
-        for child in (*node.named_children, *redirects):
+        for child in (*parts, *redirects):
             if child.type == "variable_assignment":
                 self._assign(child, depth)
             elif child.type.endswith("_redirect"):
@@ -297,6 +295,18 @@ def _unescaped(text: bytes) -> str:
 
 def _text(node: "Node") -> str:
     return (node.text or b"").decode("utf-8", "replace")
+
+
+def _tree_of(source: bytes) -> "Node":
+    from tree_sitter import Parser
+
+    root = Parser(_bash()).parse(source).root_node
+    if root.has_error and b"<<" in source and (plainer := heredocs.as_strings(source)):
+        other = Parser(_bash()).parse(plainer[0]).root_node
+        marks = (other.descendant_for_byte_range(place, place + 3) for place in plainer[1])
+        if not other.has_error and all(mark and mark.type == "<<<" for mark in marks):
+            return other
+    return root
 
 
 @cache
