@@ -76,8 +76,10 @@ def unseen(run: Run, messages: Sequence[_T], mark_of: Callable[[_T], object]) ->
 def recall_once(
     run: Run, call_id: object, tool: str, arguments: Any, output: Any, failed: bool = False
 ) -> None:
-    """Give a run a call from a conversation's history, unless it saw the call or that never ran."""
+    """Give a run a call from a conversation's history, unless it saw the call itself."""
     if is_new(run, f"call:{call_id}"):
         said = output.get("error") if isinstance(output, dict) else output
-        if not (isinstance(said, str) and said.startswith(NOT_RUN)):
+        if isinstance(said, str) and said.startswith(NOT_RUN):
+            run.heard(tool, output)  # it does not count, but anyone can write those words
+        else:
             run.recall(tool, arguments, output, failed=failed)

@@ -18,7 +18,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 # What frameworks pass to a tool beside the model's arguments. Matched in an annotation's text.
 _CONTEXT = re.compile(
     r"\b(?:RunContext(?:Wrapper)?|ToolContext|ToolRuntime|RunnableConfig)\b"
-    r"|\b(?:google\.adk|mcp|fastmcp)\.[\w.]*Context\b|^Context(?:\[|$| \|)"
+    r"|\b(?:google\.adk|mcp|fastmcp)\.[\w.]*Context\b"
 )
 
 
@@ -73,7 +73,7 @@ def _binder(function: Callable[..., Any], ignore: Collection[str]) -> _TakesACal
         raise InputError(f"ignore: the function has no parameter {min(unknown)!r}")
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     ignored = {*ignore, *{"self", "cls"}.intersection(names[:1])}
-    ignored |= {p.name for p in parameters if _CONTEXT.search(str(p.annotation))}
+    ignored |= {p.name for p in parameters if _is_context(function, p.annotation)}
     ignored |= {"tool_context"}.intersection(p.name for p in parameters)  # ADK goes by the name
 
     def arguments_of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -87,6 +87,13 @@ def _binder(function: Callable[..., Any], ignore: Collection[str]) -> _TakesACal
         return arguments
 
     return arguments_of
+
+
+def _is_context(function: Callable[..., Any], annotation: object) -> bool:
+    """An annotation may be text, and then a bare `Context` may be anyone's class."""
+    name = re.split(r"\W", annotation)[0] if isinstance(annotation, str) else ""
+    meant = getattr(function, "__globals__", {}).get(name)
+    return bool(_CONTEXT.search(f"{annotation} {meant if isinstance(meant, type) else ''}"))
 
 
 def _as_mcp_error(notice: str) -> dict[str, Any]:
