@@ -35,7 +35,6 @@ __all__ = [
     "new_app",
     "open_ledger",
     "print_json",
-    "printable",
     "read_text",
     "run",
 ]
