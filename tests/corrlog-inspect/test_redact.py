@@ -4,6 +4,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.log import convert_eval_logs, read_eval_log
 
 from agent_kit import PIN, PROMPT, run_agent, run_agent_in_epochs
@@ -20,6 +21,8 @@ from eval_kit import (
     faults,
     flip,
     log_files,
+    quiz,
+    run,
 )
 
 
@@ -55,7 +58,7 @@ def test_a_redacted_copy_lacks_the_text_passes_and_lists_the_places(replay, comm
     assert said.endswith("model_graded_qa/accuracy 0.5; redacted\n")
     convert_eval_logs(copy, "json", "copies")
     assert_confirmed([original, copy, "copies/public.json"])
-    assert verify_sample(prove_sample(copy, LEDGER, PUBLIC, "peru"), PUBLIC).change == "redacted"
+    assert verify_sample(prove_sample(copy, LEDGER, PUBLIC, "peru"), PUBLIC).changes == ["redacted"]
 
 
 @pytest.mark.parametrize(("text", "spent"), [(PIN, {"peru"}), (PROMPT[:30], {"france", "peru"})])
@@ -110,3 +113,22 @@ def test_redaction_neither_launders_an_edit_nor_overwrites_a_log(recorded):
     with pytest.raises(EvidenceError, match="target changed"):
         redact("logs", LEDGER, KEY, texts="Lima", output="public.eval")
     assert json.loads(Path(LEDGER).read_bytes().splitlines()[-1])["metadata"]["step"] == "end"
+
+
+def test_a_secret_that_the_log_also_holds_as_a_number_is_removed_too(configured):
+    metadata = {"pin": 481516, "tried": [481516.0, 7]}
+    run(quiz(dataset=[Sample("My PIN is 481516.", target="Paris", metadata=metadata)]))
+
+    redact("logs", LEDGER, KEY, texts="481516", output="public.json")
+
+    (sample,) = read_eval_log("public.json").samples
+    assert sample.metadata == {"pin": "[REDACTED]", "tried": ["[REDACTED]", 7]}
+    assert '"pin": 481516' not in text_of("public.json")
+    assert_confirmed("public.json")
+
+
+def test_a_name_that_the_signed_plan_would_give_away_is_refused(configured):
+    run(quiz(dataset=MemoryDataset([Sample("Why?")], name="acme-tickets")))
+
+    with pytest.raises(InputError, match="the ledger holds in plain words"):
+        redact("logs", LEDGER, KEY, texts="acme", output="public.eval")

@@ -12,7 +12,7 @@ from inspect_ai.util import sandbox
 from corrlog_inspect import audit, prove_sample, verify_sample
 from counterfoil_core import EvidenceError, load_signer
 from eval_kit import AUDIT, LEDGER, PUBLIC, causes, edit, faults, quiz, records, run, sign_again
-from peers import MISSING, Witness, program, ssh_agent, ssh_key
+from peers import MISSING, Authority, Witness, program, serving, ssh_agent, ssh_key
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +44,42 @@ def test_an_audit_says_how_far_the_ledger_is_witnessed_by_whom_and_when(witnesse
     proof = prove_sample("logs", LEDGER, PUBLIC, "peru")
     (sentence,) = verify_sample(proof, PUBLIC, witness_policy=witnessed[1]).attestations
     assert sentence.startswith("auditor cosigned")
+
+
+def test_an_eval_that_no_witness_saw_is_not_called_witnessed(witnessed, witness, command):
+    del os.environ["COUNTERFOIL_WITNESSES"]
+    run(limit=1)
+    lines = witness.policy.read_text().splitlines()
+    lax = [line for line in lines if not line.startswith("quorum")]
+    Path("lax.policy").write_text("\n".join([*lax, "quorum none"]))
+
+    assert command(*AUDIT, *witnessed)[0] == 1
+    assert command(*AUDIT, "--witness-policy", "lax.policy")[1].endswith("witnessed only in part\n")
+
+
+def test_a_time_stamp_from_before_an_eval_does_not_speak_for_it(
+    require, configured, command, tmp_path_factory
+):
+    require(program("openssl"), MISSING.format("openssl"))
+    authority = Authority(tmp_path_factory.mktemp("authority"))
+    pinned = ("--timestamp-root", str(authority.root))
+    with serving(authority.answer) as url:
+        os.environ["COUNTERFOIL_TIMESTAMP_AUTHORITY"] = url
+        run()
+    del os.environ["COUNTERFOIL_TIMESTAMP_AUTHORITY"]
+    code, said = command(*AUDIT, *pinned)
+    assert (code, said.endswith("; time-stamped\n")) == (0, True)
+    assert f"CN=Stamps time-stamped the first {len(records())} records at 20" in said
+    proof = prove_sample("logs", LEDGER, PUBLIC, "peru")
+    (sentence,) = verify_sample(proof, PUBLIC, timestamp_roots=[authority.root]).attestations
+    assert sentence.startswith("CN=Stamps time-stamped")
+
+    run(limit=1)
+
+    code, said = command(*AUDIT, *pinned)
+    assert (code, "time-stamped only in part" in said.splitlines()[-1]) == (1, True)
+    result = audit("logs", LEDGER, PUBLIC, timestamp_roots=[authority.root])
+    assert causes(result.uncompared) == ["no_timestamp"]
 
 
 def test_a_key_holder_who_signs_a_ledger_without_the_worse_attempt_is_caught(witnessed):

@@ -1,6 +1,9 @@
 """The views on what the real tool checks write, so that writer and reader cannot drift apart."""
 
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -48,3 +51,24 @@ def test_leaks_that_were_only_observed_are_overrides_and_no_passes(verifier, pat
     assert run("show", path, "--outcome", "passed").stdout == ""
     shown = run("show", path, "--content", path.with_name("content")).stdout
     assert "Page 2 was fetched with" in shown and SECRET not in shown
+
+
+def test_a_hook_that_redacted_a_credential_did_not_simply_pass(path, tmp_path):
+    KEY.save(tmp_path / "key")
+    line = [Path(sys.executable).with_name("correctover-ibex"), "hook", "claude-code"]
+    line += ["--ledger", path, "--key-file", tmp_path / "key", "--state", tmp_path / "state"]
+    call = {"tool_name": "Bash", "tool_input": {"command": "cat notes"}, "tool_use_id": "1"}
+    call |= {"session_id": "s", "cwd": str(tmp_path / "work")}
+    result = {"tool_response": {"stdout": f"The key is {SECRET}", "stderr": ""}}
+    for event in ({"hook_event_name": "PreToolUse"}, {"hook_event_name": "PostToolUse", **result}):
+        given = json.dumps(call | event).encode()
+        subprocess.run(line, input=given, env={"HOME": str(tmp_path)}, check=True)
+    assert listed(path)["account"] == "1 flagged"
+
+
+@pytest.mark.parametrize(("step", "said"), [("withheld", "withheld"), ("override", "let through")])
+def test_a_definition_that_the_proxy_objects_to_is_no_call(verifier, path, step, said):
+    with verifier.run("r") as task:
+        task.record(step, tool="add", rules=["proxy.changed"], summary="The definition changed.")
+    found = listed(path)
+    assert (found["calls"], found["account"]) == (0, f"1 {said}")

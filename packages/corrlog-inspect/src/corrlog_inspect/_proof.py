@@ -41,7 +41,8 @@ class _Proof(BaseModel):
 class ProvenSample:
     """A sample, as its log holds it, and the signed eval that it is one sample of.
 
-    `replayed` says that the log was signed after its run, and `change` that it was amended.
+    `replayed` says that the log was signed after its run, and `changes` how it was changed since.
+    `kept` counts the samples that a retry took over from an earlier attempt's log.
     """
 
     sample: Json
@@ -53,7 +54,8 @@ class ProvenSample:
     counts: Counts
     figures: list[Figure]
     replayed: bool
-    change: str | None
+    changes: list[str]
+    kept: int
     attestations: list[str]
 
 
@@ -129,7 +131,8 @@ def verify_sample(
         counts=end.counts,
         figures=end.figures,
         replayed=end.replayed,
-        change=end.change,
+        changes=list(end.changes),
+        kept=end.kept,
         attestations=proven.attested.sentences(),
     )
 

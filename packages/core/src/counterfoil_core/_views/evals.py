@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from ..wording import counted
 from .summary import Summary
 from .text import name
 
@@ -12,10 +13,15 @@ _COUNTS = ("planned", "scored", "errored", "unscored")
 
 @dataclass(frozen=True)
 class Statement:
-    """The figures of an end or of an amendment, and for an amendment those that it replaces."""
+    """The figures of an end or of an amendment, and for an amendment those that it replaces.
+
+    One that `redacts` is of a copy of some earlier edition, and says nothing new of the figures.
+    """
 
     line: int
     amends: bool
+    redacts: bool
+    kept: int
     status: str
     figures: list[tuple[str, Any]]
     before: list[tuple[str, Any]]
@@ -41,6 +47,7 @@ class Statement:
     def history(self) -> str:
         """What this changed, where it is not an attempt's first statement."""
         what = "Amended" if self.amends else "Signed again"
+        what = "A copy was redacted" if self.redacts else what
         by, why = self.by and f" by {self.by}", self.reason and f" Reason: {self.reason}"
         return f"{what}{by}: {'; '.join(self.changes) or 'no figure changed'}.{why}"
 
@@ -68,9 +75,11 @@ class Attempt:
         statement = Statement(
             line,
             amends=summary.step == "amendment",
+            redacts=metadata.get("change") == "redacted",
+            kept=kept if type(kept := metadata.get("kept")) is int else 0,
             status=name(metadata.get("status")),
             figures=_figures(metadata.get("figures")),
-            before=self.last.figures if self.last else _figures(metadata.get("before")),
+            before=_figures(metadata.get("before")) or (self.last.figures if self.last else []),
             counts={what: counts[what] for what in _COUNTS if what in counts},
             replayed=summary.replayed,
             by=summary.by,
@@ -80,7 +89,7 @@ class Attempt:
 
     @property
     def last(self) -> Statement | None:
-        return self.statements[-1] if self.statements else None
+        return next((said for said in reversed(self.statements) if not said.redacts), None)
 
     @property
     def amendments(self) -> list[Statement]:
@@ -98,7 +107,8 @@ class Attempt:
         cautions = {
             f"did not finish ({self.last.status or 'no status'})": not self.finished,
             "signed afterwards from a log": self.statements[0].replayed,
-            "amended": bool(self.amendments),
+            f"a retry that kept {counted(self.last.kept, 'sample')}": self.last.kept > 0,
+            "amended": any(not said.redacts for said in self.amendments),
         }
         return [caution for caution, applies in cautions.items() if applies]
 

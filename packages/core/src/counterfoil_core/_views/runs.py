@@ -7,7 +7,7 @@ from typing import Any
 
 from ..wording import counted
 from .evals import Attempt
-from .steps import Outcome
+from .steps import FLAGGED, Outcome
 from .summary import Summary
 from .text import name
 
@@ -45,7 +45,7 @@ class Run:
         self.began, self.ended = min(self.began, summary.time), max(self.ended, summary.time)
         self.replayed |= summary.replayed
         self.principals[summary.principal] = self.agents[summary.agent] = None
-        if summary.outcome not in _UNREMARKABLE:
+        if summary.outcome not in _UNREMARKABLE or summary.label == FLAGGED:
             self.events[summary.label.lower()] += 1
         if summary.outcome is Outcome.UNRESOLVED:
             self._unsettled.add(summary.call or summary.id)

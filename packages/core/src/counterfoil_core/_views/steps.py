@@ -35,6 +35,8 @@ _STEPS = {
     "end": (Outcome.RECORDED, "Ended", "Failed", "Unfinished"),
     "bookkeeping": (Outcome.RECORDED, "Recorded", "Failed", "Unresolved"),
 }
+# The word for a result that passes only with a part of it, such as a credential, redacted.
+FLAGGED = "Flagged"
 OF_A_CALL = frozenset({"authorization", "approval", "outcome", "override", "withheld", "cancelled"})
 # Release 0.3.0 wrote no step.
 _STEP_OF_TYPE = {

@@ -8,7 +8,7 @@ import msgspec
 
 from .._format.shape import Kind, kind_of
 from .sentences import composed
-from .steps import OF_A_CALL, Outcome, came_out, step_of
+from .steps import FLAGGED, OF_A_CALL, Outcome, came_out, step_of
 from .text import name, names
 
 
@@ -68,13 +68,19 @@ def summarize(record: dict[str, Any]) -> Summary:
     kind, step = kind_of(record), step_of(type, metadata)
     unfinished = step == "end" and metadata.get("status") not in (None, "success")
     outcome, label = came_out(step, "unknown" if unfinished else kind, chained="ledger" in record)
+    severities = metadata.get("severities")
+    if outcome is Outcome.PASSED and isinstance(severities, dict):
+        label = FLAGGED if "redact" in severities.values() else label
     # Receipts of the published corrlog-inspect name their scorers in `failing_scorers` alone.
     rules = names(metadata.get("rules") or metadata.get("failing_scorers"))
     call = answers = ""
     if step in OF_A_CALL:
         answers = name(metadata.get("receipt"))
         # In release 0.3.0 a call is one receipt, and whatever answers it.
-        call = name(metadata.get("call")) or answers or record["correctionId"]
+        call = name(metadata.get("call")) or answers
+        # What a proxy withholds may be of no call, such as a tool's definition or a resource.
+        if not call and metadata.get("step") not in ("withheld", "override"):
+            call = record["correctionId"]
     return Summary(
         id=record["correctionId"],
         time=_moment(record["timestamp"]),

@@ -88,7 +88,7 @@ class _Rewriter:
 
     def _rewritten(self, value: Any) -> Any:
         if isinstance(value, list | tuple):
-            items = [self(item) for item in value]
+            items = [self._item(item) for item in value]
             return value if all(a is b for a, b in zip(items, value, strict=True)) else items
         if isinstance(value, dict):
             keys, items = self(before := list(value)), self(held := list(value.values()))
@@ -107,6 +107,12 @@ class _Rewriter:
             update = self._fields(value, {f.name: f.type for f in dataclasses.fields(value)})
             return dataclasses.replace(value, **update) if update else value
         return value
+
+    def _item(self, value: Any) -> Any:
+        """A PIN or an account among a tool's arguments, or in metadata, may be a number."""
+        if type(value) in (int, float) and self._change(str(value).removesuffix(".0")) == MARKER:
+            return MARKER
+        return self(value)
 
     def _fields(self, value: object, kinds: dict[str, Any]) -> dict[str, Any]:
         free = [n for n, kind in kinds.items() if not (self._skips(n) or _is_choice(kind))]

@@ -98,6 +98,7 @@ class Desk:
         members = {
             "base": edition.edition,
             "change": change,
+            "earlier": edition.changes,
             "by": escaped(by),
             "reason": escaped(reason),
             "before": drafts.stated(edition.figures),
@@ -105,7 +106,8 @@ class Desk:
             "excuses": excuses,
             "summary": f"The log of {scan.attempt.task} was {change} after its run{figures}.",
         }
-        self.add(drafts.edition_drafts(scan, salt, new_rows(), change != "redacted", members))
+        replayed = edition.replayed or change != "redacted"
+        self.add(drafts.edition_drafts(scan, salt, new_rows(), replayed, members, edition.kept))
 
     def preview(self, scans: Sequence[Scan], signing: bool = True) -> Audit:
         """The audit as it would be. Raises `EvidenceError` if it would find a fault."""

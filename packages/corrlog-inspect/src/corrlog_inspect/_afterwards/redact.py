@@ -16,7 +16,7 @@ from .._audit.ledger import Checkpoints, Keys
 from .._audit.standing import standing_of
 from .._logs.finding import Location, find_log, reading
 from .._logs.scan import Scan
-from .._model.header import unequal
+from .._model.header import plan_of, unequal
 from .._model.options import Options
 from .._model.results import Amendment
 from .._record.drafts import new_salt
@@ -67,6 +67,11 @@ def redact(
         copy = Scan(draft, original.shelf)
         if (copy.attempt, copy.figures) != (original.attempt, original.figures):
             raise InputError("the text is in the name of the task, the model or a metric")
+        if plan_of(copy.header) != plan_of(original.header):
+            raise InputError(
+                "the text is in the eval's plan, which the ledger holds in plain words: its "
+                "commit, or the name of its dataset, a solver, a scorer or a role's model"
+            )
         salt = new_salt() if result.in_header else base.salt or ""
         changed = unequal(original.parts, copy.parts)
         changed += ["reductions"] * (original.contents.reductions != copy.contents.reductions)

@@ -105,10 +105,10 @@ class Examination:
     def _succeeded_by(self, scan: Scan) -> bool:
         """Whether an unfinished log's retry is here. That log is audited in its own right."""
         return scan.status != "success" and any(
-            other.scan.status == "success"
-            and other.scan.attempt.task_id == scan.attempt.task_id
-            and other.scan.attempt.created >= scan.attempt.created
+            task_id == scan.attempt.task_id and created >= scan.attempt.created
             for other in self.standings
+            if other.scan.status == "success"
+            for task_id, created in other.attempts
         )
 
     def _scored_samples(self, old: dict[str, int]) -> int:
@@ -116,7 +116,7 @@ class Examination:
         most: dict[frozenset[str], int] = {}
         for standing in self.standings:
             scan = standing.scan
-            tasks = frozenset([t.first.lineage for t in standing.sources] or [scan.attempt.task_id])
+            tasks = frozenset(task_id for task_id, _ in standing.attempts)
             count = scan.counts.scored if standing.sources else old.get(scan.name, 0)
             most[tasks] = max(most.get(tasks, 0), count)
         merges = [tasks for tasks in most if len(tasks) > 1]

@@ -4,7 +4,7 @@ A retry copies samples and settings from a log on disk, and a backfill signs wha
 So a signed log is no better than the records that came first.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from counterfoil_core.wording import counted
@@ -33,11 +33,12 @@ def history_of(scan: Scan, trail: Trail, signed: Signed) -> History:
     lineage = signed.lineage(trail.first.lineage)
     earlier = lineage[: lineage.index(trail)]
     history, rescued = History(replayed=end.replayed), 0
+    sources: dict[Trail, None] = {}
     for row in signed.shelf.rows(end.edition):
         groups = [group for group in signed.shelf.groups_with(row.uuid) if group in signed.trail_of]
         origin = next((group for group in groups if _vouches(group, signed)), None)
         if origin:
-            source = signed.trail_of[origin]
+            sources[source := signed.trail_of[origin]] = None
             history.replayed |= origin != source.live
             rescued += origin == source.live and not source.editions
             history.faults += _edits(scan, row, end, origin, groups, signed)
@@ -54,6 +55,9 @@ def history_of(scan: Scan, trail: Trail, signed: Signed) -> History:
             "were signed as they ran, and the rest of them when the retry ended"
         )
         history.notes.append(scan.remark("rescued", message))
+    if not (scan.merged and end.replayed):
+        # A merge was held against its shards before it was backfilled.
+        earlier = _with_sources(trail, earlier, sources, signed)
     _add_losses(scan, trail, earlier, signed, history)
     # The hook signed the start of an eval that was killed, and a backfill its end.
     unended = [trail] if end.replayed and trail.start and not trail.start.replayed else []
@@ -79,6 +83,17 @@ def changed_settings(scan: Scan, source: Trail, signed: Signed) -> list[str]:
     if start and start.plan.get("roles") != plan_of(scan.header).get("roles"):
         changed.append("roles")
     return [name for name in changed if is_decisive(name) or is_telling(name)]
+
+
+def _with_sources(
+    trail: Trail, earlier: list[Trail], sources: Iterable[Trail], signed: Signed
+) -> list[Trail]:
+    """A retry takes its `task_id` from a log on disk. Its samples tell whose retry it really is."""
+    found = list(earlier)
+    for source in sources:
+        lineage = signed.lineage(source.first.lineage)
+        found += [each for each in lineage if each is source or each.order < trail.order]
+    return [each for each in dict.fromkeys(found) if each is not trail]
 
 
 def _vouches(group: str, signed: Signed) -> bool:

@@ -35,7 +35,9 @@ def add_reach(
     result.cosignatures = [seen.to_dict() for seen in verification.cosignatures]
     result.timestamps = [seen.to_dict() for seen in verification.timestamps]
     result.notes += [Remark("ledger", f"ledger: {note}") for note in verification.notes]
+    _add_attestations(result, signed.extent, verification)
     if verification.covered is None:
+        result.reach.append("no checkpoint")
         listed = result.notes if allow_unsealed else result.uncompared
         listed.append(Remark("no_checkpoint", UNSEALED))
     elif unsealed := verification.records - verification.covered:
@@ -46,3 +48,17 @@ def add_reach(
             result.uncompared.append(Remark("no_checkpoint", message))
         else:
             result.notes.append(Remark("no_checkpoint", message))
+
+
+def _add_attestations(result: Audit, extent: int, verification: Verification) -> None:
+    """A third party speaks for the evals only if it saw all `extent` records that tell of them."""
+    stamped = max((stamp.size for stamp in verification.timestamps), default=0)
+    for word, size in (("witnessed", verification.witnessed), ("time-stamped", stamped)):
+        if size:
+            result.reach.append(word if size >= extent else f"{word} only in part")
+    if verification.timestamps and stamped < extent:
+        message = (
+            f"the latest time stamp covers {stamped:,} of the {extent:,} records needed; ask the "
+            "writer to run `counterfoil checkpoint --timestamp-authority URL`"
+        )
+        result.uncompared.append(Remark("no_timestamp", message))

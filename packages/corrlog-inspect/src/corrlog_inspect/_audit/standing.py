@@ -51,6 +51,12 @@ class Standing:
         return [*self.edits, *self.conflicts, self.scan.remark("no_record", message)]
 
     @property
+    def attempts(self) -> list[tuple[str, str]]:
+        """The task ID and date of each source. No record covers those that a merge states."""
+        signed = [(trail.first.lineage, trail.first.eval_created) for trail in self.sources]
+        return signed or [(self.scan.attempt.task_id, self.scan.attempt.created)]
+
+    @property
     def amended(self) -> bool:
         return any(edition.base for edition in self.sources.values())
 

@@ -16,6 +16,7 @@ from counterfoil_core.commands import (
     print_json,
     read_text,
 )
+from counterfoil_core.wording import counted
 
 from . import wording
 from .arguments import Failures, Log, Logs, Receipts, ledger_and_rules, show_progress
@@ -88,7 +89,10 @@ def verify(
     if as_json:
         print_json({"ok": True, **asdict(proven)})
         return
-    marks = [proven.replayed and wording.REPLAYED, proven.change]
+    marks = [proven.replayed and wording.REPLAYED, *proven.changes]
+    if proven.kept:
+        kept = counted(proven.kept, "sample")
+        marks.append(f"in a retry that kept {kept}, which only an audit can confirm")
     wording.say(
         [
             f"OK: sample {proven.sample['id']}, epoch {proven.sample['epoch']}, of {proven.task} "

@@ -122,8 +122,7 @@ def _caveats(result: Audit) -> Iterator[str]:
         yield f"the receipts of {logs} cover failures only, and no figure"
     if result.other_attempts:
         yield counted(len(result.other_attempts), "other attempt")
-    if result.witnessed:
-        yield "witnessed"
+    yield from result.reach
     if result.rules:
         yield f"failure rules: {', '.join(result.rules)}"
 

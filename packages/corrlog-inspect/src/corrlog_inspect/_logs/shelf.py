@@ -69,6 +69,11 @@ class Shelf:
             query = f"FROM rows WHERE grp = ? GROUP BY {column} HAVING count(*) > 1"
             yield from self._rows(query, (group,))
 
+    def finished(self, group: str) -> Iterator[str]:
+        """The uuid of each sample without an error."""
+        query = "SELECT uuid FROM rows WHERE grp = ? AND NOT json_extract(row, '$.errored')"
+        return (uuid for (uuid,) in self._db.execute(query, (group,)))
+
     def digests(self, group: str) -> Iterator[str]:
         found = self._db.execute("SELECT digest FROM rows WHERE grp = ? ORDER BY 1", (group,))
         return (digest for (digest,) in found)

@@ -74,6 +74,8 @@ class Edition(Statement):
     """A whole log as it was signed: at the eval's end, or by an amendment to the edition `base`.
 
     `root` is the Merkle root of its samples' digests, and None if the hook could not read the log.
+    A proof shows one edition alone, so each repeats what its figures rest on: the number of samples
+    `kept` from an earlier attempt, and the `earlier` kinds of change that led to its base.
     """
 
     record_id: str = ""
@@ -87,10 +89,16 @@ class Edition(Statement):
     layout: str | None = None
     base: str | None = None
     change: Change | None = None
+    earlier: list[Change] = []
+    kept: int = 0
     by: str = ""
     reason: str = ""
     changed: list[str] = []
     excuses: bool = False
+
+    @property
+    def changes(self) -> list[Change]:
+        return list(dict.fromkeys([*self.earlier, *filter(None, [self.change])]))
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,7 @@ class Audit:
     attempt at the same task and model. `samples` counts scored samples, each once however often it
     was retried or copied. `failures_only` names the logs whose receipts cover nothing else.
     `coverage` says in sentences how far the ledger is sealed and witnessed, by whom and when.
+    `reach` is the same in the few words of a verdict, such as `witnessed only in part`.
     """
 
     logs: int = 0
@@ -89,6 +90,7 @@ class Audit:
     uncompared: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
     coverage: list[str] = field(default_factory=list)
+    reach: list[str] = field(default_factory=list)
     witnessed: int | None = None
     cosignatures: list[dict[str, object]] = field(default_factory=list)
     timestamps: list[dict[str, object]] = field(default_factory=list)

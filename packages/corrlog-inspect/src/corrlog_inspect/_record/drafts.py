@@ -87,7 +87,12 @@ def locked_rows(scan: Scan, salt: str) -> Iterator[Row]:
 
 
 def edition_drafts(
-    scan: Scan, salt: str, rows: Iterable[Row], replayed: bool, amendment: Json | None = None
+    scan: Scan,
+    salt: str,
+    rows: Iterable[Row],
+    replayed: bool,
+    amendment: Json | None = None,
+    kept: int = 0,
 ) -> Iterator[Draft]:
     """The rows of a log, and then the record that closes them. An amendment needs only new rows."""
     members = {
@@ -96,6 +101,7 @@ def edition_drafts(
         "root": scan.root,
         "header": scan.digests(salt),
         "layout": scan.layout(salt),
+        "kept": kept,
         **(amendment or {}),
     }
     yield from batch_drafts(scan.attempt, rows, members["edition"], replayed)

@@ -40,6 +40,7 @@ class Task:
         self._warn = warn
         self._salt = drafts.new_salt()
         self._scored = self._errored = 0
+        self._ran: set[str] = set()
         self._pending: list[Row] = []
         self._timer: threading.Timer | None = None
         self._pending_lock = threading.Lock()
@@ -69,6 +70,7 @@ class Task:
             row.lock = turned(self._salt, salts.lock, self.attempt.eval_id)
         else:
             row.scores = None
+        self._ran.add(row.uuid)
         self._errored += row.errored
         self._scored += not row.errored and is_scored(values)
         if self.writer:
@@ -109,7 +111,8 @@ class Task:
                 writer.write(drafts.bare_end_draft(self.attempt, log.status, counts, figures))
                 return
             rows = drafts.locked_rows(scan, self._salt)
-            for draft in drafts.edition_drafts(scan, self._salt, rows, replayed=False):
+            kept = sum(uuid not in self._ran for uuid in shelf.finished(scan.group))
+            for draft in drafts.edition_drafts(scan, self._salt, rows, replayed=False, kept=kept):
                 writer.write(draft)
 
     def _queue(self, row: Row, writer: Writer) -> None:
