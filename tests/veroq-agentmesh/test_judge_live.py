@@ -30,11 +30,10 @@ def judged(url, text, source=SOURCE, key=KEY):
         return evaluator.evaluate(text, sources=[source])
 
 
-def test_the_servers_reply_is_a_ruling_and_counts_only_with_a_true_quotation(url):
+def test_a_claim_passes_on_a_quotation_from_the_sources(url):
     report = judged(url, SOURCE)
-    assert (report.error, report.backend) == ("", "judge:smol#prompt-1")
-    [entry] = report.audit_entries
-    assert entry.reason.startswith("the judge") or entry.evidence[0].snippet == SOURCE
+    assert (report.passed, report.backend) == (True, "judge:smol#prompt-1")
+    assert report.audit_entries[0].evidence[0].snippet == SOURCE
 
 
 @pytest.mark.parametrize(
