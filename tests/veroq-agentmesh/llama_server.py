@@ -59,7 +59,8 @@ def serving(program, folder, key):
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     line = [program, "-m", "model.gguf", "--host", "127.0.0.1", "--port", str(port), "--offline"]
-    line += ["--threads", "1", "--ctx-size", "1024", "--parallel", "1", "--no-webui"]
+    # So small a model may ramble until its context is full.
+    line += ["--threads", "1", "--ctx-size", "256", "--parallel", "1", "--no-webui"]
     environment = {"HOME": str(folder), "LLAMA_API_KEY": key}
     with subprocess.Popen(line, cwd=folder, env=environment) as server:
         try:
