@@ -13,7 +13,7 @@ from pathlib import Path
 import check_claims
 import check_tool_calls
 import record_an_eval
-from counterfoil_core import Ledger, SigningKey
+from counterfoil_core import SigningKey
 
 
 def shell(line):
@@ -26,19 +26,16 @@ def main():
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else "quickstart-output")
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
-    if not Path("signing.key").exists():
-        SigningKey.generate().save("signing.key")
-    key = SigningKey.load("signing.key")
+    key = SigningKey.load_or_generate("signing.key")
     Path("signing.pub").write_text(f"{key.public_key}\n")
 
     record_an_eval.main()
     check_tool_calls.main()
     check_claims.main()
-    Ledger("receipts.jsonl", key).checkpoint()
 
-    shell("counterfoil verify receipts.jsonl --key signing.pub")
     shell("corrlog-inspect audit logs --receipts receipts.jsonl --key signing.pub")
-    shell("counterfoil show receipts.jsonl --key signing.pub")
+    shell("counterfoil verify receipts.jsonl --key signing.pub")
+    shell("counterfoil runs receipts.jsonl --key signing.pub")
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ def test_the_quick_start_writes_one_ledger_from_all_adapters_as_the_readme_shows
     folder, failed = tmp_path / "quickstart-output", []
 
     def keep(_, record):
-        if record["kind"] == "correction":
+        if record["kind"] != "action":
             failed.append(record["metadata"]["source"])
 
     result = verify_ledger(folder / "receipts.jsonl", str(folder / "signing.pub"), on_record=keep)
