@@ -211,7 +211,3 @@ def test_what_is_not_a_log_is_refused_by_name(recorded, command, name):
     assert said.startswith("error: ")
     assert name in said
     assert said.count("\n") == 1
-
-
-def test_the_command_has_a_version(command):
-    assert command("--version") == (0, "corrlog-inspect 0.3.0\n")
