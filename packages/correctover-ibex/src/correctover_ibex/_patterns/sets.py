@@ -6,6 +6,7 @@ so it takes over once the process has scanned enough.
 """
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
@@ -23,10 +24,21 @@ KEYWORDS = os.path.join(os.path.dirname(__file__), "keywords.json")
 _LONG, _PER_SCAN, _WORTH_BUILDING = 8000, 2000, 150_000  # in bytes
 # Ignoring case, RE2 takes the long s for an s, and the Kelvin sign for a k.
 _FOLDED = ("\u017f".encode(), "\u212a".encode())
+# A choice of boundaries, and then a credential's group as far as its first fixed character.
+_LEAD = r"\A(?:\(\?:[^()]*\))?\((?!\?)(?:(?:\[[^\]]*\]|\\[dw])(?:\{[\d,]+\})?)*"
 
 
 def key_of(pattern: str) -> str:
     return f"{crc32(pattern.encode()):08x}"
+
+
+def _loosened(pattern: str) -> str:
+    """A pattern that matches wherever this one does, and opens with a credential's fixed text.
+
+    What may begin at any word multiplies an automaton's states. Without it, a long text that is
+    new to the automaton takes a sixth of the time.
+    """
+    return re.sub(_LEAD, "(", pattern)
 
 
 @cache
@@ -59,7 +71,10 @@ class PatternSet:
     """The patterns of some rules in some scopes."""
 
     def __init__(self, rules: Iterable[Rule], *scopes: Scope, is_rare: bool = False) -> None:
-        """`is_rare` says that few texts have their keywords, so short ones need no automaton."""
+        """`is_rare` says that few texts have their keywords.
+
+        Short texts then need no automaton, and long ones a loose one, whose finds are confirmed.
+        """
         self._is_rare = is_rare
         self._members = [(r, p) for r in rules for p in r.patterns if p.scope in scopes]
         self._index: _Index | None = None
@@ -75,11 +90,14 @@ class PatternSet:
         # RE2 reports running out of memory as no match. The last pattern always matches.
         if not (found := (automata.get(self) or self._automaton()).Match(text)):
             raise CounterfoilError("the pattern scan ran out of memory")
-        return [self._members[number] for number in sorted(found)[:-1]] if len(found) > 1 else []
+        if len(found) == 1:
+            return []
+        members = [self._members[number] for number in sorted(found)[:-1]]
+        return [m for m in members if holds(m[1].text, text)] if self._is_rare else members
 
     def _automaton(self) -> Any:
-        patterns = [*(pattern.text for _, pattern in self._members), r"\z"]
-        return automata.setdefault(self, automaton_of(patterns))
+        patterns = [_loosened(p.text) if self._is_rare else p.text for _, p in self._members]
+        return automata.setdefault(self, automaton_of([*patterns, r"\z"]))
 
     def _scan_by_keywords(self, text: bytes) -> list[tuple[Rule, Pattern]]:
         if (index := self._index) is None:

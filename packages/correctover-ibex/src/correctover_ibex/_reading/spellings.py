@@ -8,6 +8,8 @@ from typing import Any
 
 import orjson
 
+from correctover_ibex._patterns.lazy import lazy_pattern
+from correctover_ibex._patterns.single import compiled
 from correctover_ibex._reading.json_text import NOT_JSON
 from correctover_ibex._reading.output import encoded, json_text
 from correctover_ibex._reading.part import Part, part_of
@@ -15,7 +17,7 @@ from correctover_ibex._reading.part import Part, part_of
 _ESCAPED = rb"\\\\{0,7}+(?:u[0-9a-fA-F]{4}|/|x1b|x00|033)"
 _ESCAPES = re.compile(_ESCAPED + rb"(?:%s)*+" % _ESCAPED)
 # Controls, strings (titles, links) and short codes of ECMA-48.
-_TERMINAL = (
+_TERMINAL = lazy_pattern(
     rb"\x1b(?:\[[0-?]{0,64}+[ -/]{0,4}+[@-~]|[\]P^_X][^\x07\x1b]{0,2048}+(?:\x07|\x1b\\)"
     rb"|[ -/]{0,4}+[0-~])"
 )
@@ -29,10 +31,11 @@ _ALPHABET = (string.ascii_letters + string.digits + "+/").encode()
 _CLASSES = bytes(
     b"a! "[0 if n in _ALPHABET[:62] else 1 if n in b"\\\x1b\0\x9b" else 2] for n in range(256)
 )
-_BASE64_LINES = (
+_BASE64_LINES = lazy_pattern(
     rb"[\w+/-]*+(?:(?<=[\w+/-]{40})(?:\r?\n|\\{1,8}+[rn]){1,2} {0,16}+[\w+/-]++)*+={0,2}"
 )
-_OPENS_AS_TEXT = rb"(?:\xff\xfe)?(?:\0?[\t-\r -~]|[\xc2-\xf4][\x80-\xbf]+){13}"
+_OPENS_AS_TEXT = lazy_pattern(rb"(?:\xff\xfe)?(?:\0?[\t-\r -~]|[\xc2-\xf4][\x80-\xbf]+){13}")
+_WHOLE_RUN = lazy_pattern(rb"a*")
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _BACKSLASH, _ESCAPE = b"\\\x1b"
 
@@ -61,14 +64,14 @@ def unescaped(part: Part) -> bytes:
 
 
 def _has_csi(text: bytes) -> bool:
-    # A search for two bytes is slow, and the second alone is a part of many letters.
-    return _CSI[1] in text and re.search(rb"\x9b(?<=\xc2\x9b)", text) is not None
+    # Python's search for two bytes is slow, and the second alone is a part of many letters.
+    return _CSI[1] in text and compiled(r"\x{9b}").search(text) is not None
 
 
 def without_terminal_codes(text: bytes, gap: bytes = b"") -> bytes:
     if _has_csi(text):
         text = text.replace(_CSI, b"\x1b[")
-    return re.sub(_TERMINAL, gap, text) if _ESCAPE in text else text
+    return _TERMINAL.sub(gap, text) if _ESCAPE in text else text
 
 
 def as_displayed(text: bytes, excerpt: bool = False) -> list[bytes]:
@@ -97,8 +100,8 @@ def base64_in(text: bytes) -> Iterator[tuple[int, int, bytes]]:
         end = _after_run(classes, start)
         for at in (start - lead, start) if lead else (start,):
             at += at > 0 and text[at - 1] == _BACKSLASH  # the letter of an escape
-            if re.match(_OPENS_AS_TEXT, _decoded(text[at : at + 56])):
-                lines = re.compile(_BASE64_LINES).match(text, at)
+            if _OPENS_AS_TEXT.match(_decoded(text[at : at + 56])):
+                lines = _BASE64_LINES.match(text, at)
                 assert lines is not None
                 end = max(end, lines.end())
                 yield at, lines.end(), base64_text(lines[0])
@@ -111,7 +114,7 @@ def base64_text(lines: bytes) -> bytes:
 
 
 def _after_run(classes: bytes, start: int) -> int:
-    run = re.compile(rb"a*").match(classes, start)
+    run = _WHOLE_RUN.match(classes, start)
     return run.end() if run else len(classes)
 
 
