@@ -239,3 +239,18 @@ def test_the_sdk_derives_a_decorated_functions_schema():
     decorated = function_tool(verified(on_stop="return")(weather))
     assert decorated.params_json_schema == function_tool(weather).params_json_schema
     assert result_of(Agent("Forecaster", model=scripted(), tools=[decorated])).startswith(WITHHELD)
+
+
+@pytest.mark.parametrize("approved", [True, False])
+def test_a_held_call_of_an_mcp_server_pauses_and_runs_only_if_approved(books, approved):
+    guardrails = IbexGuardrails(books.verifier(call_rules={"needs_approval": True}))
+    agent = guardrails.protect(
+        Agent("Forecaster", model=scripted(), mcp_servers=[Station(lambda: "Mild.")])
+    )
+    result = play(agent)
+    state, [item] = result.to_state(), result.interruptions
+    assert not books.decisions()
+    guardrails.answer(state, item, approved=approved, by="user:ana")
+    asyncio.run(Runner.run(agent, state, run_config=RunConfig(tracing_disabled=True)))
+    assert books.decisions() == ["ALLOW"] * approved
+    assert ("Mild." in repr(results_of(agent.model))) == approved
