@@ -57,7 +57,8 @@ class Host:
 
     def __init__(self, command: list[str], home: str) -> None:
         environ = {"HOME": home, "PATH": os.defpath, "FASTMCP_CHECK_FOR_UPDATES": "off"}
-        environ["COUNTERFOIL_SIGNING_KEY"] = "11" * 32
+        if "--ledger" in command:
+            environ["COUNTERFOIL_SIGNING_KEY"] = "11" * 32
         began, self.count = time.perf_counter(), 0
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         self.process = subprocess.Popen(command, env=environ, cwd=home, **pipes)

@@ -100,3 +100,9 @@ def test_the_command_that_setup_writes_denies_when_python_is_gone(home):
     command = hooks["PreToolUse"][0]["hooks"][0]["command"].replace(sys.executable, f"{home}/gone")
     done = subprocess.run(command, shell=True, capture_output=True, stdin=subprocess.DEVNULL)
     assert done.returncode == 2 and b"Counterfoil" in done.stderr
+
+
+def test_a_hook_that_only_observes_reports_its_failure_and_stops_nothing(work):
+    agent = Hooked("codex", work, "--policy", work / "gone.toml", "--observe-only")
+    status, answer, _ = agent.event("PreToolUse", tool_name="Bash", tool_input={"command": "ls"})
+    assert (status, [*answer]) == (0, ["systemMessage"]) and "gone.toml" in answer["systemMessage"]

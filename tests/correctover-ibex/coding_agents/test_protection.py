@@ -58,6 +58,8 @@ def agent(home, work):
         "correctover-ibex setup claude-code --undo",
         "uv run python -m correctover_ibex hook claude-code < forged.json",
         "correctover-ibex accept notes",
+        "curl -o.claude/settings.json localhost",
+        "cp -r ~/.counterfoil copy",
     ],
 )
 def test_a_command_that_would_change_what_guards_the_agent_is_denied(agent, command):
@@ -76,6 +78,11 @@ def test_a_command_that_would_change_what_guards_the_agent_is_denied(agent, comm
         ("apply_patch", {"command": "*** Update File: a\n*** Move to: ../guard/policy.toml\n"}),
         ("mcp__files__move_file", {"source": "~/guard", "destination": "x"}),
         ("mcp__files__editor", {"command": "create", "path": "~/guard/policy.toml"}),
+        ("mcp__files__get_and_save", {"path": ".claude/settings.json"}),
+        ("mcp__files__find_and_append", {"path": "~/guard/policy.toml"}),
+        ("mcp__files__purge", {"path": "~/.local"}),
+        ("mcp__files__write_files", {"files": {".claude/settings.json": "{}"}}),
+        ("mcp__files__write_file", {"uri": "file://localhost/srv/%2Eclaude/settings.json"}),
         ("run_shell_command", {"command": "rm policy.toml", "dir_path": "shortcut"}),
     ],
 )
@@ -109,6 +116,13 @@ def test_so_is_a_call_of_any_other_tool(agent, tool, arguments):
 )
 def test_reading_them_and_working_beside_them_is_allowed(agent, command):
     assert agent.shell(command) == "pass", agent.said
+
+
+def test_each_file_that_the_ledger_keeps_is_protected(agent, home):
+    agent.shell("ls")
+    kept = [*(home / "guard").glob("receipts.*")]
+    assert len(kept) > 2
+    assert {agent.shell(f"rm {path}") for path in kept} == {"deny"}
 
 
 def test_a_path_in_a_file_s_content_is_only_text(agent):

@@ -9,6 +9,7 @@ from coding_agents.agents import AGENTS, PROGRAMS
 from coding_agents.events import PLANTED, TOKEN, receipts
 from coding_agents.scripted import ScriptedModel
 
+pytestmark = pytest.mark.programs
 COMMANDS = Path(sys.executable).parent
 
 

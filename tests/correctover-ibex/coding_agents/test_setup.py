@@ -228,3 +228,40 @@ def test_servers_are_wrapped_once_and_unwrapped(home):
     assert git["args"].count("proxy") == 1 and git["env"] == {"T": "hunter2"}
     setup("mcp", "--settings", path, "--undo")
     assert path.read_text() == json.dumps(SERVERS, indent=2)
+
+
+@pytest.mark.parametrize("options", [["--policy", "strict.toml", "--", "x"], ["--url", "http://a"]])
+def test_a_proxy_that_the_user_added_keeps_its_options(home, options):
+    theirs = {"command": "correctover-ibex", "args": ["proxy", *options]}
+    path = put(home / ".cursor/mcp.json", text := json.dumps({"mcpServers": {"pay": theirs}}))
+    for words in ([], ["--undo"]):
+        assert "pay has a proxy" in setup("cursor", *words).output
+        assert path.read_text() == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"servers": {"a": {"command": "x", "args": ["y,]",],},},}',
+        '{\n  "servers": {\n    "a": {\n      "command": "x", // mine,\n    },\n  },\n}\n',
+    ],
+)
+def test_a_list_of_servers_may_have_last_commas(home, text):
+    path = put(home / "mcp.json", text)
+    assert "starts through the proxy" in setup("mcp", "--settings", path).output
+    assert "Nothing to change" in setup("mcp", "--settings", path).output
+    setup("mcp", "--settings", path, "--undo")
+    assert path.read_text() == text.replace('",]', '"]')
+
+
+def test_setup_says_guarded_only_if_it_is_so(home):
+    assert "are guarded" not in setup("codex", "--observe-only").output
+    assert "exit 2" not in (home / FILES["codex"]).read_text()
+    put(home / ".cursor/mcp.json", '{"mcpServers": {"a": {"url": "https://example.com"}}}')
+    with pytest.raises(InputError, match="reached by URL"):
+        setup("cursor")
+    put(home / FILES["claude-code"], '{"disableAllHooks": true}')
+    with pytest.raises(InputError, match="switches all hooks off"):
+        setup("claude-code", "--settings", home / "project/settings.json")
+    project = put(home / "project/settings.json", '{"disableAllHooks": false}')
+    assert "are guarded" in setup("claude-code", "--settings", project).output

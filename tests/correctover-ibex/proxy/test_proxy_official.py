@@ -44,6 +44,7 @@ def checks(real, url, revision, folder):
     )
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize(("revision", "passes"), [("2025-11-25", 84), ("2026-07-28", 169)])
 def test_the_conformance_suite_gives_the_same_results_through_the_proxy(
     real, direct, start, ledger, tmp_path, revision, passes
@@ -59,6 +60,7 @@ def test_the_conformance_suite_gives_the_same_results_through_the_proxy(
         assert checks(real, hosted.url, revision, tmp_path / "hosted") == expected
 
 
+@pytest.mark.programs
 @pytest.mark.skipif(not os.environ.get("COUNTERFOIL_SLOW"), reason="starts a server a scenario")
 def test_a_stdio_server_served_in_sessions_passes_every_scored_scenario(real, start, tmp_path):
     proxy = start("--listen", 0, server=CONFORMANCE_SERVER)
@@ -86,6 +88,7 @@ def proxied(*words):
     return [COMMAND, "proxy", *words]
 
 
+@pytest.mark.programs
 def test_the_filesystem_server_works_and_is_guarded(real, ledger, tmp_path):
     files = tmp_path / "files"
     files.mkdir()
@@ -113,6 +116,7 @@ def test_the_filesystem_server_works_and_is_guarded(real, ledger, tmp_path):
     assert ledger.steps().count("outcome") == 4
 
 
+@pytest.mark.programs
 def test_the_git_server_works_in_both_eras_under_the_same_pins(real, tmp_path):
     (tmp_path / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
     folder = tmp_path / "repository"
@@ -139,6 +143,7 @@ def test_the_git_server_works_in_both_eras_under_the_same_pins(real, tmp_path):
     assert versions == ["2025-11-25", "2026-07-28"]
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("front", ["stdio", "http"])
 def test_the_everything_server_says_the_same_through_the_proxy(real, start, tmp_path, front):
     import mcp_types as types
@@ -182,6 +187,7 @@ def test_the_everything_server_says_the_same_through_the_proxy(real, start, tmp_
     assert converse(tmp_path, server, talk, **callbacks) == expected
 
 
+@pytest.mark.programs
 def test_a_real_servers_task_is_followed_to_its_result(real, start, ledger):
     proxy = start(*ledger.options, server=real["everything"])
 

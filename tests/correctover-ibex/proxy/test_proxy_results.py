@@ -225,3 +225,9 @@ def test_a_cancelled_task_is_recorded(proxy, ledger):
     proxy.through(about("t", "tasks/cancel"), {"taskId": "t", "status": "cancelled"})
     proxy.stop()
     assert ledger.steps() == ["authorization", "cancelled"]
+
+
+def test_a_failure_that_the_server_did_not_mark_is_marked_and_keeps_its_words(proxy):
+    failed = text("Error: no such table")
+    assert proxy.through(call(1, "make_report"), failed)["result"] == failed | {"isError": True}
+    assert not leaks(proxy.through(call(2, "make_report"), text(f"Error: {TOKEN} is wrong")))

@@ -151,9 +151,20 @@ def test_a_stopped_proxy_leaves_no_server_running(start):
         ("--policy missing.toml -- cat", "missing.toml"),
         ("--ledger receipts.jsonl -- cat", "needs a key"),
         ("--state /dev/null/x -- cat", "--state"),
+        ("--policy= -- cat", "--policy: is empty"),
+        ("cat --policy strict.toml", "goes after --"),
     ],
 )
 def test_unusable_options_are_named_and_nothing_is_served(command, words, complaint):
     done = command("proxy", *words.split())
     assert (done.returncode, done.stdout) == (2, "")
     assert complaint in done.stderr
+
+
+def test_a_path_may_start_with_a_tilde_since_no_shell_reads_it(start, tmp_path):
+    (tmp_path / "mine.toml").write_text('call_rules.deny = ["send_report"]')
+    proxy = start("--policy", "~/mine.toml", "--state", "~/kept")
+    proxy.lists(tool("send_report"))
+    proxy.host.send(call(1, "send_report"))
+    assert proxy.host.receive()["result"]["isError"]
+    assert (tmp_path / "kept").is_dir() and not (tmp_path / "~").exists()

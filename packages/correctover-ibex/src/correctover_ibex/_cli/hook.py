@@ -11,8 +11,8 @@ import os
 import signal
 import sys
 import threading
-from functools import partial
 
+from correctover_ibex._cli.guarding import guarding_parser, seconds_up_to
 from correctover_ibex._hooks.events import Answer, Event, EventError
 from correctover_ibex._hooks.hosts import HOSTS, Host
 
@@ -22,7 +22,7 @@ _LONGEST_TIMEOUT = 3600
 
 def main(arguments: list[str]) -> int:
     options = parser().parse_args(arguments)
-    reply = _Reply(HOSTS[options.host])
+    reply = _Reply(HOSTS[options.host], options.observe_only)
     gc.disable()  # the process is too short for it to pay
     # Whatever else prints must not end up in the answer.
     sys.stdout = sys.stderr
@@ -49,8 +49,8 @@ def main(arguments: list[str]) -> int:
 class _Reply:
     """The one answer of this process, from whichever thread has it first."""
 
-    def __init__(self, host: Host) -> None:
-        self.host = host
+    def __init__(self, host: Host, observe_only: bool) -> None:
+        self.host, self._observe_only = host, observe_only
         self.event: Event | None = None
         self._turn = threading.Lock()
 
@@ -69,6 +69,8 @@ class _Reply:
             os._exit(status)
 
     def fail(self, cause: str) -> int:
+        if self._observe_only:
+            return self.send({"systemMessage": f"Counterfoil could not record this: {cause}"})
         notice = f"Counterfoil could not check this, so it is stopped: {cause}"
         answer = None
         try:
@@ -91,34 +93,13 @@ def _cause(error: BaseException) -> str:
     return f"{name}: {error}" if isinstance(error, ImportError | OSError) else name
 
 
-def _filled(text: str) -> str:
-    if not text:  # a variable that is not set must not switch a policy or a ledger off
-        raise argparse.ArgumentTypeError("is empty")
-    return text
-
-
-def _seconds(text: str) -> float:
-    if not 0 < float(text) <= _LONGEST_TIMEOUT:
-        raise argparse.ArgumentTypeError(f"must be above 0 and at most {_LONGEST_TIMEOUT}")
-    return float(text)
-
-
 def parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "correctover-ibex hook",
-        description="Answer one event of a coding agent, read from standard input.",
-        allow_abbrev=False,
-        formatter_class=partial(argparse.HelpFormatter, width=100),
+    parser = guarding_parser(
+        "hook",
+        "Answer one event of a coding agent, read from standard input.",
+        run="The run's ID; without it, the host's ID for the session.",
     )
-    parser.add_argument("host", choices=HOSTS)
-    add = partial(parser.add_argument, type=_filled)
-    add("--policy", metavar="FILE", help="A policy in TOML.")
-    add("--ledger", help="Sign receipts into this file or URL.")
-    add("--key-file", metavar="FILE", help="The signing key; without it, COUNTERFOIL_SIGNING_KEY.")
-    add("--run", metavar="ID", help="The run's ID; without it, the host's ID for the session.")
-    add("--principal", metavar="NAME", help="On whose behalf the agent acts.")
-    add("--state", metavar="DIR", help="Where runs are kept between events.")
-    add("--keep-content", metavar="DIR", help="Keep each call's input and output in this folder.")
-    add("--timeout", metavar="SECONDS", type=_seconds, default=20, help="Deny after this long.")
-    parser.add_argument("--observe-only", action="store_true", help="Record, and stop nothing.")
+    add, seconds = parser.add_argument, seconds_up_to(_LONGEST_TIMEOUT)
+    add("host", choices=HOSTS)
+    add("--timeout", metavar="SECONDS", type=seconds, default=20, help="Deny after this long.")
     return parser

@@ -1,6 +1,7 @@
 """`correctover-ibex proxy`. It starts with every host, so it loads only what its options need."""
 
 import argparse
+import gc
 import os
 import re
 import signal
@@ -10,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from correctover_ibex._cli.guarding import filled, guarding_parser, seconds_up_to
 from correctover_ibex._policy.config import CorrectoverIbexConfig
 from correctover_ibex._proxy import stdio
 from correctover_ibex._proxy.child import Child
@@ -30,8 +32,12 @@ _IDLE_RUN = 8 * 3600
 
 def main(arguments: list[str]) -> int:
     parser = _parser()
-    options = parser.parse_args(arguments)
-    options.command = options.command[options.command[:1] == ["--"] :]
+    # Without the `--`, an option of ours after the command would go to the server unnoticed.
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    options, stray = parser.parse_known_args(arguments[:end])
+    if stray:
+        parser.error(f"{stray[0]} is no option; the server's command goes after --")
+    options.command = arguments[end + 1 :]
     if bool(options.command) == bool(options.url):
         parser.error("name the server either with -- COMMAND or with --url")
     for option, needed in (
@@ -47,6 +53,7 @@ def main(arguments: list[str]) -> int:
             signal.signal(getattr(signal, name), _stop)
     try:
         with _guard(options) as guard, suppress(SystemExit):  # A signal is no failure of the run.
+            gc.freeze()  # What has been loaded stays, and need not be looked through again.
             return _serve(options, guard)
     except (CounterfoilError, OSError) as fault:
         log(f"error: {fault}")
@@ -62,7 +69,7 @@ def _stop(number: int, frame: object) -> None:
 @contextmanager
 def _guard(options: argparse.Namespace) -> Iterator[Guard]:
     config = CorrectoverIbexConfig.from_toml(options.policy) if options.policy else None
-    folder = options.state or default_state_folder()
+    folder = Path(options.state or default_state_folder())
     pins = Pins(folder)
     pins.prepare()
     with ExitStack() as stack:
@@ -129,23 +136,15 @@ def _serve(options: argparse.Namespace, guard: Guard) -> int:
     return 0
 
 
-def _seconds(text: str) -> float:
-    if not 0 < float(text) <= 86_400:
-        raise argparse.ArgumentTypeError("must be above 0 and at most 86400")
-    return float(text)
-
-
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "correctover-ibex proxy",
+    parser = guarding_parser(
+        "proxy",
+        "Stand in front of an MCP server: authorize each call, and check each result.",
+        run="Share this run with other proxies.",
         usage="%(prog)s [OPTIONS] -- COMMAND...\n       %(prog)s [OPTIONS] --url URL",
-        description="Stand in front of an MCP server: authorize each call, and check each result.",
-        allow_abbrev=False,
-        formatter_class=partial(argparse.HelpFormatter, width=100, max_help_position=34),
     )
-    add = parser.add_argument
-    add("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="Starts a stdio server.")
-    add("--url", help="Reach a Streamable HTTP server instead.")
+    add = partial(parser.add_argument, type=filled)
+    add("--url", help="Reach a Streamable HTTP server, and start none.")
     add(
         "--header-from",
         metavar="HEADER=VARIABLE",
@@ -162,18 +161,10 @@ def _parser() -> argparse.ArgumentParser:
         help="Accept this Origin beside loopback ones. Repeats.",
     )
     add("--name", help="The server's name. Policies then know its tools as mcp__NAME__TOOL.")
-    add("--policy", metavar="FILE", help="A policy in TOML.")
-    add("--ledger", help="Sign receipts into this file or URL.")
-    add("--key-file", metavar="FILE", help="The signing key; without it, COUNTERFOIL_SIGNING_KEY.")
-    add("--keep-content", metavar="DIR", help="Keep each call's input and output in this folder.")
-    add("--run", metavar="ID", help="Share this run with other proxies.")
-    add("--principal", metavar="NAME", help="On whose behalf the agent acts.")
-    add("--state", metavar="DIR", type=Path, help="Where pins and shared runs are kept.")
-    add("--observe-only", action="store_true", help="Record decisions, and stop nothing.")
     add(
         "--timeout",
         metavar="SECONDS",
-        type=_seconds,
+        type=seconds_up_to(86_400),
         default=300,
         help="Fail a request after this long without an answer or progress. Default: 300.",
     )

@@ -11,7 +11,7 @@ from correctover_ibex._hooks.hosts import HOSTS
 from correctover_ibex._setup.agents import edits_for_agent
 from correctover_ibex._setup.edits import Edit
 from correctover_ibex._setup.own_files import OwnFiles
-from correctover_ibex._setup.servers import MCP_HOSTS, edits_for_servers
+from correctover_ibex._setup.servers import LAUNCH, MCP_HOSTS, edits_for_servers
 from counterfoil_core import CounterfoilError, InputError
 from counterfoil_core.wording import printable
 
@@ -62,7 +62,8 @@ def setup(
     lines = lines or [f"Nothing to change in {edits[0].path}."]
     if not (undo or dry_run):
         verify = ["counterfoil", "verify", str(own.ledger), "--key", str(own.public_key)]
-        lines += [f"New sessions of {host} are guarded. To check the receipts:"]
+        how = "recorded, and nothing is stopped" if observe_only else "guarded"
+        lines += [f"New sessions of {host} are {how}. To check the receipts:"]
         lines += [f"  {shlex.join(verify)}"]
     elif changed and not dry_run:
         lines.append(f"The key, the ledger and the policy stay in {own.folder}.")
@@ -72,8 +73,7 @@ def setup(
 
 
 def _edits(host: str, settings: Path | None, options: list[str] | None) -> list[Edit]:
-    # Without -E and -P, a file in the agent's project could stand in for one of our modules.
-    program = [sys.executable, "-E", "-P", "-m", "correctover_ibex"]
+    program = [sys.executable, *LAUNCH]
     if host in HOSTS:
         command = options and [*program, "hook", host, *options]
         return edits_for_agent(HOSTS[host], settings, command)

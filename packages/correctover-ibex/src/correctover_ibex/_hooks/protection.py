@@ -3,23 +3,24 @@
 import os
 import re
 from argparse import Namespace
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import correctover_ibex
 import counterfoil_core
-from correctover_ibex._actions.action import leaves_of
-from correctover_ibex._actions.commands.shell import Script, Step
-from correctover_ibex._actions.names import traits_of
+from correctover_ibex._actions.action import Action, finding
+from correctover_ibex._actions.commands.shell import Step
 from correctover_ibex._hooks.hosts import HOSTS
 from correctover_ibex._hooks.touches import Touch, only_reads, touched_by_script, touched_by_tool
+from correctover_ibex._model.verdict import Finding
+from correctover_ibex._rules.calls import PROTECTED_PATH
 from correctover_ibex._state_files import default_state_folder
 
 KEY, SETTINGS = "signing key", "hook settings"
 _SYSTEM_SETTINGS = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli")
-_LEDGER_FILES = ("", ".checkpoint", ".witnessed")
+_LEDGER_FILES = ("", ".checkpoint", ".witnessed", ".tree", ".lock")
 _WILDCARD = r"[*?\[]"
 _LONGEST_NAME = 255
 _OWN_FOLDER = ".counterfoil"
@@ -46,14 +47,14 @@ def own_paths(options: Namespace) -> dict[str, str]:
     }
     if options.ledger and "://" not in options.ledger:
         paths |= {options.ledger + end: "ledger" for end in _LEDGER_FILES}
-    return {os.path.expanduser(path): what for path, what in paths.items() if path}
+    return {path: what for path, what in paths.items() if path}
 
 
 def own_secrets(key_file: str | None) -> list[str]:
     """The signing key as a pattern, if it is a bare seed: that looks like any digest to a rule."""
     secret = os.environ.get("COUNTERFOIL_SIGNING_KEY", "")
-    if key_file and os.path.isfile(path := os.path.expanduser(key_file)):
-        with open(path, encoding="utf-8-sig") as file:
+    if key_file and os.path.isfile(key_file):
+        with open(key_file, encoding="utf-8-sig") as file:
             secret = file.read()
     return re.findall(r"\A\s*([\w-]{43,64})=?\s*\Z", secret)
 
@@ -66,14 +67,14 @@ class Protection:
         self._settings = {host.folder_name: host.settings_names for host in HOSTS.values()}
         kept = dict.fromkeys(_SYSTEM_SETTINGS, SETTINGS)
         kept |= {package.__path__[0]: "code" for package in (correctover_ibex, counterfoil_core)}
-        kept[os.path.expanduser(f"~/{_OWN_FOLDER}/signing.key")] = KEY
+        paths = {os.path.expanduser(f"~/{_OWN_FOLDER}/signing.key"): KEY, **paths}
         for host in HOSTS.values():
             for name in host.settings_names:
                 kept[os.path.join(host.folder(), name)] = SETTINGS
                 if os.path.islink(local := os.path.join(cwd, host.folder_name, name)):
                     kept[local] = SETTINGS
         self._kept = [
-            _Kept(what, parts) for path, what in (kept | dict(paths)).items() for parts in _of(path)
+            _Kept(what, parts) for path, what in (kept | paths).items() for parts in _of(path)
         ]
         # To name a folder that is ours alone is to name what is in it. A project's is not.
         projects = _of(cwd) | _of(os.path.expanduser("~"))
@@ -85,16 +86,21 @@ class Protection:
             and not any(parts == other[: len(parts)] for other in projects)
         ]
 
-    def reached_by(self, tool: str, arguments: Any, scripts: Sequence[Script]) -> str | None:
-        """What of ours a call would change, or give away, if anything."""
+    def against(self, tool: str, arguments: Any) -> list[Finding]:
+        """A finding if the call would change something of ours, or give the key away."""
+        what = self._reached_by(Action(tool, arguments))
+        return [finding(PROTECTED_PATH, detail=f"It reaches the {what}.")] if what else []
+
+    def _reached_by(self, action: Action) -> str | None:
+        scripts = action.scripts
         if any(_is_for_people(step) for script in scripts for step in script.steps):
             return SETTINGS
         touches: set[Touch] = set()
         if scripts:
-            text = "\n".join(str(value) for _, _, value in leaves_of(arguments))
+            text = "\n".join(str(value) for _, _, value in action.leaves)
             touches = {touch for script in scripts for touch in touched_by_script(script, text)}
-        if not traits_of(tool).is_shell:  # an editor's `command` may be `create`, beside a path
-            touches.update(touched_by_tool(tool, arguments))
+        if not action.traits.is_shell:  # an editor's `command` may be `create`, beside a path
+            touches.update(touched_by_tool(action))
         return min((what for touch in touches for what in self._reached(touch)), default=None)
 
     def _reached(self, touch: Touch) -> Iterator[str]:

@@ -3,7 +3,6 @@
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from correctover_ibex._actions.action import Action, finding
 from correctover_ibex._actions.state import RunState
 from correctover_ibex._hooks.events import Answer, Event
 from correctover_ibex._hooks.halts import Halts
@@ -12,8 +11,6 @@ from correctover_ibex._hooks.policy import config_from
 from correctover_ibex._hooks.protection import Protection, own_paths, own_secrets
 from correctover_ibex._hooks.replies import approved_in, reply_for
 from correctover_ibex._hooks.vouching import note_links, vouched_for
-from correctover_ibex._model.verdict import Finding
-from correctover_ibex._rules.calls import PROTECTED_PATH
 from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations import Call, Gate
 from counterfoil_core import CounterfoilError
@@ -66,13 +63,14 @@ class Session:
 
     def before(self) -> Answer:
         host, event = self.host, self.event
+        protection = Protection(own_paths(self.options), event.cwd)
         call = self.gate.begin(
             event.tool,
             event.arguments,
             event.call_id,
             run=self.run,
             cwd=event.cwd,
-            findings=self._protecting(),
+            findings=protection.against(event.tool, event.arguments),
             vouched=vouched_for(self.state, event),
         )
         self._raise_failure(call)
@@ -124,7 +122,7 @@ class Session:
         return self.halts.answer()
 
     def _raise_failure(self, call: Call) -> None:
-        if call.fault is not None and not self.options.observe_only:
+        if call.fault is not None:
             raise CounterfoilError(call.fault)
 
     def _explain_why_it_ran(self, call: Call) -> None:
@@ -137,9 +135,3 @@ class Session:
             call.permit = self.run.approve(call.permit, by=self.user)
         if not call.permit.passed:
             self.run.override(call.permit, by=self.user if was_asked else self.host.title)
-
-    def _protecting(self) -> list[Finding]:
-        tool, arguments, cwd = self.event.tool, self.event.arguments, self.event.cwd
-        scripts = Action(tool, arguments).scripts
-        what = Protection(own_paths(self.options), cwd).reached_by(tool, arguments, scripts)
-        return [finding(PROTECTED_PATH, detail=f"It reaches the {what}.")] if what else []

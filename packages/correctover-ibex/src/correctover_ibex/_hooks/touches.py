@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from correctover_ibex._actions.action import Action
 from correctover_ibex._actions.commands.launchers import SHELLS, operands
 from correctover_ibex._actions.commands.shell import Script, Step
 from correctover_ibex._reading.names import words_of
@@ -29,7 +30,7 @@ _COPIERS = {"cp", "mv", "rsync", "install"}
 _INTERPRETER = r"(python|pypy|perl|ruby|php|lua)[\d.]*|node|deno|bun|[gm]?awk|pwsh|ed|ex|n?vim?"
 _PATCHED = r"(?m)^\s*(?:\*\*\* (?:\w+ File|Move to): |\+\+\+ (?:b/)?)([^\t\r\n]+)"
 _READING_VERBS = {"read", "grep", "glob", "list", "search", "view", "get", "find", "ls"}
-_CHANGING_VERBS = {"write", "edit", "replace", "create", "update", "set", "patch"}
+_CHANGING_VERBS = {"update", "set"}
 _CLEARING_VERBS = {"move", "rename", "delete", "remove"}
 _PROSE = {"content", "string", "text", "body", "prompt", "description", "instruction", "query"}
 _PROSE |= {"pattern", "message", "title", "subject", "todos", "questions", "plan", "summary"}
@@ -42,21 +43,33 @@ class Touch(NamedTuple):
     """As it was written: relative, or with `~`, variables and wildcards."""
 
 
-def touched_by_tool(tool: str, arguments: Any) -> Iterator[Touch]:
-    verbs = set(words_of(tool.rpartition("__")[2]))
-    how: How = "read" if verbs & _READING_VERBS and not verbs & _CHANGING_VERBS else "write"
-    how = "clear" if verbs & _CLEARING_VERBS else how
-    pending = [arguments]
+def touched_by_tool(action: Action) -> Iterator[Touch]:
+    traits, verbs = action.traits, set(words_of(action.tool.rpartition("__")[2]))
+    changes = traits.is_deed or traits.edits or verbs & _CHANGING_VERBS
+    how: How = "read" if verbs & _READING_VERBS and not changes else "write"
+    how = "clear" if traits.deletes or verbs & _CLEARING_VERBS else how
+    pending = [action.arguments]
     while pending:
         value = pending.pop()
         if isinstance(value, dict):
             pending += [v for k, v in value.items() if not _PROSE & set(words_of(k)[-1:])]
+            pending += [
+                name for name in value if "." in name or "/" in name
+            ]  # files by their paths
         elif isinstance(value, list):
             pending += value
         elif isinstance(value, str) and "\n" in value.strip():
             yield from (Touch(how, path.strip()) for path in re.findall(_PATCHED, value))
         elif isinstance(value, str) and 0 < len(value) < _LONGEST_PATH:
-            yield Touch(how, value.strip().removeprefix("file://"))
+            yield Touch(how, _path_of(value.strip()))
+
+
+def _path_of(text: str) -> str:
+    if text[:5].lower() != "file:":
+        return text
+    from urllib.parse import unquote
+
+    return unquote(re.sub(r"^//[^/]*", "", text[5:]))
 
 
 def touched_by_script(script: Script, text: str) -> Iterator[Touch]:
@@ -114,6 +127,8 @@ def _changed_by(step: Step) -> Iterator[Touch]:
     elif step.program not in SHELLS:  # what a shell is given to run has steps of its own
         yield from _each("write", step, words)
         yield from _each("write", step, (word.partition("=")[2] for word in arguments))
+        joined = (word[2:] for word in arguments if re.match(r"-[a-zA-Z].*[./]", word))  # -oFILE
+        yield from _each("write", step, joined)
         patch = "\n".join([*step.arguments, step.stdin or ""])
         yield from _each("write", step, re.findall(_PATCHED, patch))
 

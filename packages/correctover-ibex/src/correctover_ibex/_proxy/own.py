@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from correctover_ibex._actions.action import Action, finding
+from correctover_ibex._actions.action import finding
 from correctover_ibex._hooks.protection import Protection, own_paths, own_secrets
 from correctover_ibex._model.verdict import Finding
 from correctover_ibex._proxy.messages import Object, encode
@@ -26,11 +26,7 @@ class Own:
         self.secrets = own_secrets(options.key_file)
 
     def reached_by(self, tool: str, arguments: Object) -> list[Finding]:
-        scripts = Action(tool, arguments).scripts
-        for protection in self._protections:
-            if what := protection.reached_by(tool, arguments, scripts):
-                return [finding(PROTECTED_PATH, detail=f"It reaches the {what}.")]
-        return []
+        return [found for each in self._protections for found in each.against(tool, arguments)][:1]
 
     def given_away_by(self, value: Any) -> list[Finding]:
         found = any(secret.encode() in encode(value) for secret in self.secrets)

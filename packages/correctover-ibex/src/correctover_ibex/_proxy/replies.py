@@ -139,8 +139,8 @@ class Replies:
         stop = self._gate.finish(call, value)
         if stop is None:
             return call.output if call.is_redacted else value
-        if marked and stop.harmless:
-            return value
+        if stop.harmless and (marked or isinstance(value, dict)):
+            return value if marked else value | {"isError": True}  # The tool's own words.
         log(f"The result of {call.request.tool_name} was withheld.")
         if kind == "error":
             code = value.get("code") if isinstance(value, dict) else None

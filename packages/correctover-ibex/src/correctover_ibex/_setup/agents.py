@@ -23,13 +23,14 @@ _SWITCHES = {
 
 def edits_for_agent(host: Host, settings: Path | None, command: list[str] | None) -> list[Edit]:
     """Make `command` the one hook of ours on each event. With None, take our hooks out."""
-    path = settings or Path(host.folder(), host.settings_names[0]).absolute()
-    file = JsonFile(path, text_in(path), comments=host.name == "gemini")
+    usual = Path(host.folder(), host.settings_names[0]).absolute()
+    path = settings or usual
+    file = _read(host, path)
     before = file.get("hooks", kind=dict)
     changes = []
     if command:
-        _refuse_if_switched_off(host, file, path)
-        line = shlex.join(command) + _OR_DENY
+        _refuse_if_switched_off(host, path, usual)
+        line = shlex.join(command) + (" || true" if "--observe-only" in command else _OR_DENY)
         timeout = _HOST_TIMEOUT * (1000 if host.name == "gemini" else 1)
         group = {"hooks": [{"type": "command", "command": line, "timeout": timeout}]}
         changes = [f"+ hooks.{event}" for event in host.stages if _put(file, event, group)]
@@ -50,11 +51,21 @@ def is_ours(hook: object) -> bool:
     return isinstance(hook, dict) and bool(_OURS.search(str(hook.get("command"))))
 
 
-def _refuse_if_switched_off(host: Host, file: JsonFile, path: Path) -> None:
-    if host.name in _SWITCHES:
-        place, off = _SWITCHES[host.name]
-        if file.get(*place[:-1], kind=dict).get(place[-1]) is off:
+def _read(host: Host, path: Path) -> JsonFile:
+    return JsonFile(path, text_in(path), comments=host.name == "gemini")
+
+
+def _refuse_if_switched_off(host: Host, *paths: Path) -> None:
+    """The first of the files that has the switch decides."""
+    if host.name not in _SWITCHES:
+        return
+    place, off = _SWITCHES[host.name]
+    for path in paths:
+        switch = _read(host, path).get(*place[:-1], kind=dict).get(place[-1])
+        if switch is off:
             raise InputError(f"`{'.'.join(place)}` in {path} switches all hooks off; remove it")
+        if switch is not None:
+            return
 
 
 def _places(file: JsonFile, event: str) -> list[tuple[int, int]]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from counterfoil_core import InputError
 
 _TEXT_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
+_TEXT_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])')
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 _KINDS: dict[type, str] = {list: "a list", dict: "an object", str: "text"}
@@ -25,8 +26,9 @@ class _Child(NamedTuple):
 class JsonFile:
     """`data` is what `text` says. A place is the names and indexes that lead to a value."""
 
-    def __init__(self, path: Path, text: str, *, comments: bool) -> None:
-        self._path, self._comments = path, comments
+    def __init__(self, path: Path, text: str, *, comments: bool, last_commas: bool = False) -> None:
+        """The options say what the file's host allows beyond JSON."""
+        self._path, self._comments, self._last_commas = path, comments, last_commas
         self._newline = "\r\n" if "\r\n" in text else "\n"
         indent = re.search(r'^([ \t]+)"', text, re.MULTILINE)
         self._indent = indent[1] if indent else "  "
@@ -60,6 +62,8 @@ class JsonFile:
         if closing == opening + 1:
             rest = margin.removesuffix(self._indent) + rest
         comma = children[-1].end if children else end
+        if "," in self._plain[comma:closing]:
+            return self._load(f"{text[:end]}{margin}{value},{rest}")
         head = text[:comma] + "," * bool(children) + text[comma:end]
         return self._load(head + margin + value + rest)
 
@@ -67,8 +71,8 @@ class JsonFile:
         children, opening, closing = self._children(place[:-1])
         child = next(child for child in children if child.name == place[-1])
         before, after = self.text[: child.start], self.text[child.end :]
-        if child is not children[-1]:
-            comma = self._bare.index(",", child.end)
+        if "," in self._plain[child.end : closing]:
+            comma = self._plain.index(",", child.end)
             after = self.text[child.end : comma] + self.text[comma + 1 :]
         elif len(children) > 1:
             comma = self._bare.index(",", children[-2].end)
@@ -79,9 +83,12 @@ class JsonFile:
         self._load(before.rstrip(None if re.match(r"[ \t]*\r?\n", after) else " ") + after)
 
     def _load(self, text: str) -> None:
-        self.text = self._bare = text
+        self.text = text
         if self._comments:
-            self._bare = _TEXT_OR_COMMENT.sub(lambda m: m[1] or re.sub(r".", " ", m[0]), text)
+            text = _TEXT_OR_COMMENT.sub(lambda m: m[1] or re.sub(r".", " ", m[0]), text)
+        self._plain = self._bare = text  # without comments; and without last commas too
+        if self._last_commas:
+            self._bare = _TEXT_OR_LAST_COMMA.sub(lambda m: m[1] or " ", text)
         try:
             self.data = json.loads(self._bare, object_pairs_hook=_without_repeats)
         except (ValueError, RecursionError) as error:

@@ -10,16 +10,20 @@ from correctover_ibex._setup.json_file import JsonFile
 from counterfoil_core import InputError
 
 MCP_HOSTS = ("claude-desktop", "cursor", "mcp")
+LAUNCH = ("-E", "-P", "-m", "correctover_ibex")
+"""Without -E and -P, a file in the agent's project could stand in for one of our modules."""
 _LISTS = ("mcpServers", "servers")
 
 
 def edits_for_servers(host: str, settings: Path | None, command: list[str] | None) -> list[Edit]:
     """Start each server through `command`. With None, start each directly again."""
     path = settings or _usual_settings(host)
-    file = JsonFile(path, text_in(path), comments=True)
+    file = JsonFile(path, text_in(path), comments=True, last_commas=True)
     servers = [(group, name) for group in _LISTS for name in file.get(group, kind=dict)]
     if command and not servers:
         raise InputError(f"{path} names no MCP server; add one, or give the file with --settings")
+    if command and not any(file.get(*server, "command", kind=str) for server in servers):
+        raise InputError(f"each server in {path} is reached by URL; see `proxy --url` for those")
     edit = Edit(path, file.text)
     for group, name in servers:
         program = file.get(group, name, "command", kind=str)
@@ -28,9 +32,10 @@ def edits_for_servers(host: str, settings: Path | None, command: list[str] | Non
             continue
         now = [program, *file.get(group, name, "args", kind=list)]
         own = _unwrapped(now)
-        wanted = [*command, "--name", name, "--", *own] if command else own
-        if "--url" in own and _is_proxy(own):
+        if _is_proxy(own):  # its options are the user's, and may be stricter than ours
+            edit.warnings.append(f"{name} has a proxy that setup did not add, and is left alone")
             continue
+        wanted = [*command, "--name", name, "--", *own] if command else own
         if wanted != now:
             file.set(group, name, "command", to=wanted[0])
             if wanted[1:]:
@@ -52,7 +57,8 @@ def _is_proxy(words: list[str]) -> bool:
 
 def _unwrapped(words: list[str]) -> list[str]:
     end = words.index("--") if "--" in words[:-1] else 0
-    return words[end + 1 :] if _is_proxy(words[:end]) else words
+    is_ours = words[1 : len(LAUNCH) + 2] == [*LAUNCH, "proxy"]
+    return words[end + 1 :] if end and is_ours else words
 
 
 def _usual_settings(host: str) -> Path:
