@@ -101,6 +101,7 @@ def test_the_libraries_import_no_command_line_or_framework_code():
 )
 def test_a_ledger_url_in_the_wrong_place_is_not_quoted_with_its_password(line, tmp_path):
     public = counterfoil_core.SigningKey.generate().public_key
+    (tmp_path / "a.jsonl").write_text("{}\n")
     done = run(line.format(url="postgresql://me:hunter2@127.0.0.1:1/db", public=public), tmp_path)
     assert done.returncode == 2 and "[a URL]" in done.stderr
     assert "hunter2" not in done.stdout + done.stderr
