@@ -169,6 +169,13 @@ def test_cosigners_are_ignored_and_a_note_may_be_saved_by_windows(path):
     assert verify_ledger(path, PUBLIC).covered == 5
 
 
+def test_a_checkpoint_that_powershell_saved_as_utf_16_is_told_how_to_save_it(path):
+    kept = path.with_name("monday.checkpoint")
+    kept.write_text(beside(path).read_text(encoding="utf-8"), encoding="utf-16")
+    (fault,) = verify_ledger(path, PUBLIC, checkpoints=[kept]).faults
+    assert fault.message.endswith("it is not UTF-8 (at byte 0); save it as UTF-8")
+
+
 def test_verify_says_how_much_is_covered(path):
     def said():
         return counterfoil("verify", path, "--key", PUBLIC).stdout

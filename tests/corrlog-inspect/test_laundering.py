@@ -1,13 +1,15 @@
 """One honest command after another must not wash out what the first one marked or refused."""
 
 import json
+from pathlib import Path
 
 import pytest
 from inspect_ai import eval_retry
 from inspect_ai.log import edit_score, read_eval_log, write_eval_log
-from inspect_ai.scorer import ScoreEdit
+from inspect_ai.scorer import ScoreEdit, bootstrap_stderr
 
 from corrlog_inspect import amend, backfill, prove_sample, redact, verify_sample
+from counterfoil_core import EvidenceError
 from eval_kit import (
     KEY,
     LEDGER,
@@ -20,6 +22,7 @@ from eval_kit import (
     flaky,
     forget_the_ledger,
     log_files,
+    quiz,
     run,
 )
 from view_samples import run as counterfoil
@@ -42,6 +45,13 @@ def proved(log, command):
     with open("proof", "w") as proof:
         proof.write(prove_sample(log, LEDGER, PUBLIC, "france"))
     return command("verify", "proof", "--key", PUBLIC)[1]
+
+
+def pose_as_a_merge(log, **members):
+    write_eval_log(log, "posing.json")
+    posing = json.loads(Path("posing.json").read_text())
+    posing["eval"].update(eval_id="merged", shards={}, **members)
+    Path("posing.json").write_text(json.dumps(posing))
 
 
 def evals():
@@ -74,14 +84,20 @@ def test_a_copy_of_another_run_that_poses_as_a_merge_is_no_retry_of_an_errored_o
     replay(run_until_it_errors)
     errored = read_eval_log(log_files()[0])
     (other,) = run(log_dir="other")
-    write_eval_log(read_eval_log(other.location), "posing.json")
-    with open("posing.json") as file:
-        posing = json.load(file)
-    posing["eval"].update(eval_id="merged", task_id=errored.eval.task_id, shards={})
-    with open("posing.json", "w") as file:
-        json.dump(posing, file)
+    pose_as_a_merge(read_eval_log(other.location), task_id=errored.eval.task_id)
 
     assert causes(faults(["logs", "posing.json"])) == ["unfinished"]
+
+
+def test_posing_as_a_merge_does_not_free_a_figure_that_cannot_be_recomputed(configured):
+    run(quiz(metrics=[bootstrap_stderr()]))
+    log = read_eval_log(log_files()[0])
+    log.results.scores[0].metrics["bootstrap_stderr"].value = 0.001
+    pose_as_a_merge(log)
+
+    assert causes(faults("posing.json", partial=True)) == ["figure_changed"]
+    with pytest.raises(EvidenceError, match="in its only shard"):
+        backfill("posing.json", LEDGER, KEY)
 
 
 def test_a_proof_and_the_views_say_that_a_retry_kept_samples(replay, configured, command):

@@ -10,6 +10,7 @@ from .. import _base64
 from .._errors import EvidenceError
 from .._keys.public import Keys, PublicKey, pin
 from .._keys.signer import Signer
+from .._text import decode_text
 
 MAX_NOTE_BYTES = 256 * 1024
 MAX_WITNESSED_BYTES = 8 * MAX_NOTE_BYTES
@@ -123,7 +124,7 @@ def note_text(note: str | bytes, limit: int) -> str:
     data = note.encode() if isinstance(note, str) else note
     if len(data) > limit:
         raise ValueError(f"it is over the limit of {limit:,} bytes")
-    return data.decode("utf-8-sig").replace("\r\n", "\n").strip("\n ")
+    return decode_text(data, "it").strip("\n ")
 
 
 def key_id(name: str, kind: bytes, key: PublicKey) -> bytes:

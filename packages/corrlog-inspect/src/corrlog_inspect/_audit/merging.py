@@ -6,7 +6,7 @@ from .._logs.scan import Scan
 from .._model.header import among, is_decisive, salted, unequal
 from .._model.records import Edition
 from .._model.results import Remark
-from .comparing import open_salt, sample_faults
+from .comparing import figure_changes, open_salt, sample_faults
 from .history import changed_settings
 from .recomputing import Recomputation
 from .signed import Signed, Trail
@@ -58,6 +58,10 @@ def merge_faults(scan: Scan, shards: Shards, signed: Signed) -> Iterator[Remark]
     yield from sample_faults(scan, signed, union)
     if any(edition.status != "success" for edition in shards.values()):
         yield scan.remark("unfinished", "it has samples of a shard that did not finish")
+    if len(shards) == 1:
+        # Any log can call itself a merge, to trade a signed figure for one that nobody can check.
+        for change in figure_changes(next(iter(shards.values())).figures, scan.figures):
+            yield scan.remark("figure_changed", f"in its only shard, {change}", None, "results")
     results = scan.header.get("results") or {}
     planned = sum(edition.counts.planned for edition in shards.values())
     if {scan.counts.planned, results.get("total_samples", planned)} != {planned}:

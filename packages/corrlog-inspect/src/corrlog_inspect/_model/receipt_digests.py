@@ -54,24 +54,15 @@ def digest_sample(sample: EvalSample) -> Digests:
     A bare digest of a target such as "B" would give it away. So each is salted with the random
     ID of the first message, which is in the log and never in a receipt.
     """
-    if sample.attachments:
-        # Resolving walks every event, which costs more than all the rest.
-        sample = resolve_sample_attachments(sample.model_copy(update=UNDIGESTED), "core")
+    fields = _fields(sample)
+    if sample.attachments and "attachment://" in str(fields):
+        # Resolving costs more than all the rest, and mostly only the events have attachments.
+        fields = _fields(resolve_sample_attachments(sample.model_copy(update=UNDIGESTED), "core"))
     salt = (sample.messages[0].id if sample.messages else None) or ""
 
     def digest(name: str, value: object) -> str:
         return _content_id([salt, name, value])
 
-    fields = {
-        "input": sample.input if isinstance(sample.input, str) else _messages(sample.input),
-        "target": sample.target,
-        "choices": sample.choices,
-        "messages": _messages(sample.messages),
-        "output": [
-            sample.output.completion,
-            _messages([choice.message for choice in sample.output.choices]),
-        ],
-    }
     return Digests(
         version=VERSION,
         salt=digest("salt", None),
@@ -84,6 +75,19 @@ def digest_sample(sample: EvalSample) -> Digests:
             for scorer, score in (sample.scores or {}).items()
         },
     )
+
+
+def _fields(sample: EvalSample) -> dict[str, object]:
+    return {
+        "input": sample.input if isinstance(sample.input, str) else _messages(sample.input),
+        "target": sample.target,
+        "choices": sample.choices,
+        "messages": _messages(sample.messages),
+        "output": [
+            sample.output.completion,
+            _messages([choice.message for choice in sample.output.choices]),
+        ],
+    }
 
 
 def _content_id(value: object) -> str:
