@@ -3,6 +3,7 @@ import re
 import runpy
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest.mock import patch
 
 import pydantic
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from correctover_ibex import RULES
 from correctover_ibex._model.rule import Scope
+from correctover_ibex._patterns import sets
 from correctover_ibex._patterns.sets import KEYWORDS, PatternSet
 from counterfoil_core import InputError
 from ibex_examples import EXAMPLES, RESULT_RULES, Call
@@ -392,6 +394,7 @@ def test_the_keywords_are_those_of_todays_patterns():
 
 SHOWN = [pattern.example for rule in RULES for pattern in rule.patterns]
 EVERY_PATTERN = PatternSet(RULES, *Scope)
+MARKERS = PatternSet(RULES, Scope.ANYWHERE, is_rare=True)
 SPELLINGS = [str, str.upper, str.lower, str.title, lambda text: text.replace("s", "\u017f")]
 
 
@@ -400,4 +403,15 @@ SPELLINGS = [str, str.upper, str.lower, str.title, lambda text: text.replace("s"
 def test_keywords_find_the_same_patterns_as_trying_them_all(pieces, spell):
     text = spell("".join(pieces)).encode()
     EVERY_PATTERN._work = 10**9
-    assert EVERY_PATTERN._scan_by_keywords(text) == EVERY_PATTERN.scan(text)
+    with patch.object(sets, "SHORT", -1):
+        found = EVERY_PATTERN.scan(text)
+    assert EVERY_PATTERN._scan_by_keywords(text) == found
+    assert EVERY_PATTERN.may_match(text) or not found
+
+
+@patch.object(sets, "SHORT", -1)
+def test_the_loose_automaton_finds_just_what_the_patterns_do():
+    MARKERS._work = 10**9
+    for pattern in (p for rule in RULES for p in rule.patterns if p.scope is Scope.ANYWHERE):
+        for text in (pattern.example, f"x{pattern.example}", pattern.example[1:]):
+            assert MARKERS.scan(text.encode()) == MARKERS._scan_by_keywords(text.encode())

@@ -12,7 +12,7 @@ from correctover_ibex._policy.contracts import Contract, contract_of
 from correctover_ibex._policy.tool import ToolPolicy
 from correctover_ibex._reading.output import json_text, plain
 from correctover_ibex._reading.places import WHOLE
-from correctover_ibex._reading.roles import Role, command_of, names_a_deed, role_of
+from correctover_ibex._reading.roles import Role, command_of, files_named, names_a_deed, role_of
 from counterfoil_core import InputError, lossless_id
 
 
@@ -48,6 +48,13 @@ class Call(Struct):
             request = self.request
             self._role = role_of(request.tool_name, request.tool_input, self.command, reads_only)
         return self._role
+
+    @property
+    def reads_files(self) -> bool:
+        """Whether that is its role, which need not be worked out for a call that names no file."""
+        if self._role is None and not files_named(self.request.tool_input):
+            return False
+        return self.role is Role.READS
 
     @property
     def is_deed(self) -> bool:

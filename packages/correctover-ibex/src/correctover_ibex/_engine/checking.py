@@ -25,7 +25,6 @@ from correctover_ibex._reading.part import Part
 from correctover_ibex._reading.places import ROOT
 from correctover_ibex._reading.reader import Reading
 from correctover_ibex._reading.replies import REPLY_KEYS
-from correctover_ibex._reading.roles import Role
 from correctover_ibex._reading.spellings import without_terminal_codes
 from correctover_ibex._rules.envelopes import REPORTED
 from correctover_ibex._rules.identity import ECHO, NO_RESULT
@@ -38,13 +37,12 @@ _TICK, _RETURN = b"`\r"
 
 def check(call: Call, reading: Reading, attached: Sequence[str]) -> tuple[list[Hit], list[str]]:
     """The hits, and the dimensions that were checked."""
-    request, said = call.request, list(reading.parts)
+    request, said = call.request, reading.parts
     hits = unread_hits(reading)
-    checked: list[str] = []
+    checked = [] if hits else [*_ALWAYS_CHECKED]
     if not hits:
-        checked += _ALWAYS_CHECKED
         try:
-            if (call.command is None or call.policy.settings.role) and call.role is Role.READS:
+            if call.reads_files:
                 said = [part for part in said if not files.is_content(call, part)]
             if request.answered or reading.text or attached:
                 hits += _check_output(call, reading, said, attached)
@@ -74,7 +72,7 @@ def check(call: Call, reading: Reading, attached: Sequence[str]) -> tuple[list[H
     return hits, checked
 
 
-def _replies(reading: Reading, said: list[Part]) -> list[tuple[str, Any]]:
+def _replies(reading: Reading, said: Sequence[Part]) -> list[tuple[str, Any]]:
     """Each object that may be a model's response. Some have the shape of a wrapper."""
     objects = [(part.path, part.data) for part in said]
     objects += reading.wrapping.rests if reading.wrapping else ()
@@ -84,7 +82,7 @@ def _replies(reading: Reading, said: list[Part]) -> list[tuple[str, Any]]:
 
 
 def _check_output(
-    call: Call, reading: Reading, said: list[Part], attached: Sequence[str]
+    call: Call, reading: Reading, said: Sequence[Part], attached: Sequence[str]
 ) -> list[Hit]:
     """`said` are the parts that are the tool's own word, and not a file's content."""
     request, inside, patterns = call.request, reading.wrapping, call.policy.patterns
@@ -106,7 +104,7 @@ def _check_output(
     return hits + _check_said(call, said)
 
 
-def _check_said(call: Call, said: list[Part]) -> list[Hit]:
+def _check_said(call: Call, said: Sequence[Part]) -> list[Hit]:
     hits: list[Hit] = []
     messages, held = [], []
     for part in said:

@@ -29,8 +29,8 @@ def decide(findings: tuple[Finding, ...], confidence: float, policy: ToolPolicy)
 
 
 @lru_cache(maxsize=1024)
-def _form(ruling: str, reason: str, depth: str, version: str, scope: str) -> str:
-    """A decision's canonical text, with blanks for the three members that differ for each call."""
+def _form(ruling: str, reason: str, depth: str, version: str, scope: str) -> tuple[str, ...]:
+    """A decision's canonical text, cut where the three members stand that differ for each call."""
     acts = ruling in ("ALLOW", "SOFT_BLOCK")
     record = dict(zip(_MEMBERS, _RULINGS[ruling], strict=True)) | {
         "schema_version": 1,
@@ -44,7 +44,7 @@ def _form(ruling: str, reason: str, depth: str, version: str, scope: str) -> str
         "evidence_refs": ["%s"],
         "issued_at": "%s",
     }
-    return canonical_json(record).decode()
+    return tuple(canonical_json(record).decode().split("%s"))
 
 
 def decision_text(
@@ -68,5 +68,5 @@ def decision_text(
     else:
         hard = [finding for finding in findings if finding.kind in _NEVER_RETRIED]
         ruling, reason = "HARD_BLOCK" if hard else "SOFT_BLOCK", (hard or findings)[0].rule
-    form = _form(ruling, reason, depth, policy.version, policy.scope)
-    return (form % (action_id, evidence, issued_at)).encode()
+    first, second, third, last = _form(ruling, reason, depth, policy.version, policy.scope)
+    return f"{first}{action_id}{second}{evidence}{third}{issued_at}{last}".encode()

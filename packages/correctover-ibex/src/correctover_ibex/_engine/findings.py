@@ -1,6 +1,6 @@
 """From hits to findings: the policy's severities, and places that give nothing away."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 
@@ -39,7 +39,7 @@ def findings_of(
 ) -> tuple[Finding, ...]:
     """Worst first. A rule is listed at its first hundred places."""
     findings: dict[tuple[str, str], Finding] = {}
-    listed: Counter[str] = Counter()
+    listed: defaultdict[str, int] = defaultdict(int)
     for hit in hits:
         rule, where = hit.rule, hit.where
         severity = policy.severity_of(rule)

@@ -2,7 +2,8 @@
 
 One pass finds their keywords, and only a pattern whose keywords occur is compiled and tried. That
 keeps a new process fast. One automaton for all patterns is faster still, but slow to build,
-so it takes over once the process has scanned enough.
+so it takes over once the process has scanned enough. It grows with each text that is new to it,
+so a short one that has no keyword is still kept from it.
 """
 
 import os
@@ -21,7 +22,7 @@ from correctover_ibex._patterns.single import automata, automaton_of, holds
 from counterfoil_core import CounterfoilError
 
 KEYWORDS = os.path.join(os.path.dirname(__file__), "keywords.json")
-_LONG, _PER_SCAN, _WORTH_BUILDING = 8000, 2000, 150_000  # in bytes
+SHORT, _PER_SCAN, _WORTH_BUILDING = 300, 2000, 150_000  # in bytes
 # Ignoring case, RE2 takes the long s for an s, and the Kelvin sign for a k.
 _FOLDED = ("\u017f".encode(), "\u212a".encode())
 # A choice of boundaries, and then a credential's group as far as its first fixed character.
@@ -52,7 +53,7 @@ def _keywords() -> dict[str, list[list[str]]]:
 class _Index:
     """The keywords of some patterns, and the patterns that each stands for."""
 
-    def __init__(self, patterns: list[str], is_busy: bool) -> None:
+    def __init__(self, patterns: list[str]) -> None:
         by_word: defaultdict[bytes, list[int]] = defaultdict(list)
         self.also_needs: dict[int, list[bytes]] = {}
         for number, pattern in enumerate(patterns):
@@ -62,7 +63,7 @@ class _Index:
             if second:
                 self.also_needs[number] = [*(word.encode() for word in second[0]), *_FOLDED]
         by_word.update({word: list(range(len(patterns))) for word in _FOLDED})
-        kind = Implementation.DFA if is_busy else Implementation.ContiguousNFA  # slower to build
+        kind = Implementation.ContiguousNFA  # a DFA is slow to build
         self.patterns = list(by_word.values())
         self.find = BytesAhoCorasick(by_word, implementation=kind).find_matches_as_indexes
 
@@ -71,22 +72,25 @@ class PatternSet:
     """The patterns of some rules in some scopes."""
 
     def __init__(self, rules: Iterable[Rule], *scopes: Scope, is_rare: bool = False) -> None:
-        """`is_rare` says that few texts have their keywords.
-
-        Short texts then need no automaton, and long ones a loose one, whose finds are confirmed.
-        """
+        """`is_rare` says that few texts match: the automaton is loose, and its finds confirmed."""
         self._is_rare = is_rare
         self._members = [(r, p) for r in rules for p in r.patterns if p.scope in scopes]
         self._index: _Index | None = None
         self._work = 0
 
+    def may_match(self, text: bytes) -> bool:
+        """False if a text has none of the keywords."""
+        index = self._index or self._indexed()
+        return bool(index.find(b"\n%s\n" % text.lower()))
+
     def scan(self, text: bytes) -> list[tuple[Rule, Pattern]]:
         """Those that match, in the order of their declaration."""
         if self._work < _WORTH_BUILDING:
             self._work += len(text) + _PER_SCAN
-            self._index = self._index if self._work < _WORTH_BUILDING else None
-        if self._work < _WORTH_BUILDING or (self._is_rare and len(text) < _LONG):
-            return self._scan_by_keywords(text)
+            if self._work < _WORTH_BUILDING:
+                return self._scan_by_keywords(text)
+        if len(text) <= SHORT and not self.may_match(text):
+            return []
         # RE2 reports running out of memory as no match. The last pattern always matches.
         if not (found := (automata.get(self) or self._automaton()).Match(text)):
             raise CounterfoilError("the pattern scan ran out of memory")
@@ -99,10 +103,12 @@ class PatternSet:
         patterns = [_loosened(p.text) if self._is_rare else p.text for _, p in self._members]
         return automata.setdefault(self, automaton_of([*patterns, r"\z"]))
 
+    def _indexed(self) -> _Index:
+        self._index = _Index([pattern.text for _, pattern in self._members])
+        return self._index
+
     def _scan_by_keywords(self, text: bytes) -> list[tuple[Rule, Pattern]]:
-        if (index := self._index) is None:
-            patterns = [pattern.text for _, pattern in self._members]
-            index = self._index = _Index(patterns, self._work >= _WORTH_BUILDING)
+        index = self._index or self._indexed()
         lowered = b"\n%s\n" % text.lower()  # so that a keyword can say where a line starts or ends
         if not (found := index.find(lowered, True)):
             return []

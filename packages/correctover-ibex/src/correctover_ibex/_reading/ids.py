@@ -113,15 +113,17 @@ def mentions(text: bytes, asked: object) -> bool:
     return bool(re.search(rb"(?<!\d)(?<!\d[-:./])%s(?![-:./]?\d)" % name, text.lower()))
 
 
-def as_id(value: Any) -> str | int | float | None:
+def as_id(value: Any) -> Any:
     """An argument as an ID. A UUID or a very large integer arrives in its lossless form."""
+    if is_id(value):
+        return value
     match value:
         case {"$counterfoil": ["int", str(digits)]}:
             return int(digits, 16)
         case {"$counterfoil": ["object", _, str(printed)]}:
             inside = re.fullmatch(r"\w+\('([\w-]+)'\)", printed)
             return inside[1] if inside else None
-    return value if is_id(value) else None
+    return None
 
 
 def makes_another(tool: tuple[str, ...]) -> bool:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
+from correctover_ibex._patterns.lazy import lazy_pattern
 from correctover_ibex._reading.names import words_of_tool
 
 
@@ -58,9 +59,9 @@ _NO_READER = _words("search grep list find info metadata stat status")
 _COMMAND_KEYS = ("command", "cmd", "commands", "script", "command_line", "CommandLine")
 _FILE_KEYS = frozenset({"path", "file", "file_path", "filePath", "filename", "target_file"})
 _FILE_KEYS |= {"paths", "files", "file_name", "fileName", "filepath", "absolute_path", "uri"}
-_QUOTED = r"""'[^']*'|"[^"]*"|\\.|\d?>&\d"""
-_SEPARATOR = r"[|;&\n]+|\$\(|`|-exec(?:dir)?\b"
-_PRINTER = (
+_QUOTED = lazy_pattern(r"""'[^']*'|"[^"]*"|\\.|\d?>&\d""")
+_SEPARATOR = lazy_pattern(r"[|;&\n]+|\$\(|`|-exec(?:dir)?\b")
+_PRINTER = lazy_pattern(
     r"\s*(?:(?:sudo|xargs|do|then|else|time|-\S+|\w+=\S*)\s+)*+(?:$|#|(?:\S*/)?(?:"
     r"z?cat|bat|tac|head|tail|less|more|nl|sed|g?awk|[efz]?grep|rg|ag|ack|cut|sort|uniq|tr|wc|jq"
     r"|diff|strings|man|ls|tree|find|cd|pwd|echo|printf|true|for|done|fi|journalctl|dmesg|type"
@@ -136,8 +137,8 @@ def role_of(name: str, arguments: Any, command: str | None, reads_only: bool | N
 
 
 def _role_of_command(command: str) -> Role:
-    prints = re.compile(_PRINTER).match
+    prints = _PRINTER.match
     if len(command) > _MAX_COMMAND or not prints(command):
         return Role.RUNS
-    steps = re.split(_SEPARATOR, re.sub(_QUOTED, "_", command))
+    steps = _SEPARATOR.split(_QUOTED.sub("_", command))
     return Role.PRINTS if all(map(prints, steps)) else Role.RUNS

@@ -48,9 +48,8 @@ def is_plain(text: bytes) -> bool:
 
 
 def _unescape(run: re.Match[bytes]) -> bytes:
-    steps = [step for step in run[0].split(b"\\") if step]
-    units = (b"002f" if s == b"/" else b"001b" if s == b"033" else s[1:].zfill(4) for s in steps)
-    text = binascii.unhexlify(b"".join(units)).decode("utf-16-be", "surrogatepass")
+    units = run[0].replace(b"\\033", b"001b").replace(b"/", b"002f").replace(b"x", b"00")
+    text = binascii.unhexlify(units.translate(None, b"\\u")).decode("utf-16-be", "surrogatepass")
     return encoded(text)
 
 
@@ -79,10 +78,11 @@ def as_displayed(text: bytes, excerpt: bool = False) -> list[bytes]:
 
     An `excerpt` leaves out the lines that are far before the first of these, or after the last.
     """
-    if not (_ESCAPE in text or 0 in text or _has_csi(text)):
+    marks = [mark for mark in (b"\x1b", b"\0") if mark in text]
+    marks += [_CSI] if _has_csi(text) else []
+    if not marks:
         return []
     if excerpt:
-        marks = [mark for mark in (b"\x1b", b"\0", _CSI) if mark in text]
         start = text.rfind(b"\n", 0, max(min(map(text.find, marks)) - _MARGIN, 0)) + 1
         end = text.find(b"\n", max(map(text.rfind, marks)) + _MARGIN)
         text = text[start : end if end >= 0 else None]

@@ -69,6 +69,10 @@ def check(call: Call, text: bytes, path: str, data: Any) -> list[Hit]:
     asked = _asked_for(call)
     if not asked and call.role not in (Role.FETCHES, Role.QUOTES):
         return []
+    if asked and type(data) is dict:  # nearly always, it has each ID under the name that was asked
+        asked = [(words, value) for words, value in asked if data.get("_".join(words)) != value]
+        if not asked:
+            return []
     record = _Record(call, text, path, data)
     if not asked:
         return list(record.against_names())
@@ -92,8 +96,6 @@ class _Record:
 
     def against(self, words: Words, asked: Any) -> Iterator[Hit]:
         path, data = self._path, self._data
-        if type(data) is dict and data.get("_".join(words)) == asked:
-            return
         if isinstance(data, dict) and len(data) <= 3:  # `{"order": {...}}`, `{"orders": [...]}`
             for key, value in data.items():
                 is_box = len(data) == 1 or words_of(key) == words[:-1]

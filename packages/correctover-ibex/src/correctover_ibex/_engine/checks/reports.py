@@ -1,10 +1,9 @@
 """Tells an error that a tool reports from one that it only quotes."""
 
-import re
-
 from correctover_ibex._engine.call import Call, Hit
 from correctover_ibex._model.rule import Rule, Scope
-from correctover_ibex._patterns.sets import PatternSet
+from correctover_ibex._patterns.lazy import lazy_pattern
+from correctover_ibex._patterns.sets import SHORT, PatternSet
 from correctover_ibex._patterns.single import holds, matches
 from correctover_ibex._reading.names import words_of_tool
 from correctover_ibex._reading.output import json_text
@@ -17,30 +16,32 @@ _OTHERS = PatternSet(RESULT_RULES, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
 _BRIEFS = PatternSet(RESULT_RULES, Scope.BRIEF, Scope.DEED)
 # Only for long runs, which it reads in one pass where the first two take one each.
 _BOTH = PatternSet(RESULT_RULES, Scope.LINE, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
+# Most short messages have no keyword of any of them, which this sees in one pass.
+_ANY = PatternSet(RESULT_RULES, *(scope for scope in Scope if scope is not Scope.ANYWHERE))
 _LONG_RUN_BYTES = 1 << 16
 _MAX_BRIEF_BYTES = 400
 _MAX_PAGE_BYTES = 16_000
 _REACH = 400
 # Labels that a tool puts above what it has to say.
-_LEAD_IN = (
+_LEAD_IN = lazy_pattern(
     rb"(?i)\s*+(?:(?:#+ )?(?:result|output|observation|stderr|response):?\s*\n|```\w*\n)*+\s*+"
 )
 # A search hit, a numbered line, a diff, a quotation, a comment, a statement or a commit.
-_QUOTATION = (
+_QUOTATION = lazy_pattern(
     rb"\s*\d+(?:\t|[:|] {2}|\xe2\x86\x92)|\d+[:-]\s*(?:[a-z]|\s\S)"
     rb"|[\w./-]+\.\w+[:-]\d+[:-](?!in )(?:\t| {2}|[^\s\d])"
     rb"|Line \d+:|\[\(|\+ (?!Categ|Fully)|> |[+-](?:\t| {2})|\s*(?:#(?! fail \d)|//|\*) "
     rb"|\s*(?:raise|throw|return(?! code)|def|if|assert|except|catch|echo|print\w*|log\w*\.\w+)[ (]"
     rb"|\[\S+ (?:\S+ )?[0-9a-f]{7,12}\] |HEAD is now at "
 )
-_LOG_LINE = rb"\W?\d{4}-\d\d-\d\d[T ]\d\d:"
-_WARNS = rb"(?i)warn(?:ing)?\b|\bdeprecat"
-_RECOVERS = (
+_LOG_LINE = lazy_pattern(rb"\W?\d{4}-\d\d-\d\d[T ]\d\d:")
+_WARNS = lazy_pattern(rb"(?i)warn(?:ing)?\b|\bdeprecat")
+_RECOVERS = lazy_pattern(
     rb"(?i)\b(?:retrying|falling back|skipping|ignoring|as expected|non-?fatal"
     rb"|expected (?:error|exception|failure)|(?:raised|rejected|failed|handled|caught) correctly"
     rb"|correctly (?:rais|reject|fail|caught|detect|hand|block|report|identif|thr|refus|return))"
 )
-_SUCCESS = (
+_SUCCESS = lazy_pattern(
     rb"(?i)\A(?!.*(?:\bnot|n't|\bnever) (?:\w+ ){0,2}succe)(?s:.*?)\bsucce(?:ssfully|eded)"
     # "Saved search not found" only opens like a success.
     rb"|\A(?!\w+ (?:\w+ ){1,2}\w+\.?\s*\Z)\W*(?:success(?:ful)?|ok|pass(?:ed)?|done|created|sent"
@@ -48,23 +49,23 @@ _SUCCESS = (
     rb"|\A\W*no (?!element|node)(?:\w+ ){0,2}(?:results?|match(?:es|ing)?|errors?|issues?)\b(?!:)"
     rb"|\b(?:no|0|zero|without) (?:errors?|failures?|failed)"
 )
-_PASSING_SUMMARY = (
+_PASSING_SUMMARY = lazy_pattern(
     rb"(?m)^(?:OK(?: \(.*\))?$|(?:=+ )?\d+ passed(?!.*(?:\d failed|error))|Tests: +\d+ passed"
     rb"|\[INFO\] BUILD SUCCESS|BUILD SUCCESSFUL|Successfully installed"
     rb"|\W*(?i:all (?:\w+ )?(?:tests|checks) passed))"
 )
 # A record in YAML or the like: what it is, and then its state or its content.
-_RECORD = (
+_RECORD = lazy_pattern(
     rb"(?i)(?:- )?(?:(?:\w+[ _])?id_?|name|title|page|subject): .*\n *"
     rb"(?:(?:status|state): (?!.*(?:error|found))|(?:summary|description|body): )"
 )
-_SEARCH_HIT = rb"(?i)title: .*\n(?:url|link|source): http"
+_SEARCH_HIT = lazy_pattern(rb"(?i)title: .*\n(?:url|link|source): http")
 _OWN_OPENINGS = (b"Error", b"error", b"Failed", b"parse error", b"Input validation", b"MCP error")
 # What an interpreter prints for a value that has no other form.
-_PRINTED_VALUE = rb"undefined|<[\w.]+ object at \w+>"
-_FILTER = r"\b(?:[efz]?grep|rg|awk|tail)\b|\.log\b"
-_PROGRAM = rb"(?:\S*/)?([\w.+]+)"
-_IN_COMMAND = rb"(?:[\s\"'(`|;&/]|\\n)([\w.+]++)(?=[\s\"'\\);|])"
+_PRINTED_VALUE = lazy_pattern(rb"undefined|<[\w.]+ object at \w+>")
+_FILTER = lazy_pattern(r"\b(?:[efz]?grep|rg|awk|tail)\b|\.log\b")
+_PROGRAM = lazy_pattern(rb"(?:\S*/)?([\w.+]+)")
+_IN_COMMAND = lazy_pattern(rb"(?:[\s\"'(`|;&/]|\\n)([\w.+]++)(?=[\s\"'\\);|])")
 
 
 def _is_short(text: bytes) -> bool:
@@ -72,17 +73,17 @@ def _is_short(text: bytes) -> bool:
 
 
 def _is_harmless(text: bytes) -> bool:
-    return bool(text and (re.search(_WARNS, text) or re.search(_RECOVERS, text)))
+    return bool(text and (_WARNS.search(text) or _RECOVERS.search(text)))
 
 
 class _Message:
     def __init__(self, call: Call, text: bytes) -> None:
         self.text = text
         self.request = call.request
-        self.is_deed, self.command = call.is_deed, call.command
+        self.call, self.command = call, call.command
         # What a file reader says that is not its file is judged like a search tool's word.
         self.role = Role.QUOTES if call.role is Role.READS else call.role
-        is_record = self.role in (Role.FETCHES, Role.QUOTES) and re.match(_RECORD, text[:_REACH])
+        is_record = self.role in (Role.FETCHES, Role.QUOTES) and _RECORD.match(text[:_REACH])
         self.short = _is_short(text) and not is_record
         self.asked = json_text(self.request.tool_input)
         self.searches = "search" in words_of_tool(self.request.tool_name)
@@ -90,27 +91,27 @@ class _Message:
 
     @property
     def opening(self) -> int:
-        lead_in = re.match(_LEAD_IN, self.text[:_REACH])
+        lead_in = _LEAD_IN.match(self.text[:_REACH])
         return lead_in.end() if lead_in else 0
 
     def admits(self, scope: Scope) -> bool:
         """Whether a match in this scope could count at all."""
-        if self.searches and re.match(_SEARCH_HIT, self.text[self.opening : _REACH]):
+        if self.searches and _SEARCH_HIT.match(self.text[self.opening : _REACH]):
             return False
         if scope is Scope.DEED:
-            return self.is_deed and self.admits(Scope.BRIEF)
+            return self.call.is_deed and self.admits(Scope.BRIEF)
         if scope is Scope.BRIEF:
-            if self.role is Role.RUNS and re.fullmatch(_PRINTED_VALUE, self.text.strip()):
+            if self.role is Role.RUNS and _PRINTED_VALUE.fullmatch(self.text.strip()):
                 return False
             is_own = self.role is not Role.PRINTS or self._names_an_argument()
-            return self.short and is_own and not re.search(_SUCCESS, self.text)
+            return self.short and is_own and not _SUCCESS.search(self.text)
         if scope is Scope.PAGE:
             if self.role is Role.QUOTES:
                 return b"http" in self.asked and not self.searches
             return self.role is not Role.PRINTS
         if scope is Scope.LINE and self.role is Role.PRINTS:
             # One short line may be the tool's own, unless the command picks lines from a file.
-            return self.short and not re.search(_FILTER, self.command or "")
+            return self.short and not _FILTER.search(self.command or "")
         return True
 
     def _names_an_argument(self) -> bool:
@@ -130,11 +131,11 @@ class _Message:
             return False
         if scope is Scope.PAGE:
             return len(text) <= _MAX_PAGE_BYTES or text[start : start + 6].lower() == b"<title"
-        if re.match(_QUOTATION, line) or (self.role is not Role.RUNS and re.match(_LOG_LINE, line)):
+        if _QUOTATION.match(line) or (self.role is not Role.RUNS and _LOG_LINE.match(line)):
             return False
         if scope in (Scope.BRIEF, Scope.DEED):
             words = text[max(end - 16, 0) : end].strip(b" .:\n")
-            is_harmless = re.search(_RECOVERS, line) or re.search(_WARNS, line[: len(before) + 12])
+            is_harmless = _RECOVERS.search(line) or _WARNS.search(line[: len(before) + 12])
             return not (is_harmless or (b" " in words and words in self.asked))
         if scope is Scope.PROGRAM:
             return self._is_running(line) and not _is_harmless(line)
@@ -143,20 +144,18 @@ class _Message:
         return self._is_own(rule, scope, start - len(before), line)
 
     def _is_running(self, line: bytes) -> bool:
-        program = re.match(_PROGRAM, line)
+        program = _PROGRAM.match(line)
         if program is None or (self.role is not Role.RUNS and self.command is None):
             return False
         if self._programs is None:
-            self._programs = set(re.findall(_IN_COMMAND, self.asked))
+            self._programs = set(_IN_COMMAND.findall(self.asked))
         return program[1] in self._programs
 
     def _is_own(self, rule: Rule, scope: Scope, start: int, line: bytes) -> bool:
         """Whether the tool itself wrote this line, to judge by its role and the line's place."""
         if self.role is Role.RUNS:
             # A run that ends by saying that it passed had only logged the error.
-            passed = re.compile(_PASSING_SUMMARY).search(
-                self.text, max(start, len(self.text) - _REACH)
-            )
+            passed = _PASSING_SUMMARY.search(self.text, max(start, len(self.text) - _REACH))
             return passed is None or rule.id == "integrity.test_failure"
         opens = start <= self.opening
         closes = len(self.text) - start - len(line) < 3
@@ -192,6 +191,8 @@ def _parts(call: Call, text: bytes) -> list[tuple[PatternSet, int, bytes]]:
 
 def check(call: Call, text: bytes, path: str | None) -> list[Hit]:
     """A hit for each rule that has a match which counts in a message of the tool's."""
+    if len(text) <= SHORT and text == text.strip() and not _ANY.may_match(text):
+        return []
     message = None
     hits: dict[str, Hit] = {}
     for patterns, offset, part in _parts(call, text):
@@ -200,8 +201,8 @@ def check(call: Call, text: bytes, path: str | None) -> list[Hit]:
             if rule.id in hits or not message.admits(pattern.scope):
                 continue
             for match in matches(pattern.text, part):
-                start, end = offset + match.start(), offset + match.end()
-                if message.counts(rule, pattern.scope, start, end):
-                    hits[rule.id] = Hit(rule, path or line_and_column(text, start))
+                start, end = match.span()
+                if message.counts(rule, pattern.scope, offset + start, offset + end):
+                    hits[rule.id] = Hit(rule, path or line_and_column(text, offset + start))
                     break
     return list(hits.values())
