@@ -79,7 +79,10 @@ class PatternSet:
         self._work = 0
 
     def may_match(self, text: bytes) -> bool:
-        """False if a text has none of the keywords."""
+        """False if a text has no keyword. A new process does not look, and builds no index."""
+        if self._work < _WORTH_BUILDING:
+            self._work += len(text) + _PER_SCAN
+            return True
         index = self._index or self._indexed()
         return bool(index.find(b"\n%s\n" % text.lower()))
 
