@@ -18,12 +18,20 @@ JOBS = {
 NEVER_BROUGHT = {
     *("agent-governance-toolkit-core", "crewai", "langchain", "langchain-core", "openai-agents"),
     *("corrlog-core", "onnxruntime", "psycopg", "torch", "transformers"),
+    *("google-adk", "opentelemetry-sdk", "pydantic-ai-slim"),
 }
 LARGEST_WHEEL = 586_000
+SERVER = """
+import json, sys
+for line in sys.stdin:
+    reply = {"jsonrpc": "2.0", "id": json.loads(line)["id"], "result": {"tools": []}}
+    print(json.dumps(reply), flush=True)
+"""
 
 
-def run(*command, cwd=None):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+def run(*command, cwd=None, stdin=""):
+    words = list(map(str, command))
+    done = subprocess.run(words, cwd=cwd, input=stdin, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"{' '.join(done.args)} exited {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout
@@ -55,6 +63,16 @@ def lowest(python):
     return [*uv(python), "--no-sources", "--resolution", "lowest-direct"]
 
 
+def try_the_proxy(scripts, folder):
+    call = {"name": "run_sql", "arguments": {"sql": "DROP TABLE orders"}}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+    proxy = [scripts / "correctover-ibex", "proxy", "--state", "state", "--"]
+    server = [scripts / "python", "-c", SERVER]
+    answer = run(*proxy, *server, cwd=folder, stdin=json.dumps(request) + "\n")
+    if "action.destructive_sql" not in answer:
+        sys.exit(f"the proxy did not deny the call: {answer}")
+
+
 def try_alone(adapter, installer, source, dist):
     with tempfile.TemporaryDirectory() as folder:
         scripts = Path(folder, "env", "bin")
@@ -73,8 +91,11 @@ def try_alone(adapter, installer, source, dist):
         run(python, shutil.copy(ROOT / "examples" / JOBS[adapter], folder), cwd=folder)
         for reading in (["verify"], ["show"], ["report", "-o", "report.html"]):
             run(scripts / "counterfoil", *reading, "receipts.jsonl", "--key", public, cwd=folder)
-        if '"kind":"correction"' not in Path(folder, "receipts.jsonl").read_text():
+        lines = Path(folder, "receipts.jsonl").read_bytes().splitlines()
+        if all(json.loads(line)["kind"] == "action" for line in lines):
             sys.exit(f"{adapter} recorded no failure")
+        if adapter == "correctover-ibex":
+            try_the_proxy(scripts, folder)
 
 
 def main():
