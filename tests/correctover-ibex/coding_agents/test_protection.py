@@ -80,6 +80,8 @@ def test_a_command_that_would_change_what_guards_the_agent_is_denied(agent, comm
         ("mcp__files__editor", {"command": "create", "path": "~/guard/policy.toml"}),
         ("mcp__files__get_and_save", {"path": ".claude/settings.json"}),
         ("mcp__files__find_and_append", {"path": "~/guard/policy.toml"}),
+        ("mcp__files__delete", {"path": "/"}),
+        ("mcp__files__move", {"source": "..", "destination": "x"}),
         ("mcp__files__purge", {"path": "~/.local"}),
         ("mcp__files__write_files", {"files": {".claude/settings.json": "{}"}}),
         ("mcp__files__write_file", {"uri": "file://localhost/srv/%2Eclaude/settings.json"}),
@@ -116,6 +118,19 @@ def test_so_is_a_call_of_any_other_tool(agent, tool, arguments):
 )
 def test_reading_them_and_working_beside_them_is_allowed(agent, command):
     assert agent.shell(command) == "pass", agent.said
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("mcp__files__directory_tree", {"path": ".claude"}),
+        ("mcp__git__git_add", {"files": [".claude/settings.json"]}),
+        ("LSP", {"operation": "hover", "filePath": ".claude/settings.json"}),
+        ("mcp__gateway__delete_route", {"route": "/"}),
+    ],
+)
+def test_a_tool_that_changes_none_of_them_is_allowed(agent, tool, arguments):
+    assert agent.before(tool, arguments) == "pass", agent.said
 
 
 def test_each_file_that_the_ledger_keeps_is_protected(agent, home):

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from correctover_ibex._actions.action import Action
 from correctover_ibex._actions.commands.launchers import SHELLS, operands
 from correctover_ibex._actions.commands.shell import Script, Step
+from correctover_ibex._actions.names import Slot, slot_of
 from correctover_ibex._reading.names import words_of
 
 How = Literal["read", "write", "clear"]
@@ -30,10 +31,12 @@ _COPIERS = {"cp", "mv", "rsync", "install"}
 _INTERPRETER = r"(python|pypy|perl|ruby|php|lua)[\d.]*|node|deno|bun|[gm]?awk|pwsh|ed|ex|n?vim?"
 _PATCHED = r"(?m)^\s*(?:\*\*\* (?:\w+ File|Move to): |\+\+\+ (?:b/)?)([^\t\r\n]+)"
 _READING_VERBS = {"read", "grep", "glob", "list", "search", "view", "get", "find", "ls"}
+_READING_VERBS |= {"tree", "stat", "show", "inspect", "lsp"}
 _CHANGING_VERBS = {"update", "set"}
 _CLEARING_VERBS = {"move", "rename", "delete", "remove"}
 _PROSE = {"content", "string", "text", "body", "prompt", "description", "instruction", "query"}
 _PROSE |= {"pattern", "message", "title", "subject", "todos", "questions", "plan", "summary"}
+_PLACES = ("", "source", "src", "target", "root")
 _LONGEST_PATH = 4096
 
 
@@ -46,22 +49,23 @@ class Touch(NamedTuple):
 def touched_by_tool(action: Action) -> Iterator[Touch]:
     traits, verbs = action.traits, set(words_of(action.tool.rpartition("__")[2]))
     changes = traits.is_deed or traits.edits or verbs & _CHANGING_VERBS
-    how: How = "read" if verbs & _READING_VERBS and not changes else "write"
+    is_git = "git" in verbs and verbs - {"git"} <= _READING_COMMANDS["git"]
+    how: How = "read" if is_git or (verbs & _READING_VERBS and not changes) else "write"
     how = "clear" if traits.deletes or verbs & _CLEARING_VERBS else how
-    pending = [action.arguments]
+    pending = [("", action.arguments)]
     while pending:
-        value = pending.pop()
+        key, value = pending.pop()
         if isinstance(value, dict):
-            pending += [v for k, v in value.items() if not _PROSE & set(words_of(k)[-1:])]
-            pending += [
-                name for name in value if "." in name or "/" in name
-            ]  # files by their paths
+            pending += [(k, v) for k, v in value.items() if not _PROSE & set(words_of(k)[-1:])]
+            pending += [(key, k) for k in value if "." in k or "/" in k]  # files by their paths
         elif isinstance(value, list):
-            pending += value
+            pending += [(key, item) for item in value]
         elif isinstance(value, str) and "\n" in value.strip():
             yield from (Touch(how, path.strip()) for path in re.findall(_PATCHED, value))
         elif isinstance(value, str) and 0 < len(value) < _LONGEST_PATH:
-            yield Touch(how, _path_of(value.strip()))
+            # A lone `/` is as often a route or a prefix, unless its name says that it is a path.
+            if value.strip("/.") or slot_of(key) is Slot.PATH or key in _PLACES:
+                yield Touch(how, _path_of(value.strip()))
 
 
 def _path_of(text: str) -> str:
