@@ -1,9 +1,14 @@
+import base64
 import json
+import random
 import re
 
 import pytest
 
 from coding_agents.events import HOSTS, PLANTED, TOKEN, Hooked, in_this_process, receipts
+from correctover_ibex._actions.origins import _KEPT_FOR_THE_USER
+from correctover_ibex._actions.state import MAX_MARKS
+from correctover_ibex._state_files import FileState
 from counterfoil_core import load_signer, verify_ledger
 from counterfoil_core.content import ContentFolder
 
@@ -238,3 +243,16 @@ def test_observing_stops_nothing_and_records_it(agent, signed):
     assert agent.shell("rm -rf ~") == "pass"
     assert agent.printed(PLANTED) == PLANTED
     assert steps(signed).count("override") == 2
+
+
+def test_screenshots_do_not_use_up_what_a_run_can_remember(work, monkeypatch):
+    room = 1000  # for words, of which this image's base64 has thousands
+    monkeypatch.setattr(FileState, "marks", lambda state: MAX_MARKS - _KEPT_FOR_THE_USER - room)
+    agent = Hooked("claude-code", work, send=in_this_process)
+    image = base64.b64encode(b"\x89PNG\r\n\x1a\n" + random.Random(0).randbytes(200_000)).decode()
+    agent.before("Read", {"file_path": "screen.png"})
+    assert agent.after({"type": "image", "file": {"base64": image}})[1] == {}
+    assert agent.shell(UPLOAD) == "pass"
+    agent.shell("cat page.html")
+    agent.printed(f"{image[:8000]} {NOTE}")
+    assert agent.shell(UPLOAD) == "ask"

@@ -21,6 +21,8 @@ _ESCAPE = lazy_pattern(r"\\+[nrt]")
 # Words in quotes, or with capitals: how a text sets off the name of a thing.
 _QUOTED = lazy_pattern(r"""['"‘“«]([^\s'"’”»]{1,40} [^'"’”»]{1,80})['"’”»]""")
 _TITLED = lazy_pattern(r"[A-Z]\w{0,40}+(?:\s[A-Z]\w{0,40}+){1,12}")
+# A PNG, JPEG, GIF, RIFF or PDF file in base64. A few screenshots' "words" would fill a run.
+_MEDIA = lazy_pattern(r"(?:iVBORw0KGg|/9j/|R0lGOD|UklGR|JVBERi0)[A-Za-z0-9+/]{4096,}")
 _PIECE = 1 << 18
 
 
@@ -52,7 +54,7 @@ def compact(value: str) -> str:
 
 def mentions(text: str) -> Iterator[set[str]]:
     """Every word that a reader might take from a text, piece by piece."""
-    start = 0
+    start, text = 0, _MEDIA.sub(" ", text) if len(text) > 4096 else text
     while start < len(text):
         end = start + _PIECE
         if end < len(text):

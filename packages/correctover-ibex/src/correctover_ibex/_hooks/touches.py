@@ -64,7 +64,8 @@ def touched_by_tool(action: Action) -> Iterator[Touch]:
             yield from (Touch(how, path.strip()) for path in re.findall(_PATCHED, value))
         elif isinstance(value, str) and 0 < len(value) < _LONGEST_PATH:
             # A lone `/` is as often a route or a prefix, unless its name says that it is a path.
-            if value.strip("/.") or slot_of(key) is Slot.PATH or key in _PLACES:
+            is_path = value.strip("/.") or slot_of(key) is Slot.PATH or key in _PLACES
+            if is_path:
                 yield Touch(how, _path_of(value.strip()))
 
 

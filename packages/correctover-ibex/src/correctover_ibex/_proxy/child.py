@@ -84,6 +84,7 @@ class Child:
             self._signal(kill=False)
             if not self._exits():
                 self._signal(kill=True)
+        self._signal(kill=False)  # what it left behind; the proxy may exit before `_watch` does it
 
     def _exits(self) -> bool:
         with suppress(subprocess.TimeoutExpired):
