@@ -128,7 +128,8 @@ def test_a_log_keeps_its_session_and_its_times(name):
     assert (conversation.id, conversation.events[-1].time) == ("s", TIME)
 
 
-def test_spans_give_each_call_once_however_often_the_history_repeats_it():
+def test_spans_give_each_call_once_however_often_the_history_repeats_it(monkeypatch):
+    monkeypatch.delenv("OTEL_SDK_DISABLED", raising=False)
     tracer = TracerProvider().get_tracer("test")
     history = [
         {"role": "user", "parts": [{"type": "text", "content": TOLD[0]}]},

@@ -135,7 +135,7 @@ def test_a_linked_file_stays_a_link_with_its_mode(home):
 @pytest.mark.parametrize(
     ("host", "name", "text", "cause"),
     [
-        ("claude-code", None, '{"a": 1,\n}', "line 2"),
+        ("claude-code", None, '{\n"a": 1,}', "line 2"),
         ("claude-code", None, "{} // Claude Code reads no comments", "not JSON"),
         ("claude-code", None, '{"hooks": {}, "hooks": {}}', "twice"),
         ("claude-code", None, '{"hooks": {"PreToolUse": {}}}', "hooks.PreToolUse` is not a list"),

@@ -59,7 +59,7 @@ class FileState:
             if _make_once(self._path, _write_tables):
                 _remove_old(self._path.parent)
             self._db = sqlite3.connect(
-                self._path, _WAIT_SECONDS, isolation_level=None, check_same_thread=False
+                self._path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
             # A process that dies loses nothing. The state is no evidence, so it is not synced.
             self._db.execute("PRAGMA synchronous = OFF")
