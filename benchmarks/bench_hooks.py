@@ -2,15 +2,16 @@
 
 import json
 import os
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from counterfoil_core import SigningKey
+from harness import Row
 
 ROUNDS = 25
 PYTHON = [sys.executable, "-E", "-P"]
@@ -30,40 +31,27 @@ def events(number: int) -> dict[str, dict[str, object]]:
     }
 
 
-def timed(command: list[str], event: dict[str, object], home: str) -> tuple[float, float]:
-    """Wall and CPU seconds."""
+def timed(command: list[str], event: dict[str, object], home: str) -> float:
     data = json.dumps({"cwd": home, **event}).encode()
-    used, start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
+    start = time.perf_counter()
     done = subprocess.run(command, input=data, capture_output=True, env={"HOME": home}, check=True)
-    wall = time.perf_counter() - start
+    taken = time.perf_counter() - start
     assert done.stdout.strip() in (b"", b"{}"), done.stdout
-    return wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
+    return taken
 
 
-def main() -> None:
-    times: dict[str, list[tuple[float, float]]] = {}
+def measure() -> Iterator[Row]:
+    bare: list[float] = []
+    times: dict[str, list[float]] = {}
     with tempfile.TemporaryDirectory() as home:
         SigningKey.generate().save(key := Path(home, "signing.key"))
         signed = ["--ledger", os.path.join(home, "receipts.jsonl"), "--key-file", str(key)]
         for number in range(ROUNDS + 1):
             for ledger, options in (("no ledger", []), ("synced ledger", signed)):
-                bare = timed([*PYTHON, "-c", "pass"], {}, home)
-                times.setdefault("bare Python", []).append(bare)
+                bare.append(timed([*PYTHON, "-c", "pass"], {}, home))
                 for stage, event in events(number).items():
-                    took = timed([*HOOK, *options], event | {"session_id": ledger}, home)
-                    times.setdefault(f"{stage}, {ledger}", []).append(took)
-    medians = {
-        job: [statistics.median(column) for column in zip(*rows[1:], strict=True)]
-        for job, rows in times.items()
-    }
-    bare_wall, bare_cpu = medians["bare Python"]
-    print(f"{'median of ' + str(ROUNDS):24}{'wall':>16}{'CPU':>16}")
-    for job, (wall, cpu) in medians.items():
-        print(
-            f"{job:24}{wall * 1e3:7.1f} ms {wall / bare_wall:4.1f}x"
-            f"{cpu * 1e3:7.1f} ms {cpu / bare_cpu:4.1f}x"
-        )
-
-
-if __name__ == "__main__":
-    main()
+                    taken = timed([*HOOK, *options], event | {"session_id": ledger}, home)
+                    times.setdefault(f"Hook: {stage}, {ledger}", []).append(taken)
+    for job, taken_each in times.items():
+        # The first round also compiles bytecode and makes the state.
+        yield Row(job, statistics.median(taken_each[1:]), statistics.median(bare), "a bare Python")
