@@ -194,6 +194,8 @@ def test_an_interrupted_eval_passes_only_after_its_retry(configured, stop):
         env={**os.environ, "STOP_WITH": str(stop.value), "PYTHONPATH": os.path.dirname(__file__)},
         capture_output=True,
         timeout=120,
+        # A shell's background job ignores Ctrl-C, and so would the eval that it starts.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     assert "unfinished" in causes(faults(partial=True))
     assert [end["status"] for end in steps("end")] == ["cancelled"] * (stop == signal.SIGINT)
