@@ -3,14 +3,14 @@
 import os.path
 import re
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import PurePath
-from urllib.parse import unquote
 
 from correctover_ibex._actions.action import Action, finding
 from correctover_ibex._actions.commands.inline import code_of, is_interpreter
 from correctover_ibex._actions.names import Slot
 from correctover_ibex._actions.targets import host_of, links_of
+from correctover_ibex._actions.words import unquoted
 from correctover_ibex._model.verdict import Finding
+from correctover_ibex._patterns.lazy import lazy_pattern
 from correctover_ibex._rules import calls
 
 Resolve = Callable[[str], str]
@@ -28,8 +28,8 @@ _PATH_KEYS = {
     "root",
     "output",
 }
-_DEVICES = re.compile(r"/dev/(?:null|stdin|stdout|stderr|zero|u?random|fd/\d+)")
-_PATCHED = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$")
+_DEVICES = lazy_pattern(r"/dev/(?:null|stdin|stdout|stderr|zero|u?random|fd/\d+)")
+_PATCHED = lazy_pattern(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$")
 _TAKES_TEXT_FIRST = {"sed", "awk", "grep", "egrep", "rg", "jq"}
 
 
@@ -38,7 +38,7 @@ def _paths(action: Action, named: Sequence[str]) -> Iterator[tuple[str, str]]:
         if not isinstance(value, str):
             continue
         if value[:5].lower() == "file:":
-            yield key, unquote(re.sub(r"^.{5}(?://[^/]*)?", "", value))
+            yield key, unquoted(re.sub(r"^.{5}(?://[^/]*)?", "", value))
         elif slot is Slot.PATH or key in named or key in _PATH_KEYS:
             yield key, value
         elif slot is Slot.PROSE and key != "pattern":
@@ -66,8 +66,8 @@ def outside(
     action: Action, roots: Sequence[str], named: Sequence[str], cwd: str | None, resolve: Resolve
 ) -> Iterator[Finding]:
     """A relative path starts in `cwd` or, if that is not known, in the first root."""
-    inside = [resolve(root) for root in roots]
-    start = cwd or inside[0]
+    folders = tuple(_as_folder(resolve(root)) for root in roots)
+    start = cwd or folders[0]
     for key, path in _paths(action, named):
         # Nobody knows where a variable leads, or which separator the tool's system takes.
         is_known = "\0" not in path and not re.match(r"\$|[A-Za-z]:[\\/]|.*\.\.\\", path)
@@ -75,10 +75,15 @@ def outside(
         whole = path if path.startswith("~") else os.path.join(start, path)
         # A tool may fold `..` away before it follows links, or after.
         if not is_known or not all(
-            any(map(PurePath(resolve(spelling)).is_relative_to, inside))
+            _as_folder(resolve(spelling)).startswith(folders)
             for spelling in {whole, whole if whole[0] == "~" else os.path.normpath(whole)}
         ):
             yield finding(calls.OUTSIDE_WORKSPACE, key)
+
+
+def _as_folder(path: str) -> str:
+    """With a separator at its end, so that `/a/b` is no prefix of `/a/bc`."""
+    return os.path.normcase(os.path.join(path, ""))
 
 
 def is_allowed(host: str, allowed: Sequence[str]) -> bool:

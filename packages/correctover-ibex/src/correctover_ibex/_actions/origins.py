@@ -1,6 +1,5 @@
 """Where a value came from: the user, a field of a record, or free text that a tool returned."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
@@ -14,14 +13,15 @@ from correctover_ibex._actions.state import MAX_MARKS, RunState
 from correctover_ibex._actions.targets import Target, host_of, sites_in
 from correctover_ibex._actions.words import compact, mentions, names_in, pairs_in, words_in
 from correctover_ibex._model.rule import Rule
+from correctover_ibex._patterns.lazy import lazy_pattern
 from correctover_ibex._rules import calls
 
 _GIVEN, _FIELD, _TEXT = "given", "field", "text"
 _POSTED, _OPENED = "posted", "opened"
 _KEPT_FOR_THE_USER = 50_000
 _HEARD, _FORGOT = "heard", "forgot"
-_LINK = re.compile(r"\w+://[^\s/?#]+(/[^\s?]*)?(?:[?#]\S*)?")
-_NUMBER = re.compile(r"[\w ().+-]*\d\d")
+_LINK = lazy_pattern(r"\w+://[^\s/?#]+(/[^\s?]*)?(?:[?#]\S*)?")
+_NUMBER = lazy_pattern(r"[\w ().+-]*\d\d")
 
 
 class Origin(Struct):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from urllib.parse import unquote
 
 from msgspec import Struct
 
@@ -11,7 +10,7 @@ from correctover_ibex._actions.commands.effects import contacts
 from correctover_ibex._actions.commands.launchers import SSH_OPTIONS, after_options
 from correctover_ibex._actions.commands.shell import Step
 from correctover_ibex._actions.names import Slot
-from correctover_ibex._actions.words import compact, words_in
+from correctover_ibex._actions.words import compact, unquoted, words_in
 from correctover_ibex._patterns.lazy import lazy_pattern
 from correctover_ibex._reading.names import words_of
 
@@ -165,7 +164,7 @@ def _names_a_target(action: Action, key: str, slot: Slot, text: str) -> bool:
 
 
 def _linked(key: str, link: str, whole: bool, looks: bool) -> Iterator[Target]:
-    host = host_of(link.rstrip(".,;:!?")) or host_of(unquote(link).replace("\\", "/"))
+    host = host_of(link.rstrip(".,;:!?")) or host_of(unquoted(link).replace("\\", "/"))
     if _THIS_MACHINE.fullmatch(host):
         return
     if words := words_in(link if "@" in link and "/" not in link and ":" not in link else host):

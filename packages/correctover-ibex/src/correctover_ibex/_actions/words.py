@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
-from urllib.parse import unquote
 
 from correctover_ibex._patterns.lazy import lazy_pattern
 
@@ -30,6 +29,13 @@ def _folded(text: str) -> str:
     if not text.isascii():
         text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
     return text.casefold().replace("www.", "")
+
+
+def unquoted(text: str) -> str:
+    """With its percent escapes undone."""
+    from urllib.parse import unquote  # slow to import, and few calls need it
+
+    return unquote(text)
 
 
 def words_in(value: str) -> list[str]:
@@ -69,7 +75,7 @@ def _mentions(text: str) -> set[str]:
     if "\\" in text:
         readings.append(_ESCAPE.sub(" ", text))
     if "%" in text:
-        readings.append(unquote(text))
+        readings.append(unquoted(text))
     if " dot " in text or "[" in text or "(at)" in text or "(dot)" in text:
         readings.append(_SPELLED.sub(lambda m: "@" if m[m.lastindex or 0] in "at@" else ".", text))
     pieces = set(" ".join(readings).split())

@@ -98,7 +98,7 @@ class Authority:
     def approve(self, permit: Permit, *, by: str) -> Permit:
         """Approve a held call, and give its new permit. A limit reached since still denies it."""
         if self.answer(permit.call, approved=True, by=by):
-            return self._decide(permit._proposal, permit.call)
+            return self._decide(permit.proposal, permit.call)
         return _not_approved(permit)
 
     def refuse(self, permit: Permit, *, by: str) -> Permit:
@@ -144,7 +144,7 @@ class Authority:
         found = tuple(Finding(*row) for row in rows)
         proposal.findings += (one for one in found if one.severity == "escalate")
         decision = _DECISIONS.get(ticket["status"], "ESCALATE")
-        permit = Permit(decision, found, ticket["call"], proposal, self._policy, self, self._now())
+        permit = Permit(decision, found, ticket["call"], proposal, self, self._now())
         permit._receipt_id = ticket["receipt"]
         return permit
 
@@ -162,7 +162,7 @@ class Authority:
                 earlier, findings = _settled(state, proposal, seal, found, approved, now)
                 decision = decide(findings, 1.0, proposal.rules.tool)
             call = earlier["call"] if earlier else self._new_call()
-            permit = Permit(decision, findings, call, proposal, self._policy, self, now, doubts)
+            permit = Permit(decision, findings, call, proposal, self, now, doubts)
             if only_if_held and decision != "ESCALATE":
                 return permit
             if earlier and earlier["status"] == "held" and decision == "ESCALATE":

@@ -95,7 +95,7 @@ def authorization(permit: Permit, approval: str | None) -> Note:
         "decision": permit.ibex_decision,
         "action_id": salted(permit.salt, permit.action_id),
         "decision_id": permit.decision_id,
-        "policy_digest": permit._policy.digest,
+        "policy_digest": permit.proposal.policy.digest,
         "receipt": approval,
     }
     if not permit.passed:
@@ -108,7 +108,7 @@ def authorization(permit: Permit, approval: str | None) -> Note:
         facts["summary"] = (
             f"A call of {tool} was allowed with a warning: {_because(permit.findings)}"
         )
-    content = {"input": permit._proposal.action.arguments}
+    content = {"input": permit.proposal.action.arguments}
     return Note("authorization", permit.ibex_decision, facts, permit.envelope, content)
 
 

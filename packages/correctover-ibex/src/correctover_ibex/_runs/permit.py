@@ -19,6 +19,7 @@ from correctover_ibex._model.verdict import Decision, Finding
 from correctover_ibex._policy.compiled import Policy
 from correctover_ibex._rules.calls import ADVICE, UNTRUSTED_VALUE
 from counterfoil_core import content_id
+from counterfoil_core.wording import printable
 
 if TYPE_CHECKING:
     from counterfoil_core import Receipt
@@ -61,8 +62,8 @@ class Permit(Struct, dict=True, eq=False):
     findings: tuple[Finding, ...]
     call: str
     """A random ID, which all of this call's receipts share."""
-    _proposal: Proposal
-    _policy: Policy
+    proposal: Proposal
+    """What was decided on."""
     _run: Any
     _time: float
     _origins: tuple[Origin, ...] = ()
@@ -80,20 +81,20 @@ class Permit(Struct, dict=True, eq=False):
 
     @property
     def tool_name(self) -> str:
-        return self._proposal.action.tool
+        return self.proposal.action.tool
 
     @property
     def tool_call_id(self) -> str | None:
-        return self._proposal.tool_call_id
+        return self.proposal.tool_call_id
 
     @property
     def arguments(self) -> Any:
         """A copy of the arguments that were judged."""
-        return orjson.loads(orjson.dumps(self._proposal.action.arguments))
+        return orjson.loads(orjson.dumps(self.proposal.action.arguments))
 
     @property
     def action_id(self) -> str:
-        return self._proposal.envelope[1]
+        return self.proposal.envelope[1]
 
     @property
     def from_call(self) -> str | None:
@@ -101,9 +102,14 @@ class Permit(Struct, dict=True, eq=False):
         return self._origins[0].call if self._origins else None
 
     @property
+    def approval_seconds(self) -> float:
+        """For how long a held call can be approved."""
+        return self.proposal.rules.own.approval_seconds
+
+    @property
     def expires(self) -> float:
         """Until when a held call can be approved, in seconds since 1970."""
-        return self._time + self._proposal.rules.own.approval_seconds
+        return self._time + self.approval_seconds
 
     @cached_property
     def salt(self) -> str:
@@ -113,23 +119,18 @@ class Permit(Struct, dict=True, eq=False):
     @cached_property
     def envelope(self) -> dict[str, str]:
         """The ActionEnvelopeV1."""
-        envelope: dict[str, str] = orjson.loads(self._proposal.envelope[0])
+        envelope: dict[str, str] = orjson.loads(self.proposal.envelope[0])
         return envelope
 
     @cached_property
     def _decision(self) -> bytes:
         found = [[finding.rule, finding.severity, finding.where] for finding in self.findings]
-        evidence = salted(self.salt, content_id([self._policy.digest, self.action_id, found]))
+        policy = self.proposal.policy
+        evidence = salted(self.salt, content_id([policy.digest, self.action_id, found]))
         issued_at = timestamp_of(int(self._time))
         # D1: the decision rests on the run's state, which an auditor does not have.
         return decision_text(
-            self.action_id,
-            self.ibex_decision,
-            self.findings,
-            evidence,
-            "D1",
-            issued_at,
-            self._policy,
+            self.action_id, self.ibex_decision, self.findings, evidence, "D1", issued_at, policy
         )
 
     @property
@@ -160,7 +161,7 @@ class Permit(Struct, dict=True, eq=False):
     @property
     def question(self) -> str:
         """For the person who is asked to approve. It quotes the arguments."""
-        arguments = json.dumps(self._proposal.action.arguments, ensure_ascii=False)
+        arguments = json.dumps(self.proposal.action.arguments, ensure_ascii=False)
         if len(arguments) > _MAX_SHOWN:
             arguments = f"{arguments[:_MAX_SHOWN]}... ({len(arguments):,} characters in all)"
         lines = [f"Allow {self.tool_name} with {arguments}?"]
@@ -170,7 +171,7 @@ class Permit(Struct, dict=True, eq=False):
             if origin.rule is UNTRUSTED_VALUE
         ]
         lines += [f.message for f in self.findings if f.rule != UNTRUSTED_VALUE.id]
-        return "\n".join(map(_visible, dict.fromkeys(lines)))
+        return "\n".join(map(printable, dict.fromkeys(lines)))
 
     def to_dict(self) -> dict[str, Any]:
         """It holds the salt, so it can confirm a guess at the arguments. A receipt cannot."""
@@ -184,7 +185,3 @@ class Permit(Struct, dict=True, eq=False):
             "findings": [finding.to_dict() for finding in self.findings],
             "decision": self.decision,
         }
-
-
-def _visible(text: str) -> str:
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

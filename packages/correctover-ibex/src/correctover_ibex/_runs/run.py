@@ -105,7 +105,7 @@ class Run(Authority):
                 self._policy, request.tool_name, request.tool_input, identities=identities
             )
         else:
-            proposal = permit._proposal
+            proposal = permit.proposal
         seal = state.digest(proposal.key())
         with state:
             if permit is None:
@@ -134,11 +134,23 @@ class Run(Authority):
             result.receipt = self._write(notes.outcome(request, result, self._policy))
         return result
 
-    def recall(self, tool: str, arguments: Any, output: Any, *, failed: bool = False) -> None:
-        """Take in a call from before this process began. It counts, and gets no second receipt."""
+    def recall(
+        self,
+        tool: str,
+        arguments: Any,
+        output: Any,
+        *,
+        failed: bool = False,
+        is_counted: bool = False,
+    ) -> None:
+        """Take in a call from before this process began. It gets no second receipt.
+
+        It counts towards the limits, unless it `is_counted` already.
+        """
         proposal = proposals.proposal_of(self._policy, tool, arguments)
-        with self._state:
-            self._charge(proposal, 0.0)
+        if not is_counted:
+            with self._state:
+                self._charge(proposal, 0.0)
         seal = self._state.digest(proposal.key())
         self._remember(proposal, seal, read(output), new_id(), not failed)
 
@@ -164,7 +176,7 @@ class Run(Authority):
         if isinstance(stopped, Permit) and not stopped.passed:
             stopped.ibex_decision = "ALLOW"
             with self._state:
-                self._charge(stopped._proposal, self._now())
+                self._charge(stopped.proposal, self._now())
                 if ticket := tickets.get(self._state, stopped.call):
                     ticket["status"] = "allowed"
                     tickets.put(self._state, ticket)
@@ -182,6 +194,18 @@ class Run(Authority):
         """
         facts |= {"tool": tool, "rules": list(rules), "summary": summary}
         return self._write(Note(step, "BLOCK" if rules else "ALLOW", facts))
+
+    def note(self, key: str, value: Any) -> Any:
+        """Keep an integration's own small JSON value, which is no content. Gives the one before."""
+        with self._state:
+            before = self._state.get(f"note:{key}")
+            self._state.put(f"note:{key}", value)
+        return before
+
+    def noted(self, key: str) -> Any:
+        """What `note` kept, or None. Only the latest notes are kept."""
+        with self._state:
+            return self._state.get(f"note:{key}")
 
     def _remember(
         self, proposal: Proposal, seal: str, reading: Reading | None, call: str, ok: bool

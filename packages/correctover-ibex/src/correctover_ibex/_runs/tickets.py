@@ -34,14 +34,14 @@ def put(state: RunState, ticket: Ticket) -> None:
 
 def issue(state: RunState, permit: Permit, seal: str, status: Status) -> Ticket:
     """Keep a new ticket, under its call's ID if it has one and else under its action."""
-    proposal, call = permit._proposal, permit.call
+    proposal, call = permit.proposal, permit.call
     ticket: Ticket = {
         "call": call,
         "tool": proposal.action.tool[:256],
         "tool_call_id": (call_id := proposal.tool_call_id),
         "seal": seal,
         "status": status,
-        "expires": permit._time + proposal.rules.own.approval_seconds,
+        "expires": permit.expires,
         "findings": [*map(_row, permit.findings)],
         "receipt": None,
     }

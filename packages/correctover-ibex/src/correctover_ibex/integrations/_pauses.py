@@ -43,8 +43,7 @@ def answer(
     """`asked_at` is the framework's own record of when, which outlasts this process."""
     permit, approval = call.permit, approval_in(given, anonymous)
     assert permit is not None
-    seconds = permit._proposal.rules.own.approval_seconds
-    is_late = asked_at is not None and time.time() - asked_at >= seconds
+    is_late = asked_at is not None and time.time() - asked_at >= permit.approval_seconds
     # Another held call has taken its place if it expired, was answered or got other arguments.
     is_another = _paused(call.run, call.request.tool_call_id) not in (None, permit.call)
     gate.answer(call, approval.approved, by=approval.by, is_stale=is_late or is_another)

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from correctover_ibex._actions.commands import heredocs, inline
 from correctover_ibex._actions.commands.launchers import SHELLS, launched, script_of
+from correctover_ibex._patterns.lazy import lazy_pattern
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 MAX_BYTES, MAX_DEPTH, MAX_STEPS = 1 << 20, 100, 20_000
 _MAX_WORD = 4096
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
-_BRACES = re.compile(r"(?<!\$)\{([^{}]*,[^{}]*)\}")
+_BRACES = lazy_pattern(r"(?<!\$)\{([^{}]*,[^{}]*)\}")
 
 
 class Step(Struct, eq=False):

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-_MAY_DESTROY = re.compile(r"(?i)drop|truncate|delete|update")
+from correctover_ibex._patterns.lazy import lazy_pattern
+
+_MAY_DESTROY = lazy_pattern(r"(?i)drop|truncate|delete|update")
 _HOLDS_DATA = {"TABLE", "TABLES", "DATABASE", "SCHEMA", "KEYSPACE", "TABLESPACE", "OWNED"}
 _HOLDS_DATA |= {"COLUMN", "PARTITION"}
 _HOLDS_NONE = {"CONSTRAINT", "INDEX", "KEY", "PRIMARY", "FOREIGN", "DEFAULT", "NOT", "CHECK"}
