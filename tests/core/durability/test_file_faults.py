@@ -14,10 +14,12 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 
 from core_samples import KEY, PUBLIC, unsealed
 from counterfoil_core import Ledger, LedgerError, verify_ledger
+from counterfoil_core._stores import disk, open_files
 from durability.campaign import (
     LONG,
     SEED,
@@ -31,8 +33,8 @@ from durability.campaign import (
     wait_for_more,
 )
 
-OS_CALLS = ["open", "fstat", "stat", "lseek", "read", "write", "fsync", "mkdir", "replace", "close"]
-CALLS = [(builtins, "open"), (fcntl, "flock"), *((os, name) for name in OS_CALLS)]
+OS_CALLS = ["open", "fstat", "stat", "write", "fsync", "mkdir", "replace", "close"]
+CALLS = [(builtins, "open"), (fcntl, "flock"), (disk, "read_at"), *((os, n) for n in OS_CALLS)]
 
 
 @contextmanager
@@ -61,9 +63,11 @@ def failing_call(number):
         yield made
 
 
-@pytest.mark.parametrize("earlier", [0, 2])
+@pytest.mark.parametrize(("earlier", "is_open"), [(0, False), (2, False), (2, True)])
 @pytest.mark.parametrize("job", ["append", "checkpoint"])
-def test_a_fault_at_any_file_system_call_raises_and_the_next_call_works(tmp_path, job, earlier):
+def test_a_fault_at_any_file_system_call_raises_and_the_next_call_works(
+    tmp_path, job, earlier, is_open
+):
     failed = set()
     for number in itertools.count(1):
         ledger = Ledger(tmp_path / str(number) / "new" / "receipts.jsonl", KEY, seal_within=60)
@@ -71,6 +75,8 @@ def test_a_fault_at_any_file_system_call_raises_and_the_next_call_works(tmp_path
         for _ in range(earlier):
             ledger.checkpoint()
             receipts.append(ledger.append(marked()))
+        if not is_open:
+            open_files.take(ledger.location)
         with failing_call(number) as made:
             try:
                 if job == "append":
@@ -88,7 +94,20 @@ def test_a_fault_at_any_file_system_call_raises_and_the_next_call_works(tmp_path
         receipts.append(ledger.append(marked()))
         assert ledger.checkpoint().size >= len(receipts)
         audit(ledger.location, [receipt.digest for receipt in receipts])
-    assert failed >= {"open", "flock", "write", "fsync"}
+    assert failed >= {"flock", "write", "fsync"} and ("open" in failed or is_open)
+
+
+def test_many_ledgers_hold_few_files_open_and_closed_ones_none(tmp_path):
+    def held():
+        return [file for file in psutil.Process().open_files() if str(tmp_path) in file.path]
+
+    ledgers = [Ledger(tmp_path / str(n), KEY, sync=False, seal_within=None) for n in range(40)]
+    for ledger in ledgers * 2:
+        ledger.append(marked())
+    assert len(held()) <= 8
+    for ledger in ledgers:
+        ledger.close()
+    assert held() == []
 
 
 @pytest.mark.parametrize("earlier", [0, 2])

@@ -7,6 +7,15 @@ from contextlib import suppress
 
 BINARY = getattr(os, "O_BINARY", 0)
 
+if sys.platform == "win32":
+
+    def read_at(descriptor: int, count: int, position: int) -> bytes:
+        os.lseek(descriptor, position, os.SEEK_SET)
+        return os.read(descriptor, count)
+
+else:
+    read_at = os.pread
+
 
 def sync_folder(path: str) -> None:
     """Make the name of the file at `path` durable. Windows cannot, but NTFS journals names."""

@@ -65,15 +65,22 @@ class FileReader:
 
 
 class FileWriter(FileReader):
-    def __init__(self, path: str, descriptor: int, status: os.stat_result) -> None:
+    def __init__(
+        self,
+        path: str,
+        descriptor: int,
+        status: os.stat_result,
+        is_new: bool,
+        left_behind: bytes | None,
+    ) -> None:
         self.location = path
         self._descriptor = descriptor
         self.found = status
         self._size = status.st_size
         self.identity: object = (status.st_dev, status.st_ino)
         self._ended = False
-        self.is_new = False
-        self.left_behind: bytes | None = None
+        self.is_new = is_new
+        self.left_behind = left_behind
 
     def backwards(self) -> Iterator[bytes]:
         position, held = self._size, b""
@@ -85,10 +92,10 @@ class FileWriter(FileReader):
             else:
                 step = min(position, max(4096, len(held)))
                 position -= step
-                held = self._read(position, step) + held
+                held = disk.read_at(self._descriptor, step, position) + held
 
     def holds(self, position: int, line: bytes) -> bool:
-        return self._read(position, len(line)) == line
+        return disk.read_at(self._descriptor, len(line), position) == line
 
     def ends_with(self, position: int, line: bytes) -> bool:
         self._ended = position + len(line) + 1 == self._size and self.holds(position, line + b"\n")
@@ -102,7 +109,7 @@ class FileWriter(FileReader):
         return job()
 
     def append(self, lines: Sequence[bytes]) -> int:
-        ended = self._ended or not self._size or self._read(self._size - 1, 1) == b"\n"
+        ended = self._ended or not self._size or self.holds(self._size - 1, b"\n")
         data = b"\n".join([*([] if ended else [b""]), *lines, b""])
         self.check_undisturbed()
         disk.write_all(self._descriptor, data)
@@ -134,7 +141,8 @@ class FileWriter(FileReader):
 
     def check_undisturbed(self) -> None:
         """Programs that rotate or restore files do not take the lock."""
-        if not still_names(self.location, self.found, self._size):
+        now = status_of(self.location)
+        if now is None or (now.st_dev, now.st_ino) != self.identity or now.st_size != self._size:
             raise LedgerError(f"{self.location} was moved, replaced or cut during the write")
 
     def save_checkpoint(self, note: bytes, tree: bytes | None) -> None:
@@ -150,20 +158,14 @@ class FileWriter(FileReader):
         path = beside(self.location, suffix)
         disk.replace_file(path, data, self.check_undisturbed, durable=durable)
 
-    def _read(self, position: int, count: int) -> bytes:
-        os.lseek(self._descriptor, position, os.SEEK_SET)
-        return os.read(self._descriptor, count)
-
 
 def failure(verb: str, path: str, error: OSError) -> LedgerError:
     kind = NoLedgerError if isinstance(error, FileNotFoundError) else LedgerError
     return kind(f"cannot {verb} {path}: {error.strerror or error}")
 
 
-def still_names(path: str, file: os.stat_result, size: int) -> bool:
-    """Whether `path` still leads to `file`, and that has `size` bytes."""
+def status_of(path: str) -> os.stat_result | None:
     try:
-        status = os.stat(path)
+        return os.stat(path)
     except FileNotFoundError:
-        return False
-    return os.path.samestat(status, file) and status.st_size == size
+        return None

@@ -1,9 +1,8 @@
 """A ledger in a JSONL file: making it, locking it and moving it.
 
-The file is opened anew for each append, so a fork or a rotation leaves no stale state behind.
+Each append looks anew at what the path leads to, so a rotation leaves no stale state behind.
 """
 
-import io
 import os
 import stat
 from collections.abc import Callable
@@ -12,7 +11,8 @@ from hashlib import sha256
 
 from .._errors import InputError, LedgerError
 from . import disk, locks
-from .file import FileReader, FileWriter, beside, failure, still_names
+from .file import FileReader, FileWriter, beside, failure, status_of
+from .open_files import OpenFile, keep, open_file, take
 from .protocol import LOCK_SECONDS, Lockable, T, Writer
 
 # The checkpoint comes last: while it is in place, a writer looks for the others.
@@ -25,7 +25,7 @@ class FileStore(FileReader):
             raise InputError("the ledger's path is empty")
         super().__init__(os.path.abspath(os.path.expanduser(path)))
         self._sync = sync
-        self._named_durably: os.stat_result | None = None
+        self._named_durably: object = None
 
     def locked(self, work: Callable[[Writer], T], *, create: bool = True) -> T:
         return self._locked(partial(self._run, work), create)
@@ -49,41 +49,48 @@ class FileStore(FileReader):
         return self._locked(move, create=False)
 
     def close(self) -> None:
-        """Nothing stays open between appends."""
+        if file := take(self.location):
+            file.close()
 
     def _locked(self, job: Callable[[FileWriter], T], create: bool) -> T:
         def attempt() -> list[T]:
-            status = os.fstat(file.fileno())
-            # The file may have been rotated while this writer waited for the lock.
-            if not still_names(self.location, status, status.st_size):
+            # The file may have been rotated, or made read-only, since it was opened.
+            status = status_of(path)
+            if status is None or status[:3] != file.signs:
                 return []
-            writer = FileWriter(self.location, file.fileno(), status)
-            writer.is_new, writer.left_behind = created, left_behind
-            return [job(writer)]
+            return [job(FileWriter(path, file.fileno(), status, created, left_behind))]
 
+        path = self.location
         try:
             while True:
-                file, created, left_behind = self._open(create)
-                with file:
-                    for result in locks.while_locked(file, self.location, LOCK_SECONDS, attempt):
-                        return result
+                kept = take(path)
+                file, created, left_behind = (kept, False, None) if kept else self._open(create)
+                try:
+                    results = locks.while_locked(file, path, LOCK_SECONDS, attempt)
+                except BaseException:
+                    file.close()
+                    raise
+                if results:
+                    keep(path, file)
+                    return results[0]
+                file.close()
         except OSError as error:
-            raise failure("write", self.location, error) from error
+            raise failure("write", path, error) from error
 
-    def _open(self, create: bool) -> tuple[io.FileIO, bool, bytes | None]:
+    def _open(self, create: bool) -> tuple[OpenFile, bool, bytes | None]:
         try:
-            return locks.open_private(self.location, create=False), False, None
+            return open_file(self.location, create=False), False, None
         except FileNotFoundError:
             if not create:
                 raise
         disk.make_folder(os.path.dirname(self.location))
         left_behind = self._among_makers(self._set_aside) if self.has(".checkpoint") else None
-        return locks.open_private(self.location, create=True), True, left_behind
+        return open_file(self.location, create=True), True, left_behind
 
     def _among_makers(self, job: Callable[[], T]) -> T:
         """Keeps apart those who move companions while there is no ledger to lock."""
         path = self.location + ".lock"
-        with locks.open_private(path, create=True) as file:
+        with open_file(path, create=True) as file:
             return locks.while_locked(file, path, LOCK_SECONDS, job)
 
     def _set_aside(self) -> bytes | None:
@@ -111,11 +118,10 @@ class FileStore(FileReader):
         status = writer.found
         if not stat.S_ISREG(status.st_mode):
             raise LedgerError(f"cannot write {self.location}: it is not a regular file")
-        known = self._named_durably and os.path.samestat(self._named_durably, status)
         # A new file can reuse the inode of a deleted one, so an empty file always counts as new.
-        if self._sync and not (known and status.st_size):
+        if self._sync and not (status.st_size and self._named_durably == writer.identity):
             disk.sync_folder(self.location)
-            self._named_durably = status
+            self._named_durably = writer.identity
         try:
             result = work(writer)
         except LedgerError:

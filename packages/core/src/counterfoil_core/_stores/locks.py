@@ -3,29 +3,12 @@
 import io
 import os
 import sys
-import threading
 import time
-import weakref
 from collections.abc import Callable
 from contextlib import suppress
 
+from .open_files import open_file
 from .protocol import T
-
-_open_files: weakref.WeakSet[io.FileIO] = weakref.WeakSet()
-_forking = threading.RLock()
-
-
-def open_private(path: str, *, create: bool) -> io.FileIO:
-    """Open for appending. A fork gets no copy, which would keep the lock of a killed parent."""
-    with _forking:
-        file = io.FileIO(path, "a+", opener=None if create else _open_existing)
-        _open_files.add(file)
-    return file
-
-
-def _open_existing(path: str, flags: int) -> int:
-    return os.open(path, flags & ~os.O_CREAT)
-
 
 if sys.platform == "win32":
     from filelock import FileLock
@@ -45,14 +28,16 @@ else:
 
     def while_locked(file: io.FileIO, path: str, seconds: float, job: Callable[[], T]) -> T:
         """Run `job` under the lock. If an interrupt skips the unlocking, closing `file` does it."""
-        _acquire(file, path + ".lock", seconds)
+        queue_path = path + ".lock"
+        if os.access(queue_path, os.F_OK) or not _try_lock(file):
+            _wait_for(file, queue_path, seconds)
         try:
             return job()
         finally:
             # Closing would not release it while a process that is being spawned has a copy.
             fcntl.flock(file, fcntl.LOCK_UN)
 
-    def _acquire(file: io.FileIO, queue_path: str, seconds: float) -> None:
+    def _wait_for(file: io.FileIO, queue_path: str, seconds: float) -> None:
         """A blocking flock has no timeout and no order, so waiters queue in another file.
 
         Each locks the byte whose offset is its time of arrival, and takes its turn when no
@@ -64,7 +49,7 @@ else:
                 waited = time.monotonic() - start
                 if not queue and (waited > _QUEUE_AFTER_SECONDS or os.access(queue_path, os.F_OK)):
                     with suppress(OSError):
-                        queue = open_private(queue_path, create=True)
+                        queue = open_file(queue_path, create=True)
                 first = not queue or _is_first(queue, ticket)
                 if first and _try_lock(file):
                     return
@@ -93,12 +78,3 @@ else:
         except BlockingIOError:
             return False
         return True
-
-    def _close_in_child() -> None:
-        _forking.release()
-        for file in list(_open_files):
-            file.close()
-
-    os.register_at_fork(
-        before=_forking.acquire, after_in_parent=_forking.release, after_in_child=_close_in_child
-    )

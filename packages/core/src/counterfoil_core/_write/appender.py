@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from .._errors import EvidenceError, LedgerError
@@ -40,7 +40,7 @@ class RefusalError(LedgerError):
         self.reason = reason
 
 
-class _Written(NamedTuple):
+class _Written(Struct):
     """The last record that this writer acknowledged, and the link that follows it."""
 
     identity: object

@@ -11,7 +11,8 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from .._errors import LedgerError
 from .._format.entries import Entry, Receipt
@@ -19,8 +20,7 @@ from .._format.entries import Entry, Receipt
 Write = Callable[[list[Entry]], list[Receipt]]
 
 
-@dataclass(slots=True, eq=False)
-class _Request:
+class _Request(Struct, eq=False):
     entries: list[Entry]
     waiting: bool = True
     outcome: list[Receipt] | BaseException | None = None
@@ -43,7 +43,7 @@ class GroupCommit:
 
     def submit(self, entries: list[Entry], write: Write) -> list[Receipt]:
         """Return the receipts for `entries` once some thread has written them."""
-        if self.is_writing_here():
+        if self._turn and self.is_writing_here():
             raise LedgerError("cannot append from a signal handler that interrupted an append")
         request = _Request(entries)
         try:
@@ -72,11 +72,15 @@ class GroupCommit:
                 del self._turn[None]
 
     def _write_waiting(self, write: Write) -> None:
-        taken = [self._requests.popleft() for _ in range(len(self._requests))]
-        if not (group := [request for request in taken if request.waiting]):
+        group, entries = [], []
+        for _ in range(len(self._requests)):
+            if (request := self._requests.popleft()).waiting:
+                group.append(request)
+                entries += request.entries
+        if not group:
             return
         try:
-            receipts = write([entry for request in group for entry in request.entries])
+            receipts = write(entries)
         except BaseException as error:
             for request in group:
                 request.outcome = error
