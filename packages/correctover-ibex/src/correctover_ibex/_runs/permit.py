@@ -90,7 +90,7 @@ class Permit(Struct, dict=True, eq=False):
     @property
     def arguments(self) -> Any:
         """A copy of the arguments that were judged."""
-        return orjson.loads(orjson.dumps(self.proposal.action.arguments))
+        return json.loads(json.dumps(self.proposal.action.arguments))  # orjson stops at 255 levels
 
     @property
     def action_id(self) -> str:
