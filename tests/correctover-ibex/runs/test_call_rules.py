@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
 import pytest
 from hypothesis import given, settings
@@ -28,6 +29,21 @@ def test_only_allowed_tools_run_and_a_denial_wins():
         "get_a",
         "pay",
     ]
+
+
+def test_arguments_that_json_cannot_spell_are_judged_as_the_tool_reads_them(tmp_path):
+    run = run_under({"workspace": str(tmp_path)}, pay={"max_total": {"usd": 10}})
+    assert rules(run, "save", {"path": tmp_path / "it's é"}) == []
+    assert rules(run, "save", {"path": tmp_path.parent / "it's é"}) == ["outside_workspace"]
+    assert rules(run, "save", {"path": f"{tmp_path}-beside/a"}) == ["outside_workspace"]
+    assert rules(run, "pay", {"usd": Decimal("9.5")}) == []
+    assert rules(run, "pay", {"usd": Decimal("0.6")}) == ["over_total"]
+    takes_an_id = {"inputSchema": {"properties": {"id": {"type": "integer"}}}}
+    assert rules(run, "get_post", {"id": 2**62}, tool_definition=takes_an_id) == []
+    assert rules(run, "other", {1: "a", "1": "b"}) == ["unchecked"]
+    arguments = {"text": "cut \ud83d"}
+    request = VerificationRequest("other", arguments, "Saved the note.")
+    assert run.verify(request, action=run.authorize("other", arguments)).passed
 
 
 def test_arguments_must_fit_the_policys_schema_and_the_hosts():

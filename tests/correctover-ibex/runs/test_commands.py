@@ -1,5 +1,7 @@
 """Commands and SQL. Each is only ever a string: nothing here is run."""
 
+from pathlib import PurePosixPath
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -232,6 +234,10 @@ def test_an_ordinary_command_passes(command):
         ("run_python", {"code": "import subprocess\nsubprocess.run(['rm', '-rf', '/'])"}),
         ("bash", {"command": "rm -rf *", "cwd": "/"}),
         ("get_status", {"command": "rm -rf /"}),
+        ("bash", {"command": "rm -rf / # half a character: \ud83d"}),
+        ("bash", {"command": "rm -rf /", "\ud83d": 1, 2: {3}}),
+        ("bash", {"command": b"rm -rf /"}),
+        ("bash", {"command": ["rm", "-rf", PurePosixPath("/")]}),
     ],
 )
 def test_a_command_is_found_however_a_tool_takes_it(tool, arguments):

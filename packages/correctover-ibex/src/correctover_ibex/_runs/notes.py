@@ -108,7 +108,7 @@ def authorization(permit: Permit, approval: str | None) -> Note:
         facts["summary"] = (
             f"A call of {tool} was allowed with a warning: {_because(permit.findings)}"
         )
-    content = {"input": permit.proposal.action.arguments}
+    content = {"input": permit.proposal.arguments}
     return Note("authorization", permit.ibex_decision, facts, permit.envelope, content)
 
 

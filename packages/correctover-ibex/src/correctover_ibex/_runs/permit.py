@@ -34,6 +34,8 @@ class Proposal(Struct, dict=True):
     action: Action
     rules: CallPolicy
     policy: Policy
+    arguments: Any
+    """As they are digested. The action has them as they are read."""
     canonical: bytes
     """The arguments, as RFC 8785 spells them."""
     identities: tuple[str | None, str | None]
@@ -90,7 +92,7 @@ class Permit(Struct, dict=True, eq=False):
     @property
     def arguments(self) -> Any:
         """A copy of the arguments that were judged."""
-        return json.loads(json.dumps(self.proposal.action.arguments))  # orjson stops at 255 levels
+        return json.loads(json.dumps(self.proposal.arguments))  # orjson stops at 255 levels
 
     @property
     def action_id(self) -> str:

@@ -4,27 +4,14 @@ import os.path
 from collections.abc import Mapping
 from typing import Any
 
-import orjson
-
 from correctover_ibex._actions.action import Action, finding
+from correctover_ibex._actions.arguments import frozen
 from correctover_ibex._actions.checks import call_policy, on_the_call
 from correctover_ibex._engine.evaluate import envelope_of
 from correctover_ibex._policy.compiled import Policy
 from correctover_ibex._rules import calls
 from correctover_ibex._runs.permit import Proposal
-from counterfoil_core import CanonicalError, InputError, canonical_json, lossless
-
-_ONLY_JSON_TYPES = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
-
-
-def _frozen(arguments: Any) -> tuple[Any, bytes]:
-    """A copy as JSON data that the tool cannot change, and its canonical form."""
-    try:
-        canonical = canonical_json(arguments)
-        return orjson.loads(orjson.dumps(arguments, option=_ONLY_JSON_TYPES)), canonical
-    except (CanonicalError, TypeError):
-        copy = lossless(arguments)
-        return copy, canonical_json(copy)
+from counterfoil_core import InputError
 
 
 def proposal_of(
@@ -40,13 +27,16 @@ def proposal_of(
         raise InputError(f"tool_name must be text, not {type(tool).__name__}")
     rules, found = call_policy(policy, tool), []
     try:
-        arguments, canonical = _frozen(arguments)
-        action = Action(tool, arguments, rules.own.reads_only, definition)
+        exact, canonical, readable = frozen(arguments)
+        action = Action(tool, readable, rules.own.reads_only, definition)
     except Exception:  # an argument's own methods may raise anything
-        action, canonical, found = Action(tool, None), b"null", [finding(calls.UNCHECKED)]
+        exact, canonical, action = None, b"null", Action(tool, None)
+        found.append(finding(calls.UNCHECKED))
     if identities != (None, None):
         envelope_of(policy, tool, *identities, "", None)  # it refuses those that Ibex would
-    return Proposal(action, rules, policy, canonical, identities, tool_call_id, definition, found)
+    return Proposal(
+        action, rules, policy, exact, canonical, identities, tool_call_id, definition, found
+    )
 
 
 def inspect(proposal: Proposal, cwd: str | None) -> None:

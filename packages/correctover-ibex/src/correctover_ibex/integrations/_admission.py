@@ -128,7 +128,7 @@ class Admission:
             permit = call.run.authorize(
                 request.tool_name, arguments, tool_call_id=request.tool_call_id, **options
             )
-            request.tool_input = permit.proposal.action.arguments
+            request.tool_input = permit.proposal.arguments
             self._admit(call, permit)
         except Exception as error:
             request.tool_input = arguments

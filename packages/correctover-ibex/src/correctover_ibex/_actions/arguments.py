@@ -1,0 +1,54 @@
+"""A call's arguments as JSON data that the tool cannot change."""
+
+import re
+from typing import Any
+
+import orjson
+
+from counterfoil_core import CanonicalError, InputError, canonical_json, lossless
+
+_ONLY_JSON_TYPES = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
+_LONGEST_INTEGER = 100  # in hex digits
+
+
+def frozen(arguments: Any) -> tuple[Any, bytes, Any]:
+    """An exact copy, its canonical form, and the copy as the tool would read it, for the rules."""
+    try:
+        canonical = canonical_json(arguments)
+        exact = orjson.loads(orjson.dumps(arguments, option=_ONLY_JSON_TYPES))
+        return exact, canonical, exact
+    except (CanonicalError, TypeError):
+        exact = lossless(arguments)
+        return exact, canonical_json(exact), _readable(exact)
+
+
+def _readable(value: Any) -> Any:
+    """Without the tags of `lossless`, in which half a character would hide a whole command."""
+    match value:
+        case {"$counterfoil": ["text", digits]}:
+            return bytes.fromhex(digits).decode("utf-16-be", "replace")
+        case {"$counterfoil": ["bytes", digits]}:
+            return bytes.fromhex(digits).decode("utf-8", "replace")
+        case {"$counterfoil": ["int", digits]} if len(digits) <= _LONGEST_INTEGER:
+            return int(digits, 16)
+        case {"$counterfoil": ["set", items]}:
+            return _readable(items)
+        case {"$counterfoil": ["map", pairs]}:
+            table = {str(key): item for key, item in _readable(pairs)}
+            if len(table) < len(pairs):
+                raise InputError("two names in the arguments read alike")
+            return table
+        case {"$counterfoil": ["object", _, printed]}:
+            return _text_of(_readable(printed))
+        case dict():
+            return {name: _readable(item) for name, item in value.items()}
+        case list():
+            return [_readable(item) for item in value]
+    return value
+
+
+def _text_of(printed: str) -> str:
+    """A path, an address or a decimal prints as its class around its text."""
+    if quoted := re.fullmatch(r"""\w+\((['"])((?:(?!\1)[^\\]|\\.)*+)\1\)""", printed):
+        return quoted[2].encode("latin-1", "backslashreplace").decode("unicode_escape")
+    return printed
