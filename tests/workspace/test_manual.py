@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from correctover_ibex import CorrectoverIbexConfig
 from counterfoil_core import verify_ledger
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -34,8 +35,8 @@ def text_of(page):
     return (ROOT / page).read_text(encoding="utf-8")
 
 
-def snippets(text):
-    return re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+def snippets(text, language="python"):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 def python(*arguments, cwd):
@@ -60,6 +61,12 @@ def test_the_snippets_of_the_released_manual_still_run(page, tmp_path, require):
     python("page.py", cwd=tmp_path)
 
 
+def test_the_example_policy_loads(tmp_path):
+    [policy] = snippets(text_of("docs/policy.md"), "toml")
+    (tmp_path / "policy.toml").write_text(policy, encoding="utf-8")
+    assert CorrectoverIbexConfig.from_toml(tmp_path / "policy.toml").tools
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text_of(page)):
@@ -76,8 +83,7 @@ def test_the_readme_lists_every_page():
 
 def test_the_quick_start_writes_one_ledger_from_all_adapters_as_the_readme_shows(tmp_path):
     said = python(ROOT / "examples" / "quickstart.py", cwd=tmp_path)
-    shown = re.search(r"^```text\n(.*?)^```", text_of("README.md"), re.MULTILINE | re.DOTALL)[1]
-    assert shown in said
+    assert snippets(text_of("README.md"), "text")[0] in said
 
     folder, failed = tmp_path / "quickstart-output", []
 
