@@ -1,3 +1,4 @@
+import os
 import stat
 import sys
 
@@ -71,3 +72,10 @@ def test_what_cannot_be_kept_is_an_error_with_its_cause(folder):
     folder.path.write_text("a file")
     with pytest.raises(LedgerError, match="cannot keep content"):
         folder.keep("r", {"input": 1}, mask=mask)
+
+
+def test_a_kept_file_and_each_name_that_leads_to_it_are_synced(folder, tmp_path, monkeypatch):
+    synced = set()
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.add(os.fstat(descriptor).st_ino))
+    folder.keep("r", {"input": 1}, mask=mask)
+    assert synced == {path.stat().st_ino for path in [tmp_path, *tmp_path.rglob("*")]}

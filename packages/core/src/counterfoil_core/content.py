@@ -17,7 +17,7 @@ import orjson
 
 from ._errors import EvidenceError, InputError, LedgerError
 from ._format.lossless import lossless
-from ._stores.disk import sync_file
+from ._stores.disk import make_folder, sync_file, sync_folder
 
 __all__ = ["ContentFolder"]
 
@@ -54,13 +54,15 @@ class ContentFolder:
             raise InputError(f"this content is over the limit of {_MAX_FILE_BYTES:,} bytes")
         name, folder = sha256(data).hexdigest(), self._folder_of(run_id)
         try:
-            self.path.mkdir(0o700, parents=True, exist_ok=True)
-            folder.mkdir(0o700, exist_ok=True)
-            with open(folder / f"{name}.json", "xb", opener=_privately) as file:
+            if not folder.is_dir():
+                make_folder(str(self.path), 0o700)
+                make_folder(str(folder), 0o700)
+            with open(path := folder / f"{name}.json", "xb", opener=_privately) as file:
                 file.write(data)
                 file.flush()
                 # Half a file after a crash would look like tampering.
                 sync_file(file.fileno())
+            sync_folder(str(path))
         except OSError as error:
             raise LedgerError(f"cannot keep content in {self.path}: {error.strerror}") from error
         return f"sha256:{name}"

@@ -27,11 +27,11 @@ def sync_folder(path: str) -> None:
             os.close(descriptor)
 
 
-def make_folder(folder: str) -> None:
+def make_folder(folder: str, mode: int = 0o777) -> None:
     parent = os.path.dirname(folder)
     if parent != folder and not os.path.exists(parent):
         make_folder(parent)
-    os.makedirs(folder, exist_ok=True)
+    os.makedirs(folder, mode, exist_ok=True)
     sync_folder(folder)
 
 
