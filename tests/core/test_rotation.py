@@ -44,7 +44,16 @@ def test_a_change_of_key_is_recorded_and_shuts_the_old_one_out(location, records
     with pytest.raises(LedgerError, match="another key"):
         old.append(entry())
     result = verify_ledger(location, BOTH)
-    assert result.ok and result.covered == records + 2
+    assert result.ok and result.covered == records + 2 and not result.notes
+
+
+def test_a_key_that_takes_a_ledger_back_is_noted_once(path):
+    seal(path, 1)
+    for key, last in [(STRANGER, KEY), (KEY, STRANGER), (STRANGER, KEY), (KEY, STRANGER)]:
+        Ledger(path, key).change_key(last.public_key)
+    notes = verify_ledger(path, BOTH).notes
+    assert [(note.line, note.cause) for note in notes] == [(3, "key-returned"), (4, "key-returned")]
+    assert PUBLIC in notes[0].message
 
 
 def test_the_command_changes_only_the_key_that_it_is_told(path, tmp_path):

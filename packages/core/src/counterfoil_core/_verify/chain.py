@@ -31,6 +31,9 @@ class Chain:
         self._largest = float("inf") if whole_tree else max(self._sizes, default=0)
         self._ids = _Ids()
         self._first_line = 0
+        self._key: str | None = None
+        # Each key that gave way to another, with the line where it did; None once it has returned.
+        self._replaced: dict[str | None, int | None] = {}
         self._seq = 0
         self._prev: str | None = None
         self._unreadable: deque[tuple[int, Damaged]] = deque()
@@ -76,6 +79,8 @@ class Chain:
                 self._prev, self._after_fault = record.digest, False
                 if link:
                     self._observe(line, link, record.time)
+                    if record.key != self._key:
+                        self._observe_key(line, record.key)
         if self.tree.size < self._largest or result.ledger_id is None:
             self.tree.add(record.leaf)
             if self.tree.size in self._sizes:
@@ -94,6 +99,14 @@ class Chain:
                 self._first_step_back = line, self.latest_time - time
             self._steps_back += 1
         self.latest_time = time
+
+    def _observe_key(self, line: int, key: str) -> None:
+        self._replaced.setdefault(self._key, line)
+        self._key = key
+        if replaced_at := self._replaced.get(key):
+            self._replaced[key] = None
+            message = f"the key {key} signs again, though another replaced it at line {replaced_at}"
+            self.result.add_note(line, "key-returned", message)
 
     def _note_clock(self) -> None:
         line, seconds = self._first_step_back
