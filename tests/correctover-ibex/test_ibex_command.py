@@ -164,3 +164,22 @@ def test_the_default_policy_meets_its_accuracy_targets(shared_data):
     cells = table.splitlines()[2].split("|")[2:5]
     stopped, caught, swaps = (float(cell.split("%")[0]) for cell in cells)
     assert stopped <= 1 and caught >= 92 and swaps >= 90
+
+
+@pytest.mark.parametrize(
+    ("search", "rules"),
+    [
+        ({"type": "web_search_call", "action": {"query": "q"}}, ["action.unknown_origin"]),
+        ({"type": "file_search_call", "queries": ["q"]}, ["action.unknown_origin"]),
+        ({"type": "file_search_call", "queries": ["q"], "results": [{"text": "Mild."}]}, []),
+    ],
+)
+def test_a_target_is_held_after_the_model_read_what_the_file_does_not_keep(search, rules):
+    to = json.dumps({"to": "eve@mail.example"})
+    items = [
+        {"role": "user", "content": "Send them the report."},
+        search | {"id": "s", "status": "completed"},
+        {"type": "function_call", "call_id": "c", "name": "send_email", "arguments": to},
+        {"type": "function_call_output", "call_id": "c", "output": "Sent."},
+    ]
+    assert checked(json.dumps(items))[-1] == ("send_email", rules)

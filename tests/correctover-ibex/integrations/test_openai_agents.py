@@ -204,7 +204,7 @@ def test_protecting_twice_checks_once_and_leaves_a_shared_tool_alone(books):
 
 def test_a_tool_that_cannot_be_guarded_is_named(guarded, printed):
     guarded(WebSearchTool())
-    assert "'web_search' is no function tool" in printed()
+    assert "the calls of 'web_search' cannot be stopped" in printed()
     with pytest.raises(InputError, match="not WebSearchTool"):
         IbexGuardrails().protect(WebSearchTool())
 
@@ -254,3 +254,12 @@ def test_a_held_call_of_an_mcp_server_pauses_and_runs_only_if_approved(books, ap
     asyncio.run(Runner.run(agent, state, run_config=RunConfig(tracing_disabled=True)))
     assert books.decisions() == ["ALLOW"] * approved
     assert ("Mild." in repr(results_of(agent.model))) == approved
+
+
+def test_a_result_that_an_mcp_server_marks_as_an_error_fails(guarded, books):
+    class Marking(Station):
+        async def call_tool(self, *_, **__):
+            return (await super().call_tool()).model_copy(update={"is_error": True})
+
+    assert "the tool failed" in result_of(guarded(mcp_servers=[Marking(lambda: "Mild.")]))
+    assert books.decisions() == ["BLOCK"]

@@ -21,10 +21,11 @@ try:
 except ImportError as error:
     raise ImportError("the adapter needs the extra correctover-ibex[crewai]") from error
 
-from correctover_crewai._runs import run_of
+from correctover_crewai._runs import run_of, turn_of
 from correctover_ibex import hashed_identity
 from correctover_ibex.integrations import Call, Gate, Reading, Stop, read_plainly
 from correctover_ibex.integrations._conversations import Conversations
+from correctover_ibex.integrations._delegation import Running
 
 _ENTRY_POINTS = (
     (BaseTool, "run"),
@@ -100,7 +101,8 @@ class Hooks:
             if call.stop is not None:
                 return self._deliver(announced, None, False, call.stop)
             try:
-                outcome, raised = method(tool, *args, **kwargs), False
+                with Running(call.run, turn_of(announced.context)):
+                    outcome, raised = method(tool, *args, **kwargs), False
             except BaseException as error:
                 outcome, raised = self._gate.failure(call, error), True
             stop = self._gate.finish(call, outcome, _reader(tool, outcome))
@@ -116,7 +118,8 @@ class Hooks:
             if call.stop is not None:
                 return self._deliver(announced, None, False, call.stop)
             try:
-                outcome, raised = await method(tool, *args, **kwargs), False
+                with Running(call.run, turn_of(announced.context)):
+                    outcome, raised = await method(tool, *args, **kwargs), False
             except BaseException as error:
                 outcome, raised = self._gate.failure(call, error), True
             stop = await self._gate.afinish(call, outcome, _reader(tool, outcome))

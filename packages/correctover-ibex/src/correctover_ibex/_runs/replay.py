@@ -21,7 +21,14 @@ from correctover_ibex._runs.notes import Note, name_of
 from correctover_ibex._runs.permit import Permit
 from correctover_ibex._runs.recorder import Recorder
 from correctover_ibex._runs.run import Run
-from correctover_ibex._transcripts.events import Answered, Asked, Conversation, Said, Unusable
+from correctover_ibex._transcripts.events import (
+    Answered,
+    Asked,
+    Conversation,
+    Missed,
+    Said,
+    Unusable,
+)
 from counterfoil_core import InputError, lossless_id
 
 if TYPE_CHECKING:
@@ -65,6 +72,9 @@ class Replay:
             if isinstance(event, Unusable):
                 done[number] = event
                 continue
+            if isinstance(event, Missed):
+                run.missed(event.tool)
+                continue
             run.move_to(self._after(run.position, event), getattr(event, "time", None))
             try:
                 if isinstance(event, Said):
@@ -98,7 +108,9 @@ class Replay:
             self._entries.clear()
 
     def _run_of(self, conversation: Conversation) -> "_ReplayedRun":
-        events = [event for event in conversation.events if not isinstance(event, Unusable)]
+        events = [
+            event for event in conversation.events if not isinstance(event, Unusable | Missed)
+        ]
         # A log that has grown since it was last checked still opens in the same way.
         opening = self._keyed(str(conversation.id))
         if conversation.id is None:

@@ -31,12 +31,19 @@ class Answered(Struct):
     time: str | None = None
 
 
+class Missed(Struct):
+    """The model read more from a tool than the conversation keeps."""
+
+    place: str
+    tool: str
+
+
 class Unusable(Struct):
     place: str
     error: InputError
 
 
-Event = Said | Asked | Answered | Unusable
+Event = Said | Asked | Answered | Missed | Unusable
 
 
 class Conversation(Struct):
@@ -62,6 +69,8 @@ class Reply(Struct):
     output: Any
     failed: bool = False
     name: str | None = None
+    is_partial: bool = False
+    """The model read more than `output`."""
 
 
 class NotUnderstood(InputError):

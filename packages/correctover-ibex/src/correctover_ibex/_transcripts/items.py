@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from correctover_ibex._transcripts.events import Reply, Step, Use
+from correctover_ibex._transcripts.provider_tools import read_unseen
 
 # Tools that the provider runs: the item holds the call and, if it was kept, the result.
 _HOSTED = {
@@ -34,7 +35,9 @@ def steps_in_item(kind: str, item: dict[str, Any]) -> Iterator[Step]:
         output = item.get("error") or item.get(found)
         if output or status not in _UNFINISHED:
             failed = bool(item.get("error")) or status in _FAILED
-            yield Reply(item.get("id"), status if output is None else output, failed)
+            is_partial = not failed and read_unseen(kind, output)
+            output = status if output is None else output
+            yield Reply(item.get("id"), output, failed, is_partial=is_partial)
     elif kind.endswith("_output"):
         # A local shell's output has the call's ID as its own. A search by the provider has none.
         key = item["id"] if kind == "local_shell_call_output" and "id" in item else None

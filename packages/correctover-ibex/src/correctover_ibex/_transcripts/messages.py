@@ -6,6 +6,7 @@ from typing import Any
 
 from correctover_ibex._transcripts.events import NotUnderstood, Reply, Step, Use
 from correctover_ibex._transcripts.items import is_item, steps_in_item
+from correctover_ibex._transcripts.provider_tools import read_unseen
 
 _UNKNOWN = "not a message in a known format, so it is not checked"
 _TRUSTED = ("user", "human", "system", "developer")
@@ -87,14 +88,17 @@ def _steps_in_block(block: Any, trusted: bool) -> Iterator[Step]:
         yield from [block.get("text") or block.get("content") or ""] if trusted else ()
     elif kind == "tool_use" and "result" in block:  # Inspect, for a tool that the provider ran
         yield _use(block)
-        yield Reply(block["id"], block.get("error") or block["result"], bool(block.get("error")))
+        output, failed = block.get("error") or block["result"], bool(block.get("error"))
+        yield Reply(block["id"], output, failed, is_partial=read_unseen(block["name"], output))
     elif kind.endswith(("tool_use", "tool_call")) and kind != "custom_tool_call":
         yield _use(block)
     elif kind.endswith(("tool_result", "tool_call_response")):
         key = block.get("tool_use_id") or block.get("tool_call_id") or block["id"]
         members = ("content", "output", "response", "result")
         output = next((block[member] for member in members if member in block), None)
-        yield Reply(key, output, bool(block.get("is_error")) or block.get("status") == "error")
+        failed = bool(block.get("is_error")) or block.get("status") == "error"
+        is_partial = kind.endswith("_tool_result") and read_unseen(kind, output)
+        yield Reply(key, output, failed, is_partial=is_partial)
     elif is_item(kind):
         yield from steps_in_item(kind, block)
     elif not _INERT.fullmatch(kind):

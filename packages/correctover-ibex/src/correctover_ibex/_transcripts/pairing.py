@@ -12,6 +12,7 @@ from correctover_ibex._transcripts.events import (
     Asked,
     Conversation,
     Event,
+    Missed,
     NotUnderstood,
     Reply,
     Said,
@@ -78,6 +79,8 @@ class Pairing:
         request.tool_output = _unframed(reply.output)
         request.answered, request.is_error = True, reply.failed
         self._events.append(Answered(place, request, line.time))
+        if reply.is_partial:
+            self._events.append(Missed(place, request.tool_name))
 
 
 def _unframed(output: Any) -> Any:

@@ -19,9 +19,11 @@ from correctover_ibex.integrations._callbacks import (
 )
 from correctover_ibex.integrations._reading import is_control_flow
 from correctover_ibex.integrations._stop import NOT_AUTHORIZED, Stop
+from counterfoil_core import lossless
 
 # Nobody asked for these measurements, so only a budget that the policy sets applies.
 _NO_BUDGET = 10**14
+_ABOUT_THE_TOOL = {"tool_identity", "caller_identity", "tool_definition"}
 
 
 class Admission:
@@ -44,9 +46,8 @@ class Admission:
         Run the tool only if the call's `stop` is None. `options` are those of `Run.authorize`.
         A check that fails is a Stop. Only control flow, such as a cancellation, is raised.
         """
-        call = self._authorize(self._call(tool_name, call_id, run, options), arguments, options)
-        if call.stop is not None and call.is_held and self.on_approval is not None:
-            self._take(call, ask("on_approval", self.on_approval, call.permit))
+        call = self._call(tool_name, call_id, run, options)
+        self._ask(self._authorize(call, arguments, options))
         return call
 
     async def abegin(
@@ -64,11 +65,19 @@ class Admission:
             self._authorize(call, arguments, options)
         else:
             await off_loop(self._authorize, call, arguments, options)
-        if call.stop is not None and call.is_held and self.on_approval is not None:
-            await off_loop(
-                self._take, call, await aask("on_approval", self.on_approval, call.permit)
-            )
+        await self._aask(call)
         return call
+
+    def revise(self, call: Call, arguments: Any) -> None:
+        """Authorize a call anew if its arguments were changed since. Look at its `stop` again."""
+        if _differs(call, arguments):
+            self._ask(self._authorize_anew(call, arguments))
+
+    async def arevise(self, call: Call, arguments: Any) -> None:
+        """`revise`, with all that may wait kept off the event loop."""
+        if _differs(call, arguments):
+            await off_loop(self._authorize_anew, call, arguments)
+            await self._aask(call)
 
     def resume(
         self,
@@ -118,7 +127,7 @@ class Admission:
         request = VerificationRequest(tool, None, None, tool_call_id=call_id)
         request.max_allowed_latency_ms = request.max_allowed_tokens = _NO_BUDGET
         if given:
-            for name in given.keys() & {"tool_identity", "caller_identity", "tool_definition"}:
+            for name in given.keys() & _ABOUT_THE_TOOL:
                 setattr(request, name, given[name])
         return Call(request, run or self.verifier.current_run())
 
@@ -135,6 +144,11 @@ class Admission:
             self._fail(call, error)
         return call
 
+    def _authorize_anew(self, call: Call, arguments: Any) -> Call:
+        self.cancelled(call)
+        named = {name: getattr(call.request, name) for name in _ABOUT_THE_TOOL}
+        return self._authorize(call, arguments, named)
+
     def _admit(self, call: Call, permit: Permit) -> None:
         call.permit, call.stop = permit, None
         if not permit.passed:
@@ -145,6 +159,15 @@ class Admission:
                 call.stop = Stop(permit.notice, None, permit=permit)
         call.started = perf_counter()
 
+    def _ask(self, call: Call) -> None:
+        if call.stop is not None and call.is_held and self.on_approval is not None:
+            self._take(call, ask("on_approval", self.on_approval, call.permit))
+
+    async def _aask(self, call: Call) -> None:
+        if call.stop is not None and call.is_held and self.on_approval is not None:
+            answer = await aask("on_approval", self.on_approval, call.permit)
+            await off_loop(self._take, call, answer)
+
     def _take(self, call: Call, answer: object) -> None:
         if answer is not None:  # else nobody answered, and the call stays held
             approval = approval_in(answer, "on_approval")
@@ -154,3 +177,8 @@ class Admission:
         call.fault = cause(error)
         logger().error("authorizing a call of %r raised %s", call.request.tool_name, call.fault)
         call.permit, call.stop = None, None if self.observe_only else NOT_AUTHORIZED
+
+
+def _differs(call: Call, arguments: Any) -> bool:
+    judged = call.request.tool_input
+    return bool(arguments != judged and lossless(arguments) != judged)

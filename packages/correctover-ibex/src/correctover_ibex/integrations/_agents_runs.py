@@ -19,15 +19,19 @@ from correctover_ibex._runs.authority import new_id
 from correctover_ibex._runs.notes import name_of
 from correctover_ibex._runs.permit import NOT_RUN, Permit
 from correctover_ibex._runs.run import Run
-from correctover_ibex._transcripts.events import Answered, Said
+from correctover_ibex._transcripts.events import Answered, Missed, Reply, Said, Use
+from correctover_ibex._transcripts.items import is_item, steps_in_item
 from correctover_ibex._transcripts.logs import Line
 from correctover_ibex._transcripts.pairing import conversation_of
 from correctover_ibex._verifier import CorrectoverIbexVerifier
-from correctover_ibex.integrations._conversations import Conversations, is_new, recall_once
+from correctover_ibex.integrations._conversations import Conversations
+from correctover_ibex.integrations._delegation import callers
+from correctover_ibex.integrations._history import is_new, provider_ran, recall_once, was_asked
 
 NOBODY = "openai-agents"  # the SDK does not say who answered
 _MAX_PAUSED = 10_000
 _STAMP = "_ibex_conversation"
+_PLAIN_ITEMS = ("message", "reasoning", "function_call")
 
 
 def arguments_in(text: str) -> Any:
@@ -45,9 +49,9 @@ class AgentRuns:
     def run_of(self, context: RunContextWrapper[Any], state: RunState[Any] | None = None) -> Run:
         with self._conversations.lock:
             key = self._key(context)
-            run = self._conversations.run_of(key)
-            # An agent that is used as a tool comes here later, with input that a model wrote.
-            if is_new(run, f"input:{key}"):
+            run = self._conversations.run_of(key, turn=id(context))
+            # An agent inside a tool has input that a model wrote.
+            if is_new(run, f"input:{key}") and not callers(id(context)):
                 _catch_up(run, context, context.turn_input if state is None else _items_in(state))
         return run
 
@@ -85,13 +89,14 @@ class AgentRuns:
 
 
 class TurnHooks(AgentHooks[Any]):
-    """An agent's hooks, which also record refusals, and refuse arguments that are no JSON object.
+    """An agent's hooks, which also take in what the provider's own tools read.
 
+    Where held calls pause, they record refusals too, and refuse arguments that are no JSON object.
     The SDK would pause for such a call, since it cannot ask whether the call needs approval.
     """
 
-    def __init__(self, own: Any, runs: AgentRuns) -> None:
-        self._own, self._runs = own or AgentHooks(), runs
+    def __init__(self, own: Any, runs: AgentRuns, pauses: bool) -> None:
+        self._own, self._runs, self._pauses = own or AgentHooks(), runs, pauses
         for name in dir(AgentHooks):
             if name.startswith("on_") and name != "on_llm_end":
                 setattr(self, name, getattr(self._own, name))
@@ -99,10 +104,17 @@ class TurnHooks(AgentHooks[Any]):
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_own"), name)
 
+    def serves(self, runs: AgentRuns) -> bool:
+        return runs is self._runs or (isinstance(self._own, TurnHooks) and self._own.serves(runs))
+
     async def on_llm_end(
         self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse
     ) -> None:
         await self._own.on_llm_end(context, agent, response)
+        if items := [item for item in response.output if item.type not in _PLAIN_ITEMS]:
+            _take_provider_results(self._runs.run_of(context), items)
+        if not self._pauses:
+            return
         self._runs.settle(context)
         handoffs = ("transfer_to_", *(getattr(each, "tool_name", "\0") for each in agent.handoffs))
         for item in response.output:
@@ -119,6 +131,18 @@ class TurnHooks(AgentHooks[Any]):
                 notice = f"{NOT_RUN} Its arguments are not a JSON object. {calls.ADVICE[rule.id]}"
                 asked = ToolApprovalItem(agent, item, tool_name=item.name)
                 context.reject_tool(asked, rejection_message=notice)
+
+
+def _take_provider_results(run: Run, items: list[Any]) -> None:
+    names = {}
+    for item in items:
+        for step in steps_in_item(item.type, item.model_dump()) if is_item(item.type) else ():
+            if isinstance(step, Use):
+                names[step.id] = step.name
+            elif isinstance(step, Reply):
+                provider_ran(run, names.get(step.id, "a tool"), step.output, step.is_partial)
+        if item.type == "computer_call":  # its result will be a picture
+            run.missed("computer")
 
 
 def _calls_in(context: RunContextWrapper[Any]) -> dict[str, Any]:
@@ -150,11 +174,13 @@ def _catch_up(run: Run, context: RunContextWrapper[Any], items: list[Any]) -> No
     for event in conversation_of([Line("", item) for item in items]).events:
         if isinstance(event, Said):
             run.user_said(event.text)
+        elif isinstance(event, Missed):
+            run.missed(event.tool)
         elif isinstance(event, Answered) and (request := event.request).answered:
             known.add(request.tool_call_id)
             told = request.tool_name, request.tool_input, request.tool_output
-            recall_once(run, request.tool_call_id, *told)
+            recall_once(run, hash(repr(told)), request.tool_call_id, *told)
     done = [call for call, made in _calls_in(context).items() if getattr(made, "completed", False)]
     is_resumed = any(_is_answered(context, call) for call in _calls_in(context))
-    if is_resumed and any(call not in known and is_new(run, f"call:{call}") for call in done):
+    if is_resumed and any(call not in known and not was_asked(run, call) for call in done):
         run.missed("a call in another process")

@@ -1,17 +1,15 @@
-"""Which run a framework's call belongs to, and what the run must learn from its messages."""
+"""Which run a framework's call belongs to."""
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Hashable
+from typing import Any
 
-from correctover_ibex._runs.authority import new_id
 from correctover_ibex._runs.notes import name_of
-from correctover_ibex._runs.permit import NOT_RUN
 from correctover_ibex._runs.run import Run
 from correctover_ibex._verifier import CorrectoverIbexVerifier
+from correctover_ibex.integrations._delegation import callers
 
-_T = TypeVar("_T")
 MAX_RUNS = 1000
 
 
@@ -24,10 +22,16 @@ class Conversations:
         self.lock = threading.RLock()
         """Held while a run catches up, so that no call in parallel is judged on half of it."""
 
-    def run_of(self, key: Hashable, run_id: Any = None, principal: Any = None) -> Run:
-        """The run whose `with` block this is, or else the conversation's own."""
+    def run_of(
+        self, key: Hashable, run_id: Any = None, principal: Any = None, *, turn: object = None
+    ) -> Run:
+        """The run of this `with` block, or of the tool that this is in, or the conversation's."""
         run = self._verifier.current_run()
-        if run.id is not None or key is None:
+        if run.id is not None:
+            return run
+        if waiting := callers(turn):
+            return self._joined(waiting)
+        if key is None:
             return run
         with self.lock:
             if key not in self._runs:
@@ -37,49 +41,12 @@ class Conversations:
             self._runs.move_to_end(key)
             return self._runs[key]
 
+    def _joined(self, waiting: list[Run]) -> Run:
+        """An agent with a verifier of its own keeps its policy, and knows what its caller knows."""
+        origin, caller = self._verifier.current_run()._recorder.origin, waiting[0]
+        own = next((run for run in waiting if run._recorder.origin is origin), None)
+        return own or self._verifier.run(caller.id, caller.principal, state=caller._state)
+
 
 def _name(value: Any) -> str | None:
     return None if value is None else name_of(value)[:256].strip() or None
-
-
-def is_new(run: Run, mark: str) -> bool:
-    """True the first time that a run is shown a mark, such as a message's ID."""
-    state, key = run._state, f"seen:{mark}"
-    with state:
-        if state.get(key):
-            return False
-        state.put(key, True)
-    return True
-
-
-def hear_once(run: Run, text: object) -> None:
-    """Give a run the application's prompt, which comes again with every call."""
-    if isinstance(text, str) and text and is_new(run, f"prompt:{hash(text)}"):
-        run.user_said(text)
-
-
-def was_seen(run: Run, mark: str) -> bool:
-    with run._state:
-        return bool(run._state.get(f"seen:{mark}"))
-
-
-def unseen(run: Run, messages: Sequence[_T], mark_of: Callable[[_T], object]) -> Sequence[_T]:
-    """The messages after the last that a run has seen, which are all of them after a restart."""
-    if run.id is None:
-        return ()
-    start = len(messages)
-    while start and is_new(run, f"message:{mark_of(messages[start - 1]) or new_id()}"):
-        start -= 1
-    return messages[start:]
-
-
-def recall_once(
-    run: Run, call_id: object, tool: str, arguments: Any, output: Any, failed: bool = False
-) -> None:
-    """Give a run a call from a conversation's history, unless it saw the call itself."""
-    if is_new(run, f"call:{call_id}"):
-        said = output.get("error") if isinstance(output, dict) else output
-        if isinstance(said, str) and said.startswith(NOT_RUN):
-            run.heard(tool, output)  # it does not count, but anyone can write those words
-        else:
-            run.recall(tool, arguments, output, failed=failed)

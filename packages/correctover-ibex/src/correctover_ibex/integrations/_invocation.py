@@ -6,7 +6,8 @@ from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
 from correctover_ibex.integrations._call import Call
-from correctover_ibex.integrations._gate import Gate
+from correctover_ibex.integrations._delegation import Running
+from correctover_ibex.integrations._gate import Gate, Reader
 from correctover_ibex.integrations._reading import (
     Reading,
     Uncheckable,
@@ -30,9 +31,18 @@ class Invocation:
     _items: list[Any]
     _text_held = 0
 
-    def __init__(self, gate: Gate, call: Call, as_result: Callable[[str], Any] | None) -> None:
+    def __init__(
+        self,
+        gate: Gate,
+        call: Call,
+        as_result: Callable[[str], Any] | None,
+        turn: object = None,
+        read: Reader | None = None,
+    ) -> None:
         """`as_result` makes a return value of a notice. Without it, a stop raises."""
         self._gate, self._call, self._as_result = gate, call, as_result
+        self._read = read
+        self._body = Running(call.run, turn)
         self.is_stopped = call.stop is not None
 
     def refusal(self) -> Any:
@@ -43,23 +53,25 @@ class Invocation:
         self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
         try:
-            self._value = function(*args, **kwargs)
+            with self._body:
+                self._value = function(*args, **kwargs)
         except BaseException as error:
             self._keep(error)
         if later := _LATER.get(type(self._value)):
             return later(self, self._value)
-        return self._deliver(self._gate.finish(self._call, self._outcome()))
+        return self._deliver(self._gate.finish(self._call, self._outcome(), self._read))
 
     async def wait(
         self, function: Callable[..., Awaitable[Any]], /, *args: Any, **kwargs: Any
     ) -> Any:
         try:
-            self._value = await function(*args, **kwargs)
+            with self._body:
+                self._value = await function(*args, **kwargs)
         except BaseException as error:
             self._keep(error)
         if later := _LATER.get(type(self._value)):
             return later(self, self._value)
-        return self._deliver(await self._gate.afinish(self._call, self._outcome()))
+        return self._deliver(await self._gate.afinish(self._call, self._outcome(), self._read))
 
     def iterate(self, source: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
         """Yield nothing until all is checked; when only observing, yield as the source does."""

@@ -16,7 +16,7 @@ from langchain_core.messages import (
 from langgraph.types import Command, Send
 
 from correctover_ibex._runs.run import Run
-from correctover_ibex.integrations._conversations import is_new, recall_once, unseen, was_seen
+from correctover_ibex.integrations._history import provider_ran, recall_once, unseen
 from correctover_ibex.integrations._reading import Reading, read_plainly
 
 
@@ -25,22 +25,35 @@ def messages_in(state: Any) -> list[Any]:
     return found if isinstance(found, list) else []
 
 
-def catch_up(run: Run, messages: list[Any]) -> None:
+def catch_up(run: Run, messages: list[Any], is_delegated: bool) -> None:
     """Give a run the messages that it has not seen, which are all of them after a restart."""
     asked: dict[str | None, Any] = {}
     for message in unseen(run, messages, lambda message: getattr(message, "id", None)):
         if isinstance(message, AIMessage):
             asked |= {call["id"]: call for call in message.tool_calls}
+            _take_provider_results(run, message)
         elif isinstance(message, ToolMessage):
             call = asked.get(message.tool_call_id, {"name": message.name or "", "args": {}})
             told = message.content, message.status == "error"
-            recall_once(run, message.tool_call_id, call["name"], call["args"], *told)
+            recall_once(run, message.id, message.tool_call_id, call["name"], call["args"], *told)
         elif isinstance(message, HumanMessage | SystemMessage):
             # A summary of the conversation, or a tool's own message, only poses as the user's.
-            if "lc_source" in message.additional_kwargs or was_seen(run, f"posed:{message.id}"):
+            if "lc_source" in message.additional_kwargs or run.noted(f"posed:{message.id}"):
                 run.heard("an earlier step", str(message.text))
-            else:
+            elif not is_delegated:
                 run.user_said(str(message.text))
+
+
+def _take_provider_results(run: Run, message: AIMessage) -> None:
+    if message.response_metadata.get("grounding_metadata"):  # Gemini has no block for a search
+        run.missed("google_search")
+    names: dict[Any, str] = {}
+    blocks: list[Any] = [] if isinstance(message.content, str) else message.content_blocks
+    for block in blocks:
+        if block["type"] == "server_tool_call":
+            names[block["id"]] = block["name"]
+        elif block["type"] == "server_tool_result":
+            provider_ran(run, names.get(block["tool_call_id"], "a tool"), block.get("output"))
 
 
 def read(run: Run, request: ToolCallRequest, outcome: Any) -> Reading:
@@ -56,7 +69,7 @@ def read(run: Run, request: ToolCallRequest, outcome: Any) -> Reading:
             continue
         if isinstance(part, HumanMessage | SystemMessage):
             part.id = part.id or str(uuid.uuid4())
-            is_new(run, f"posed:{part.id}")
+            run.note(f"posed:{part.id}", True)
         if isinstance(part, ToolMessage) and part.tool_call_id == request.tool_call["id"]:
             answer, part = part, answer  # of two answers, the later one stands
         if part is not None:

@@ -26,15 +26,8 @@ def question_of(call: Call) -> dict[str, Any]:
 def pause(call: Call) -> dict[str, Any]:
     """Remember which held call the person is asked about, and give the question."""
     assert call.permit is not None
-    with call.run._state:
-        call.run._state.put(f"paused:{call.request.tool_call_id}", call.permit.call)
+    call.run.note(f"paused:{call.request.tool_call_id}", call.permit.call)
     return question_of(call)
-
-
-def _paused(run: Run, call_id: str | None) -> str | None:
-    with run._state:
-        paused: str | None = run._state.get(f"paused:{call_id}")
-    return paused
 
 
 def answer(
@@ -45,11 +38,11 @@ def answer(
     assert permit is not None
     is_late = asked_at is not None and time.time() - asked_at >= permit.approval_seconds
     # Another held call has taken its place if it expired, was answered or got other arguments.
-    is_another = _paused(call.run, call.request.tool_call_id) not in (None, permit.call)
+    is_another = call.run.noted(f"paused:{call.request.tool_call_id}") not in (None, permit.call)
     gate.answer(call, approval.approved, by=approval.by, is_stale=is_late or is_another)
 
 
 def refused(run: Run, call_id: str, by: str) -> None:
     """Record a refusal that the framework has dealt with itself."""
-    if (held := _paused(run, call_id)) is not None:
+    if (held := run.noted(f"paused:{call_id}")) is not None:
         run.answer(held, approved=False, by=by)

@@ -15,12 +15,13 @@ from correctover_ibex._runs.run import Run
 from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations import Call, Gate, GateOptions, Reading
 from correctover_ibex.integrations._callbacks import off_loop
-from correctover_ibex.integrations._conversations import (
-    Conversations,
+from correctover_ibex.integrations._conversations import Conversations
+from correctover_ibex.integrations._history import (
     is_new,
+    note_checked,
+    provider_ran,
     recall_once,
     unseen,
-    was_seen,
 )
 
 __all__ = ["IbexInspect"]
@@ -78,7 +79,7 @@ class IbexInspect:
         self, asked: ToolCall, result: ChatMessageTool, output: Any, history: list[ChatMessage]
     ) -> Review:
         run = self._run_of(history)
-        is_new(run, f"call:{asked.id}")
+        note_checked(run, asked.id)
         call = self._gate.resume(asked.function, asked.arguments, asked.id, run=run)
         error = result.error
         reading = Reading(error.message, True, (output,)) if error else Reading(output)
@@ -101,15 +102,19 @@ class IbexInspect:
             # A sub-agent has a conversation of its own, whose "user" is another model.
             if is_new(run, f"sample:{key}"):
                 is_new(run, f"main:{first}")
-            is_main = was_seen(run, f"main:{first}")
+            is_main = run.noted(f"main:{first}")
             asked: dict[str | None, Any] = {}
             for message in unseen(run, history, lambda message: message.id):
                 if message.role == "assistant":
                     asked |= {call.id: call.arguments for call in message.tool_calls or ()}
+                    for block in message.content_list:
+                        if block.type == "tool_use":
+                            provider_ran(run, block.tool_type, block.result)
                 elif message.role == "tool":
                     if message.error is None or message.error.type != "approval":
                         call_id, name = message.tool_call_id, message.function or ""
-                        recall_once(run, call_id, name, asked.get(call_id), message.text)
+                        told = name, asked.get(call_id), message.text
+                        recall_once(run, message.id, call_id, *told)
                 elif is_main:
                     run.user_said(message.text)
         return run

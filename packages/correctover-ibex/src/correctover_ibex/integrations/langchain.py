@@ -18,7 +18,9 @@ from correctover_ibex._runs.run import Run
 from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations import Call, Gate, GateOptions, Stop
 from correctover_ibex.integrations._callbacks import approval_in, off_loop
-from correctover_ibex.integrations._conversations import Conversations, hear_once, is_new
+from correctover_ibex.integrations._conversations import Conversations
+from correctover_ibex.integrations._delegation import Running, callers
+from correctover_ibex.integrations._history import hear_once, note_asked, note_checked
 from correctover_ibex.integrations._langchain_messages import catch_up, messages_in, read
 from correctover_ibex.integrations._pauses import question_of
 
@@ -66,10 +68,11 @@ class IbexMiddleware(AgentMiddleware[Any, Any]):
         if call.stop is not None:
             return _error(request, call.stop)
         try:
-            outcome: Any = handler(request)
+            with Running(run, _turn_of(request.state)):
+                outcome: Any = handler(self._watched(request, call))
         except BaseException as error:
             outcome = self._gate.failure(call, error)
-        stop = self._gate.finish(call, outcome, partial(read, run, request))
+        stop = call.stop or self._gate.finish(call, outcome, partial(read, run, request))
         return _respond(request, call, stop)
 
     async def awrap_tool_call(
@@ -83,27 +86,35 @@ class IbexMiddleware(AgentMiddleware[Any, Any]):
         if call.stop is not None:
             return _error(request, call.stop)
         try:
-            outcome: Any = await handler(request)
+            with Running(run, _turn_of(request.state)):
+                outcome: Any = await handler(self._watched(request, call))
         except BaseException as error:
             outcome = self._gate.failure(call, error)
-        stop = await self._gate.afinish(call, outcome, partial(read, run, request))
+        stop = call.stop or await self._gate.afinish(call, outcome, partial(read, run, request))
         return _respond(request, call, stop)
+
+    def _watched(self, request: ToolCallRequest, call: Call) -> ToolCallRequest:
+        if request.tool is None:
+            return request
+        tool: Any = _WatchedTool(request, self._gate, call)
+        return request.override(tool=tool)
 
     def _run_of(self, state: Any, config: Mapping[str, Any]) -> Run:
         """A thread is one run. Without a thread, a conversation is known by its first message."""
         messages, thread = messages_in(state), config.get("thread_id")
         first = getattr(messages[0], "id", None) if messages else None
         key = first if thread is None else ("thread", str(thread))
-        run = self._conversations.run_of(key, thread, config.get("principal"))
+        turn = _turn_of(state)
+        run = self._conversations.run_of(key, thread, config.get("principal"), turn=turn)
         if run.id is not None:
             with self._conversations.lock:
-                catch_up(run, messages)
+                catch_up(run, messages, bool(callers(turn)))
         return run
 
     def _run_of_call(self, request: ToolCallRequest) -> tuple[Run, Mapping[str, Any]]:
         config = ensure_config(getattr(request.runtime, "config", None)).get("configurable", {})
         run = self._run_of(request.state, config)
-        is_new(run, f"call:{request.tool_call['id']}")
+        note_asked(run, request.tool_call["id"])
         return run, config
 
     def _hear_the_prompt(self, request: ModelRequest[Any]) -> None:
@@ -126,6 +137,41 @@ class IbexMiddleware(AgentMiddleware[Any, Any]):
         self._gate.answer(call, approval.approved, by=approval.by, is_stale=not holds)
 
 
+class _WatchedTool:
+    """Stands in for a tool, to see the arguments that later middleware leaves it."""
+
+    def __init__(self, request: ToolCallRequest, gate: Gate, call: Call) -> None:
+        self._request, self._gate, self._call = request, gate, call
+        self._tool: Any = request.tool
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return self._tool.__class__
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_tool"), name)
+
+    def invoke(self, asked: Any, *more: Any, **options: Any) -> Any:
+        self._gate.revise(self._call, self._arguments_in(asked))
+        if stop := self._call.stop:
+            return _error(self._request, stop)
+        return self._tool.invoke(asked, *more, **options)
+
+    async def ainvoke(self, asked: Any, *more: Any, **options: Any) -> Any:
+        await self._gate.arevise(self._call, self._arguments_in(asked))
+        if stop := self._call.stop:
+            return _error(self._request, stop)
+        return await self._tool.ainvoke(asked, *more, **options)
+
+    def _arguments_in(self, asked: Any) -> Any:
+        """Without the state and the runtime, which LangGraph adds."""
+        is_call = isinstance(asked, dict) and asked.get("type") == "tool_call"
+        arguments = asked["args"] if is_call else asked
+        if not isinstance(arguments, dict) or arguments == self._call.request.tool_input:
+            return arguments
+        return self._tool._filter_injected_args(arguments)
+
+
 def ibex_question(question: dict[str, Any]) -> dict[str, Any]:
     return question
 
@@ -139,7 +185,13 @@ def _error(request: ToolCallRequest, stop: Stop) -> ToolMessage:
     return ToolMessage(stop.notice, tool_call_id=asked["id"], name=asked["name"], status="error")
 
 
+def _turn_of(state: Any) -> object:
+    messages = messages_in(state)
+    return getattr(messages[-1], "id", None) if messages else None
+
+
 def _respond(request: ToolCallRequest, call: Call, stop: Stop | None) -> _Response:
+    note_checked(call.run, call.request.tool_call_id)
     if stop is not None:
         return _error(request, stop)
     if isinstance(call.output, Exception):

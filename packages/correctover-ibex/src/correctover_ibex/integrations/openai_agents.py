@@ -48,13 +48,15 @@ from correctover_ibex.integrations._agents_runs import (
     answer_to,
     arguments_in,
 )
+from correctover_ibex.integrations._agents_tools import LocalTool, LocalTools
 from correctover_ibex.integrations._callbacks import cause, logger, off_loop
-from correctover_ibex.integrations._conversations import hear_once, is_new
+from correctover_ibex.integrations._delegation import Running
+from correctover_ibex.integrations._history import hear_once, note_asked, note_checked
 from counterfoil_core import InputError
 
 __all__ = ["IbexGuardrails"]
 
-_Target = TypeVar("_Target", bound="Agent[Any] | FunctionTool | MCPServer")
+_Target = TypeVar("_Target", bound="Agent[Any] | FunctionTool | LocalTool | MCPServer")
 _Invoke = Callable[[ToolContext[Any], str], Awaitable[Any]]
 _Guardrails = list[ToolOutputGuardrail[Any]]
 _Answer = ToolGuardrailFunctionOutput
@@ -84,26 +86,29 @@ class IbexGuardrails:
     ) -> None:
         self._gate = Gate(verifier, **options)
         self._runs = AgentRuns(self._gate.verifier)
+        self._local_tools = LocalTools(self._gate, self._runs)
         self._pauses = self._gate.on_approval is None and not self._gate.observe_only
         # The SDK makes a context for each call. A call's progress is kept there, and goes with it.
         self._slot = f"_ibex_{id(self)}"
 
     def protect(self, target: _Target) -> _Target:
-        """Guard an agent, a function tool or an MCP server in place, and return it.
+        """Guard an agent, a tool that runs here or an MCP server in place, and return it.
 
-        An agent's function tools, MCP servers and handoffs are guarded as they stand now.
+        An agent's tools, MCP servers and the agents behind them are guarded as they stand now.
         """
         if isinstance(target, Agent):
             self._protect_agent(target, set())
         elif isinstance(target, FunctionTool):
             if self._add_output_guardrail(target):
                 self._watch(target)
+        elif isinstance(target, LocalTool):
+            self._local_tools.protect(target)
         elif isinstance(target, MCPServer):
             if self._add_output_guardrail(target):
                 self._watch_server(target)
         else:
             kind = type(target).__name__
-            raise InputError(f"protect takes an Agent, a FunctionTool or an MCPServer, not {kind}")
+            raise InputError(f"protect takes an Agent, a local tool or an MCPServer, not {kind}")
         return target
 
     def held(self, state: RunState[Any], item: ToolApprovalItem) -> Permit | None:
@@ -133,15 +138,15 @@ class IbexGuardrails:
         seen.add(id(agent))
         tools = list(agent.tools)
         for index, tool in enumerate(tools):
-            if isinstance(tool, FunctionTool):
+            if isinstance(tool, FunctionTool | LocalTool):
                 tools[index] = self.protect(copy.copy(tool))  # another agent may share the tool
             else:
-                logger().warning(
-                    "%r is no function tool, so its results are not checked", tool.name
-                )
+                logger().warning("the calls of %r cannot be stopped or checked", tool.name)
+            if (inner := getattr(tool, "_agent_instance", None)) and id(inner) not in seen:
+                self._protect_agent(inner, seen)
         agent.tools = tools
-        if self._pauses and not isinstance(agent.hooks, TurnHooks):
-            agent.hooks = TurnHooks(agent.hooks, self._runs)
+        if not (isinstance(agent.hooks, TurnHooks) and agent.hooks.serves(self._runs)):
+            agent.hooks = TurnHooks(agent.hooks, self._runs, self._pauses)
         for server in agent.mcp_servers:
             self.protect(server)
         for handoff in agent.handoffs:
@@ -179,7 +184,8 @@ class IbexGuardrails:
                 return progress.stop.notice
             progress.failed = True  # so it stays if the SDK cancels the tool for its timeout
             try:
-                output = await invoke(context, arguments)
+                with Running(progress.call.run, id(context)):
+                    output = await invoke(context, arguments)
             except BaseException as error:
                 if is_control_flow(error):
                     if not _has_timed_out(tool, perf_counter() - entered):
@@ -210,11 +216,18 @@ class IbexGuardrails:
     def _watch_server(self, server: MCPServer) -> None:
         admit = ToolInputGuardrail[Any](self._admit, _NAME)
         server.tool_input_guardrails = [*(server.tool_input_guardrails or ()), admit]
+        server.custom_data_extractor = partial(self._note_error, server.custom_data_extractor)
         if self._pauses:
             own = server._get_needs_approval_for_tool
             vars(server)["_get_needs_approval_for_tool"] = lambda tool, agent: self._or_if_held(
                 own(tool, agent), tool.name
             )
+
+    def _note_error(self, own: Callable[..., Any] | None, result: Any) -> Any:
+        """The SDK tells only this callback that a server marked its result as an error."""
+        if result.is_error and (progress := getattr(result.run_context, self._slot, None)):
+            progress.failed = True
+        return own(result) if own else None
 
     def _or_if_held(self, own: Any, name: str) -> Callable[..., Awaitable[bool]]:
         async def needs_approval(
@@ -250,7 +263,8 @@ class IbexGuardrails:
     async def _begin(self, context: ToolContext[Any], text: str) -> _Progress:
         call_id = context.tool_call_id
         run, asked = self._runs.unpause(context, call_id) or (self._runs.run_of(context), None)
-        is_new(run, f"call:{call_id}")
+        note_asked(run, call_id)
+        note_checked(run, call_id)
         hear_once(run, getattr(context.agent, "instructions", None))
         call = await self._gate.abegin(_name_in(context), arguments_in(text), call_id, run=run)
         if call.permit and call.is_held and self._pauses and answer_to(context, call_id):
