@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from hashlib import blake2b
-from pathlib import Path
 from typing import Any, Self
 
 import orjson
@@ -32,8 +31,9 @@ PRAGMA journal_mode = WAL;
 """
 
 
-def default_state_folder() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "counterfoil")
+def default_state_folder() -> str:
+    home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return os.path.join(home, "counterfoil")
 
 
 class FileState:
@@ -46,18 +46,16 @@ class FileState:
         self, folder: str | os.PathLike[str], run_id: str, *, idle: float | None = None
     ) -> None:
         self._idle, self._touched, self._lock = idle, 0.0, threading.Lock()
-        folder = Path(folder).expanduser()
+        folder = os.path.expanduser(folder)
+        runs = os.path.join(folder, "runs")
         try:
-            folder.mkdir(0o700, parents=True, exist_ok=True)
-            (folder / "runs").mkdir(0o700, exist_ok=True)
-            _make_once(folder / "state.key", _write_key)
-            key = (folder / "state.key").read_bytes()
-            if len(key) != 32:
-                raise LedgerError(f"{folder / 'state.key'} is damaged; delete it to start anew")
+            os.makedirs(folder, 0o700, exist_ok=True)
+            os.makedirs(runs, 0o700, exist_ok=True)
+            key = _key_in(os.path.join(folder, "state.key"))
             self._keyed = blake2b(key=blake2b(_utf8(run_id), key=key).digest(), digest_size=16)
-            self._path = folder / "runs" / f"{self.digest('file')}.db"
+            self._path = os.path.join(runs, f"{self.digest('file')}.db")
             if _make_once(self._path, _write_tables):
-                _remove_old(self._path.parent)
+                _remove_old(runs)
             self._db = sqlite3.connect(
                 self._path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
@@ -156,38 +154,46 @@ def _utf8(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
-def _make_once(path: Path, write: Callable[[Path], None]) -> bool:
+def _make_once(path: str, write: Callable[[str], None]) -> bool:
     """Make a private file unless it is there. No other process sees it half made."""
-    if path.exists():
+    if os.path.exists(path):
         return False
-    draft = path.with_name(f"{os.urandom(8).hex()}.draft")
+    draft = f"{path}.{os.urandom(8).hex()}.draft"
+    os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     try:
-        draft.touch(0o600)
         write(draft)
         os.link(draft, path)
     except FileExistsError:
         return False
     finally:
-        draft.unlink(missing_ok=True)
+        os.unlink(draft)
     return True
 
 
-def _write_key(path: Path) -> None:
+def _key_in(path: str) -> bytes:
+    _make_once(path, _write_key)
+    with open(path, "rb") as file:
+        if len(key := file.read()) != 32:
+            raise LedgerError(f"{path} is damaged; delete it to start anew")
+    return key
+
+
+def _write_key(path: str) -> None:
     with open(path, "wb", buffering=0) as file:
         file.write(os.urandom(32))
         os.fsync(file.fileno())
 
 
-def _write_tables(path: Path) -> None:
+def _write_tables(path: str) -> None:
     with closing(sqlite3.connect(path)) as database:
         database.executescript(_SCHEMA)
 
 
-def _remove_old(folder: Path) -> None:
+def _remove_old(folder: str) -> None:
     oldest = time.time() - _KEPT_SECONDS
-    for path in folder.glob("*.db"):
+    for path in [entry.path for entry in os.scandir(folder) if entry.name.endswith(".db")]:
         with suppress(OSError):
-            files = [path.with_suffix(end) for end in (".db", ".db-wal", ".db-shm")]
-            if all(file.stat().st_mtime < oldest for file in files if file.exists()):
+            files = [path + end for end in ("", "-wal", "-shm") if os.path.exists(path + end)]
+            if all(os.path.getmtime(file) < oldest for file in files):
                 for file in files:
-                    file.unlink(missing_ok=True)
+                    os.unlink(file)

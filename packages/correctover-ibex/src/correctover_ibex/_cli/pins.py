@@ -31,7 +31,7 @@ def pins(state: StateOption = None, as_json: JsonOption = False) -> None:
 
     Exits 1 if any is held.
     """
-    store = Pins(state or default_state_folder())
+    store = Pins(state or Path(default_state_folder()))
     held, pinned = store.every("held"), len(store.every("pin"))
     if as_json:
         described = [
@@ -60,7 +60,7 @@ def accept(
     state: StateOption = None,
 ) -> None:
     """Accept held tool definitions. An ID stands for exactly the text that `pins` showed."""
-    store = Pins(state or default_state_folder())
+    store = Pins(state or Path(default_state_folder()))
     held = {pin.id: pin for pin in store.every("held")}
     if unknown := [each for each in ids if each not in held]:
         raise InputError(

@@ -1,37 +1,37 @@
 """The settings for calls, before they run."""
 
-import re
 import sys
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from correctover_ibex._patterns.lazy import lazy_pattern
 from correctover_ibex._policy.conditions import compiled_condition
 from correctover_ibex._policy.contracts import contract_of
 from counterfoil_core import InputError
 
 _Text = Annotated[str, Meta(min_length=1)]
-_Count = Annotated[int, Meta(ge=0, le=2**53 - 1)]
+Count = Annotated[int, Meta(ge=0, le=2**53 - 1)]
 _Seconds = Annotated[float, Meta(gt=0, le=10**9)]
-_HOST = re.compile(r"(?:\*\.)?[\w-]+(?:\.[\w-]+)*|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*")
+_HOST = lazy_pattern(r"(?:\*\.)?[\w-]+(?:\.[\w-]+)*|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*")
 
 
-class _Table(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class Table(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     pass
 
 
-class Condition(_Table, frozen=True):
+class Condition(Table, frozen=True):
     require: _Text
     otherwise: Literal["block", "escalate"] | None = None
     message: Annotated[str, Meta(min_length=1, max_length=300)] | None = None
 
 
-class Rate(_Table, frozen=True):
+class Rate(Table, frozen=True):
     calls: Annotated[int, Meta(ge=1, le=100_000)]
     seconds: _Seconds
 
 
-class CallRules(_Table, frozen=True):
+class CallRules(Table, frozen=True):
     """One table. Each table that matches a tool restricts it; none lifts another's restriction."""
 
     allow: tuple[_Text, ...] | None = None
@@ -40,7 +40,7 @@ class CallRules(_Table, frozen=True):
     conditions: tuple[_Text | Condition, ...] = ()
     workspace: _Text | Annotated[tuple[_Text, ...], Meta(min_length=1)] | None = None
     allowed_hosts: tuple[_Text, ...] | None = None
-    max_calls: _Count | None = None
+    max_calls: Count | None = None
     rate: Rate | None = None
     max_total: dict[str, Annotated[float, Meta(ge=0, le=sys.float_info.max)]] = {}
     only_after: tuple[_Text, ...] = ()

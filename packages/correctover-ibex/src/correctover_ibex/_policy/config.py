@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from pathlib import Path
 from typing import Any, Self
 
 from correctover_ibex._ibex.envelope import DEFAULT_CALLER, DEFAULT_POLICY_VERSION, DEFAULT_SCOPE
@@ -52,7 +51,8 @@ class CorrectoverIbexConfig:
         import tomllib
 
         try:
-            return cls.from_dict(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
+            with open(path, encoding="utf-8-sig") as file:
+                return cls.from_dict(tomllib.loads(file.read()))
         except UnicodeDecodeError:
             raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
         except (tomllib.TOMLDecodeError, InputError) as error:

@@ -5,25 +5,20 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, field
 
 from correctover_ibex._ibex.envelope import DIGEST
 from correctover_ibex._model.rule import DIMENSIONS, Severity
-from correctover_ibex._policy.call_rules import CallRules
+from correctover_ibex._policy.call_rules import CallRules, Count, Table
 from correctover_ibex._reading.roles import Role
 from counterfoil_core import InputError
 
 _T = TypeVar("_T")
 _Amount = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
-_Count = Annotated[int, Meta(ge=0, le=2**53 - 1)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
 
 
-class _Table(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    pass
-
-
-class CustomRule(_Table, frozen=True):
+class CustomRule(Table, frozen=True):
     """A rule of your own, with an ID such as `integrity.internal_host`.
 
     Give `pattern` (RE2, looked for anywhere in the output) or `check`, a function that takes
@@ -41,48 +36,48 @@ class CustomRule(_Table, frozen=True):
             raise InputError(f"rule {self.id} needs a pattern or a check, and not both")
 
 
-class Structure(_Table, frozen=True):
+class Structure(Table, frozen=True):
     format: Literal["json", "xml", "text"] = "text"
     required_keys: tuple[str, ...] = ()
-    min_length: _Count = 0
-    max_length: _Count | None = None
+    min_length: Count = 0
+    max_length: Count | None = None
 
 
-class Field(_Table, frozen=True):
+class Field(Table, frozen=True):
     type: Literal["string", "number", "integer", "boolean", "array", "object", "null"] | None = None
     required: bool = True
 
 
-class Schema(_Table, frozen=True):
+class Schema(Table, frozen=True):
     schema: Any = None
     require_json: bool = False
-    fields: dict[str, Field] = {}
+    fields: dict[str, Field] = field(default_factory=dict)
 
 
-class Identity(_Table, frozen=True):
+class Identity(Table, frozen=True):
     min_similarity: _Share | None = None
 
 
-class Integrity(_Table, frozen=True):
+class Integrity(Table, frozen=True):
     forbidden_patterns: tuple[str, ...] = ()
     allowed_secrets: tuple[Annotated[str, Meta(pattern=rf"^{DIGEST}\Z")], ...] = ()
 
 
-class Latency(_Table, frozen=True):
+class Latency(Table, frozen=True):
     max_ms: _Amount | None = None
     warn_ms: _Amount | None = None
 
 
-class Cost(_Table, frozen=True):
-    max_tokens: _Count | None = None
-    max_input_tokens: _Count | None = None
-    max_output_tokens: _Count | None = None
+class Cost(Table, frozen=True):
+    max_tokens: Count | None = None
+    max_input_tokens: Count | None = None
+    max_output_tokens: Count | None = None
     max_usd: _Amount | None = None
     usd_per_million_input: _Amount | None = None
     usd_per_million_output: _Amount | None = None
 
 
-class Settings(_Table, frozen=True):
+class Settings(Table, frozen=True):
     """All that can differ between tools."""
 
     role: Role | None = None
@@ -94,7 +89,7 @@ class Settings(_Table, frozen=True):
     cost_rules: Cost = Cost()
     call_rules: CallRules = CallRules()
     min_confidence: _Share = 0.6
-    severities: dict[str, Any] = {}
+    severities: dict[str, Any] = field(default_factory=dict)
     rules: tuple[CustomRule, ...] = ()
 
 

@@ -24,7 +24,7 @@ class ToolPolicy:
         self.patterns = forbidden_patterns(settings.integrity_rules.forbidden_patterns)
         """The user's own patterns, each with the rule that it raises."""
         self.functions: list[tuple[Rule, Callable[[VerificationRequest], object]]] = []
-        rules = [*RULES, *self._add_own_rules()]
+        rules = {rule.id: rule for rule in (*RULES, *self._add_own_rules())}
         self.contracts = _contracts(settings.schema_rules)
         self.severities: dict[str, Any] = {}
         for table in severity_tables:
@@ -59,7 +59,7 @@ class ToolPolicy:
                 self.functions.append((rule, given.check))
         return own
 
-    def _set_severities(self, table: dict[str, Any], rules: list[Rule]) -> None:
+    def _set_severities(self, table: dict[str, Any], rules: dict[str, Rule]) -> None:
         for key in sorted(table, key=lambda key: (key not in _KINDS, specificity(key))):
             level = table[key]
             if level not in _LEVELS:
@@ -79,11 +79,12 @@ def specificity(key: str) -> tuple[bool, int, str]:
     return "*" not in key, len(key), key
 
 
-def _named(key: str, rules: list[Rule]) -> list[Rule]:
+def _named(key: str, rules: dict[str, Rule]) -> list[Rule]:
     if key in _KINDS:  # of results: what a user lets the model read says nothing about calls
-        return [r for r in rules if r.kind == key[5:] and r.dimension in DIMENSIONS]
-    exact = [rule for rule in rules if rule.id == key]
-    return exact or [rule for rule in rules if fnmatchcase(rule.id, key)]
+        return [r for r in rules.values() if r.kind == key[5:] and r.dimension in DIMENSIONS]
+    if key in rules:
+        return [rules[key]]
+    return [rule for rule in rules.values() if fnmatchcase(rule.id, key)]
 
 
 def _is_redactable(rule: Rule) -> bool:

@@ -312,7 +312,14 @@ def _tree_of(source: bytes) -> "Node":
 
 @cache
 def _bash() -> "Language":
-    import tree_sitter_bash
+    """The grammar without its package, whose imports take ten times as long."""
+    from importlib.machinery import PathFinder
+    from importlib.util import find_spec, module_from_spec
+
     from tree_sitter import Language
 
-    return Language(tree_sitter_bash.language())
+    package = find_spec("tree_sitter_bash")
+    folders = package.submodule_search_locations if package else []
+    if not (grammar := PathFinder.find_spec("tree_sitter_bash._binding", folders)):
+        raise ModuleNotFoundError("No module named 'tree_sitter_bash'")
+    return Language(module_from_spec(grammar).language())
