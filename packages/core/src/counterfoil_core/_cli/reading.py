@@ -12,11 +12,14 @@ import typer
 from .._errors import InputError
 from .._format.records import Damaged, Record, examine, members
 from .._stores.locations import open_store
+from .._verify.ledger import verify_ledger
 from .._verify.result import Verification
 from .._views.contents import Contents
+from ..commands import cores
 from ..wording import counted, printable
-from .verify import describe, verify_with_progress
+from .progress import progress
 
+_SHOWN = 20
 OnRecord = Callable[[int, dict[str, Any]], object]
 OptionalKeysOption = Annotated[
     list[str] | None,
@@ -102,17 +105,28 @@ def read(
     """With keys, `on_record` gets the records that one of them signed, `on_rejected` the rest."""
     if not grounds.keys:
         return Reading(_read_unverified(ledger, on_record), verified=False)
-    result = verify_with_progress(
-        ledger,
-        grounds.keys,
-        grounds.checkpoints,
-        on_record,
-        on_rejected=on_rejected,
-        witness_policy=grounds.witness_policy,
-        timestamp_roots=grounds.timestamp_roots,
-        allow_unsealed=grounds.allow_unsealed,
-    )
-    return Reading(result, verified=True)
+    return Reading(verified(ledger, grounds, on_record, on_rejected), verified=True)
+
+
+def verified(
+    ledger: str,
+    grounds: Grounds,
+    on_record: OnRecord | None = None,
+    on_rejected: OnRecord | None = None,
+) -> Verification:
+    with progress() as show:
+        return verify_ledger(
+            ledger,
+            grounds.keys or (),
+            checkpoints=grounds.checkpoints or (),
+            witness_policy=grounds.witness_policy,
+            timestamp_roots=grounds.timestamp_roots,
+            allow_unsealed=grounds.allow_unsealed,
+            on_record=on_record,
+            on_rejected=on_rejected,
+            on_progress=show,
+            workers=cores(),
+        )
 
 
 def _read_unverified(ledger: str, on_record: OnRecord | None) -> Verification:
@@ -129,6 +143,21 @@ def _read_unverified(ledger: str, on_record: OnRecord | None) -> Verification:
     if result.faults and not result.records:
         raise InputError(f"{store.location} holds no record ({result.faults[0]})")
     return result
+
+
+def describe(result: Verification) -> list[str]:
+    """The verdict, then the faults, the notes, and what a pass does not reach."""
+    records = counted(result.records, "record")
+    if result.ok:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(result.kinds.items()))
+        lines = [f"OK: {records} verified" + (f" ({kinds})." if kinds else ".")]
+    else:
+        lines = [f"FAILED: {counted(result.fault_count, 'fault')} in a ledger of {records}."]
+    lines += [f"  {fault} [{fault.cause}]" for fault in result.faults[:_SHOWN]]
+    if result.fault_count > _SHOWN:
+        lines.append(f"  and {result.fault_count - _SHOWN:,} more; see `verify --json`")
+    lines += [f"  note: {note}" for note in result.notes[:_SHOWN]]
+    return [*lines, *result.coverage()] if result.ok else [*lines, *result.sentences()]
 
 
 def _describe_unverified(result: Verification) -> list[str]:

@@ -64,6 +64,7 @@ def _list(database: Path, keys: list[str] | None, as_json: bool) -> None:
 
 def _serve(database: Path, keys: list[str], name: str, listen: str, key_file: Path | None) -> None:
     import socket
+    from ipaddress import ip_address
 
     from waitress.server import create_server
 
@@ -93,6 +94,8 @@ def _serve(database: Path, keys: list[str], name: str, listen: str, key_file: Pa
         channel_timeout=20,
     )
     url = f"http://{listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
-    print(f"witness {name} {application.verifier_key} {url}\nquorum {name}", flush=True)
+    # An address that stands for every interface is none that a writer could use.
+    where = "" if ip_address(listener.getsockname()[0]).is_unspecified else f" {url}"
+    print(f"witness {name} {application.verifier_key}{where}\nquorum {name}", flush=True)
     print(f"Witnessing the ledgers of {counted(len(pinned), 'key')} at {url}.", file=sys.stderr)
     server.run()

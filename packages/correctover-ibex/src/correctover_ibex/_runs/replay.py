@@ -71,6 +71,7 @@ class Replay:
         for number, event in enumerate(conversation.events):
             if isinstance(event, Unusable):
                 done[number] = event
+                run.missed("an unusable item")
                 continue
             if isinstance(event, Missed):
                 run.missed(event.tool)
