@@ -41,6 +41,8 @@ class Message(Struct):
     method: str | None
     id: Id | None
     params: Object
+    stateless: bool
+    """Of revision 2026-07-28 or later, where each request names its version."""
 
     @property
     def meta(self) -> Object:
@@ -49,11 +51,6 @@ class Message(Struct):
     @property
     def is_request(self) -> bool:
         return self.method is not None and self.id is not None
-
-    @property
-    def stateless(self) -> bool:
-        """Of revision 2026-07-28 or later, where each request names its version."""
-        return VERSION in self.meta
 
 
 class Malformed(Exception):
@@ -91,8 +88,8 @@ def member(value: Any, name: str) -> Object:
 
 def resembles(names: Iterable[str], known: Collection[str]) -> bool:
     """Whether a name is a known one spelled another way, which Go and .NET parsers accept."""
-    others = [_folded(name) for name in names if name not in known]
-    return bool(others) and not set(map(_folded, known)).isdisjoint(others)
+    others = set(names).difference(known)
+    return bool(others) and not set(map(_folded, known)).isdisjoint(map(_folded, others))
 
 
 def _folded(name: str) -> str:
@@ -111,7 +108,7 @@ def parse(line: bytes) -> Message:
         body = _with_half_characters(line, str(fault))
     if type(body) is not dict:
         raise Malformed("a batch" if type(body) is list else "JSON that is no object", body)
-    method, found, params = body.get("method"), body.get("id"), body.get("params")
+    method, found = body.get("method"), body.get("id")
     if not body.keys() <= MEMBERS and resembles(body, MEMBERS):
         raise Malformed("a message with a misspelled JSON-RPC member", body)
     if ("method" in body) + ("result" in body) + ("error" in body) != 1:
@@ -121,8 +118,13 @@ def parse(line: bytes) -> Message:
     if "method" in body and type(method) is not str:
         raise Malformed("a message whose method is no string", body)
     # Between tokens a line break means nothing to us, but it would start a message for a peer.
-    flat = line.strip().replace(b"\r", b" ").replace(b"\n", b" ")
-    return Message(flat, body, method, found, params if type(params) is dict else {})
+    return _message(line.strip().replace(b"\r", b" ").replace(b"\n", b" "), body)
+
+
+def _message(line: bytes, body: Object) -> Message:
+    params = member(body, "params")
+    stateless = "_meta" in params and VERSION in member(params, "_meta")
+    return Message(line, body, body.get("method"), body.get("id"), params, stateless)
 
 
 def _with_half_characters(line: bytes, fault: str) -> Any:
@@ -160,7 +162,7 @@ def encode(value: Any) -> bytes:
 
 def message_of(body: Object) -> Message:
     """A message that the proxy made or changed."""
-    return Message(encode(body), body, body.get("method"), body.get("id"), member(body, "params"))
+    return _message(encode(body), body)
 
 
 def request(id: Id, method: str, params: Object) -> Object:

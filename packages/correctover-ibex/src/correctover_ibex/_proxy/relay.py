@@ -83,7 +83,7 @@ class Relay:
         method = message.method
         if method is None:
             return self._hosts_response(message, route)
-        if resembles([method], JUDGED_METHODS) or (method == CALL and message.id is None):
+        if (method == CALL and message.id is None) or resembles([method], JUDGED_METHODS):
             raise Malformed("a call without an ID, or a misspelled method", message.body)
         if message.id is None:
             target = message.params.get("requestId") if method == CANCELLED else None

@@ -36,6 +36,7 @@ _ITEMS = {
 _GREETINGS = ("initialize", "server/discover")
 _OUTPUT = ("content", "structuredContent", "toolResult")
 _OUTCOMES = ("result", "error")
+_OF_A_RESPONSE = MEMBERS - {"params"}
 JUDGED_METHODS = frozenset({CALL, LIST, "tasks/get", "tasks/result"})
 _JUDGED = frozenset({"tools", "isError", "resultType", "taskId", "_meta", *_OUTPUT, *_OUTCOMES})
 _NAMED = (
@@ -84,7 +85,7 @@ class Replies:
     def response(
         self, body: Object, request: Message, call: Call | None, session: object
     ) -> Object:
-        if not body.keys() <= MEMBERS - {"params"} or body.get("jsonrpc") != "2.0":
+        if not body.keys() <= _OF_A_RESPONSE or body.get("jsonrpc") != "2.0":
             body = {"jsonrpc": "2.0"} | {k: body[k] for k in ("id", *_OUTCOMES) if k in body}
         kind, method = "result" if "result" in body else "error", request.method or ""
         value, task = body[kind], (session, request.params.get("taskId"))
@@ -114,11 +115,13 @@ class Replies:
             self._gate.cancelled(call)
             return error(request.id, SERVER_FAILED, f"The server's {kind} is not an object.")
         form = value.get("resultType") if request.stateless else None
-        task = (value if form == "task" else member(value, "task")).get("taskId")
-        is_task = is_id(task) and (form == "task" or "task" in request.params)
+        task = None
+        if form == "task" or "task" in request.params:
+            task = (value if form == "task" else member(value, "task")).get("taskId")
+        is_task = is_id(task)
+        goes_on = kind == "result" and (is_task or form == "input_required")
         # A client that knows no such form would show any output in it as the result.
-        is_final = kind == "error" or any(value.get(name) for name in _OUTPUT)
-        if is_final or not (is_task or form == "input_required"):
+        if not goes_on or any(map(value.get, _OUTPUT)):
             return _with(body, kind, self._verified(call, kind, value, typed=request.stateless))
         if is_task:
             if (old := self._tasks.put((session, task), _Task(call))) and old.is_open:
