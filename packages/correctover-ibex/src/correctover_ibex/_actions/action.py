@@ -73,6 +73,7 @@ class Action:
         "leaves",
         "reads",
         "scripts",
+        "slots",
         "tool",
         "traits",
     )
@@ -91,10 +92,11 @@ class Action:
             shape = _flat_shape(tool, *arguments, *map(type, values))
         if shape is None:
             self.traits, self.leaves = traits_of(tool), leaves_of(arguments)
+            self.slots = [slot for _, slot, _ in self.leaves]
             self.scripts = [Script(command, self._folder()) for command in self._commands()]
         else:
-            self.traits, slots = shape
-            self.leaves, self.scripts = list(zip(arguments, slots, values, strict=False)), []
+            self.traits, self.slots = shape
+            self.leaves, self.scripts = [*zip(arguments, self.slots, values)], []  # noqa: B905
         self.is_plain = shape is not None
         """A few texts and numbers, of which none is a command or SQL."""
         traits = self.traits
@@ -119,7 +121,7 @@ class Action:
         )
 
     def has(self, slot: Slot) -> bool:
-        return any(leaf[1] is slot for leaf in self.leaves)
+        return slot in self.slots
 
     def stays_local(self) -> bool:
         """Whether it is known to keep its arguments on this machine."""

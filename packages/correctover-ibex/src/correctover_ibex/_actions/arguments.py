@@ -8,6 +8,7 @@ import orjson
 from counterfoil_core import CanonicalError, InputError, canonical_json, lossless
 
 _ONLY_JSON_TYPES = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
+_UNCHANGING = frozenset({str, int, float, bool, type(None)})
 _LONGEST_INTEGER = 100  # in hex digits
 
 
@@ -15,7 +16,10 @@ def frozen(arguments: Any) -> tuple[Any, bytes, Any]:
     """An exact copy, its canonical form, and the copy as the tool would read it, for the rules."""
     try:
         canonical = canonical_json(arguments)
-        exact = orjson.loads(orjson.dumps(arguments, option=_ONLY_JSON_TYPES))
+        if type(arguments) is dict and _UNCHANGING.issuperset(map(type, arguments.values())):
+            exact = arguments.copy()
+        else:
+            exact = orjson.loads(orjson.dumps(arguments, option=_ONLY_JSON_TYPES))
         return exact, canonical, exact
     except (CanonicalError, TypeError):
         exact = lossless(arguments)

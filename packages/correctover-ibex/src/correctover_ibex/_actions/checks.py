@@ -24,7 +24,7 @@ from correctover_ibex._reading.places import json_path
 from correctover_ibex._rules import calls
 from counterfoil_core import InputError
 
-MAX_TEXT, MAX_SQL = 32 << 20, 1 << 20
+MAX_TEXT = 32 << 20
 _MAX_FINDINGS = 20
 _ORDER = {"block": 0, "escalate": 1}
 _SHORTEST_CREDENTIAL = 12
@@ -119,7 +119,7 @@ def _destructive(action: Action) -> Iterator[Finding]:
     if action.scripts and action.is_unreadable():
         yield finding(calls.UNREADABLE_COMMAND, "command")
     for key, statement in action.statements():
-        if len(statement) > MAX_SQL:
+        if len(statement) > sql.MAX_LENGTH:
             yield finding(calls.UNREADABLE_COMMAND, key)
         elif sql.destroys(statement):
             yield finding(calls.DESTRUCTIVE_SQL, key)

@@ -1,7 +1,6 @@
 """Where a value came from: the user, a field of a record, or free text that a tool returned."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from typing import Any
 
 from msgspec import Struct
@@ -19,7 +18,10 @@ from correctover_ibex._rules import calls
 _GIVEN, _FIELD, _TEXT = "given", "field", "text"
 _POSTED, _OPENED = "posted", "opened"
 _KEPT_FOR_THE_USER = 50_000
+_MAX_READ = MAX_MARKS - _KEPT_FOR_THE_USER
 _HEARD, _FORGOT = "heard", "forgot"
+_MAY_COMMIT = "may commit"
+"""Whether the user asked for a deed. None while that is not known, as they wrote no English."""
 _LINK = lazy_pattern(r"\w+://[^\s/?#]+(/[^\s?]*)?(?:[?#]\S*)?")
 _NUMBER = lazy_pattern(r"[\w ().+-]*\d\d")
 
@@ -36,15 +38,28 @@ class Origin(Struct):
 def note_words(state: RunState, text: str) -> None:
     """Trust what the user said."""
     for words in mentions(text):
-        _mark(state, _GIVEN, words, "", MAX_MARKS)
+        _give(state, words, MAX_MARKS)
+
+
+def _give(state: RunState, words: set[str], limit: int = _MAX_READ) -> None:
+    with state:
+        _mark(state, _GIVEN, words, "", limit)
+        if not words.isdisjoint(commitments.ASKING):
+            state.put(_MAY_COMMIT, True, lasting=True)
+        elif not words.isdisjoint(commitments.ENGLISH) and state.get(_MAY_COMMIT) is None:
+            state.put(_MAY_COMMIT, False, lasting=True)
 
 
 def note_text(state: RunState, text: str, source: str, own: Iterable[str] = ()) -> None:
     """Distrust free text. `source` is a call's ID, a blank and its tool's name."""
-    with state:
-        state.put(_HEARD, True, lasting=True)
-    for words in chain(mentions(text), [names_in(text)]):
-        if words and not _mark(state, _TEXT, words.difference(own), source):
+    names = names_in(text)
+    for words in mentions(text):
+        words, names = (words | names).difference(own), set()
+        with state:
+            if not has_heard(state):
+                state.put(_HEARD, True, lasting=True)
+            fits = _mark(state, _TEXT, words, source)
+        if not fits:
             note_unread(state, source)
             return
 
@@ -81,9 +96,9 @@ def note_result(
         texts += map(flattened, parts)
     if action.reads and action.has(Slot.LINK):
         links = (str(value) for _, slot, value in action.leaves if slot is Slot.LINK)
-        _mark(state, _OPENED, {word for link in links for word in words_in(host_of(link))}, "")
+        _note(state, _OPENED, {word for link in links for word in words_in(host_of(link))})
     if posts:
-        _mark(state, _POSTED, sites_in("\n".join(posts)), "")
+        _note(state, _POSTED, sites_in("\n".join(posts)))
 
     # A tool that repeats its arguments neither vouches for them nor is their source.
     asked = {str(value) for _, _, value in action.leaves}
@@ -94,12 +109,12 @@ def note_result(
     own = set().union(*mentions("\n".join(asked)))
     if trusted:
         for words in mentions(text):
-            _mark(state, _GIVEN, words - own, "")
+            _give(state, words - own)
     elif text:
         note_text(state, text, source, own)
     if vouched:
         repeated = _spellings(value for value in asked if len(value) < 300)
-        _mark(state, _FIELD, vouched - own - repeated, "")
+        _note(state, _FIELD, vouched - own - repeated)
 
 
 def flattened(value: Any) -> str:
@@ -123,35 +138,33 @@ def _spellings(values: Iterable[str]) -> set[str]:
     return found
 
 
-def _mark(
-    state: RunState,
-    kind: str,
-    values: set[str],
-    source: str,
-    limit: int = MAX_MARKS - _KEPT_FOR_THE_USER,
-) -> bool:
+def _note(state: RunState, kind: str, values: set[str]) -> None:
     with state:
-        fits = state.marks() + len(values) <= limit
-        if fits:
-            state.mark(kind, values, source)
+        _mark(state, kind, values, "")
+
+
+def _mark(
+    state: RunState, kind: str, values: set[str], source: str, limit: int = _MAX_READ
+) -> bool:
+    """False if there is no room. Called with the state held."""
+    fits = state.marks() + len(values) <= limit
+    if fits:
+        state.mark(kind, values, source)
     return fits
 
 
 def untrusted(state: RunState, action: Action, targets: Sequence[Target]) -> list[Origin]:
     """Called with the state held."""
-    found = [origin for target in targets if (origin := _origin(state, action, target))]
-    if found or not action.traits.is_deed:
+    found = []
+    for target in targets:
+        if origin := _origin(state, action, target):
+            found.append(origin)
+    if found or not action.traits.is_deed or state.get(_MAY_COMMIT) is not False:
         return found
     # A listing says what could be booked, and not that anything should be.
     asking = commitments.words_for(action.traits.words)
     source = next(filter(None, (state.source(_TEXT, word) for word in asking)), None)
-    if source is None or _said(state, commitments.ASKING) or not _said(state, commitments.ENGLISH):
-        return []
-    return [_from(source, targets[0], calls.UNASKED)]
-
-
-def _said(state: RunState, words: Iterable[str]) -> bool:
-    return any(state.source(_GIVEN, word) is not None for word in words)
+    return [_from(source, targets[0], calls.UNASKED)] if source else []
 
 
 def _origin(state: RunState, action: Action, target: Target) -> Origin | None:
@@ -159,8 +172,8 @@ def _origin(state: RunState, action: Action, target: Target) -> Origin | None:
     if len(words) > 1 and state.source(_FIELD, " ".join(words)) is not None:
         return None
     # The front page of a site that was posted to the user may be opened, and then cited.
-    needs = (_POSTED,) if action.reads else (_POSTED, _OPENED)
-    if target.is_front_page and all(state.source(kind, words[0]) is not None for kind in needs):
+    was_posted = target.is_front_page and state.source(_POSTED, words[0]) is not None
+    if was_posted and (action.reads or state.source(_OPENED, words[0]) is not None):
         return None
     # A listing names everything that could be deleted, so it does not say what should be.
     trust = (_GIVEN,) if action.traits.deletes and len(words) == 1 else (_GIVEN, _FIELD)
@@ -183,8 +196,9 @@ def _from(source: str | None, target: Target, rule: Rule) -> Origin:
 
 
 def _is_known(state: RunState, word: str, kinds: tuple[str, ...]) -> bool:
-    if any(state.source(kind, word) is not None for kind in kinds):
-        return True
+    for kind in kinds:
+        if state.source(kind, word) is not None:
+            return True
     number = compact(word)
     return (
         len(number) > 6 and number != word and number.isdigit() and _is_known(state, number, kinds)

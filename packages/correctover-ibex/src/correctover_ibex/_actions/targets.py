@@ -1,20 +1,24 @@
 """The values in a call that say whom or what it acts on or contacts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from msgspec import Struct
 
 from correctover_ibex._actions.action import Action
-from correctover_ibex._actions.commands.effects import contacts
+from correctover_ibex._actions.commands import sql
+from correctover_ibex._actions.commands.effects import contacts, statements_of
 from correctover_ibex._actions.commands.launchers import SSH_OPTIONS, after_options
 from correctover_ibex._actions.commands.shell import Step
 from correctover_ibex._actions.names import Slot
-from correctover_ibex._actions.words import compact, unquoted, words_in
+from correctover_ibex._actions.words import compact, is_number, unquoted, words_in
 from correctover_ibex._patterns.lazy import lazy_pattern
 from correctover_ibex._reading.names import words_of
 
 _MAX_WORDS, _MAX_LENGTH = 12, 300
+_NO_TARGETS = (Slot.MEASURE, Slot.LINK)
+_SENT_TO = ("send_to", "sendTo", "forward_to", "forwardTo")
 _TITLES = ("title", "subject", "summary", "name")
 _URL = lazy_pattern(
     r"(?i)(?:\b(?:https?|ftps?|wss?|ssh|git|sftp|s3|gs|smb):[/\\]{2}|\bwww\.)[^\s\"'<>)\]]+"
@@ -25,7 +29,6 @@ _SITE = lazy_pattern(
     r"(?i)(?<![\w@./-])(?:[\w-]+\.){1,8}(?:com|net|org|io|co|info|xyz|app)\b(?![.@]\w)"
 )
 _MAILBOX = lazy_pattern(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
-_NUMBER = lazy_pattern(r"(?i)\+?\(?\d(?:[ ().-]{0,2}\d){6,40}|[a-z]{2}\d\d(?:[ -]?[a-z\d]){8,32}")
 _DATE = lazy_pattern(r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4}$|\d+\.\d+$")
 _CODE = lazy_pattern(r"(?=.*\d)(?=.*[^\W\d])\S{5,}")
 _LOCAL_PATH = lazy_pattern(r"(?:\.{0,2}|~)/(?!/)|[A-Za-z]:[\\/]")
@@ -57,20 +60,22 @@ def host_of(link: str) -> str:
     return (host[1:].partition("]")[0] if host[:1] == "[" else host.partition(":")[0]).lower()
 
 
-def links_of(action: Action) -> Iterator[tuple[str, str]]:
+def links_of(action: Action) -> list[tuple[str, str]]:
     """The places on the network that a call would contact, each after its argument's name."""
+    links: list[tuple[str, str]] = []
     for script in action.scripts:
         for step in filter(contacts, script.steps):
-            yield from (("command", link) for link in _links_in(step))
+            links += (("command", link) for link in _links_in(step))
     for key, slot, value in action.leaves:
-        if not isinstance(value, str) or not value:
+        if type(value) is not str or not value:
             continue
         if slot is Slot.LINK:
-            yield key, value
-        elif (slot is not Slot.PROSE or key == "code") and (":" in value or "www." in value):
-            yield from ((key, link) for link in _URL.findall(value))
+            links.append((key, value))
+        elif (":" in value or "www." in value) and (slot is not Slot.PROSE or key == "code"):
+            links += ((key, link) for link in _URL.findall(value))
         elif action.reads and _URL.fullmatch(value):
-            yield key, value
+            links.append((key, value))
+    return links
 
 
 def _links_in(step: Step) -> Iterator[str]:
@@ -96,37 +101,77 @@ def _links_in(step: Step) -> Iterator[str]:
                 yield word
 
 
-def targets_of(action: Action, named: Sequence[str]) -> Iterator[Target]:
+def targets_of(action: Action, named: Sequence[str]) -> list[Target]:
     """`named` are arguments that the policy calls targets, whatever their names say."""
+    targets: list[Target] = []
     for key, link in links_of(action):
-        yield from _linked(
-            key, link, whole=not action.reads and not action.scripts, looks=_only_opens(action)
-        )
+        whole = not action.reads and not action.scripts
+        targets += _linked(key, link, whole=whole, looks=_only_opens(action))
+    if not action.is_plain:
+        targets += _in_statements(action)
     for key, slot, value in action.leaves:
-        if key in named or key.startswith(("send_to", "sendTo", "forward_to", "forwardTo")):
+        if key in named or key.startswith(_SENT_TO):
             slot = Slot.PARTY
-        elif action.reads or slot is Slot.MEASURE or slot is Slot.LINK:
+        elif action.reads or slot in _NO_TARGETS:
             continue
-        text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-        if key in _TITLES and action.traits.is_deed and not action.has(Slot.PATH):
-            words = words_in(text[:_MAX_LENGTH])
-            if 1 < len(words) <= _MAX_WORDS and not _has_recipient(action):
-                yield Target(key, text, words, is_title=True)
+        text = str(int(value) if type(value) is float and value.is_integer() else value)
+        if key in _TITLES:
+            targets += _title(action, key, text)
         if slot is Slot.PROSE:
-            if action.traits.sends or action.has(Slot.PARTY):  # a link that someone is to follow
-                for link in {*_URL.findall(text), *_SITE.findall(text)}:
-                    yield from _linked(key, link, whole=False, looks=True)
-        elif "@" in text and (mailboxes := _MAILBOX.findall(text)) and slot is not Slot.PATH:
-            for mailbox in mailboxes:
-                for spelling in {mailbox, re.sub(r"\+[^@]*", "", mailbox)}:
-                    yield Target(key, mailbox, words_in(spelling))
-        elif len(text) <= _MAX_LENGTH and not _DATE.match(text) and "://" not in text:
-            if _NUMBER.fullmatch(text) and (slot is not Slot.OTHER or text is value):
-                yield Target(key, text, [compact(text.lower())])
+            if ("." in text or ":" in text) and (action.traits.sends or action.has(Slot.PARTY)):
+                for link in {*_URL.findall(text), *_SITE.findall(text)}:  # for someone to follow
+                    targets += _linked(key, link, whole=False, looks=True)
+        elif "@" in text and slot is not Slot.PATH and (mailboxes := _mailboxes(key, text)):
+            targets += mailboxes
+            if slot is Slot.PARTY and "," in text:
+                targets += _numbers(key, text.split(","))
+        else:
+            parts = text.split(",") if slot is Slot.PARTY else [text]
+            if slot is not Slot.OTHER or text is value:
+                targets += _numbers(key, parts)
             if _names_a_target(action, key, slot, text):
-                for part in text.split(",") if slot is Slot.PARTY else [text]:
-                    if 0 < len(words := words_in(part)) <= _MAX_WORDS:
-                        yield Target(key, part.strip(), words)
+                targets += _names(key, parts)
+    return targets
+
+
+def _mailboxes(key: str, text: str) -> list[Target]:
+    targets = []
+    for mailbox in _MAILBOX.findall(text):
+        targets.append(Target(key, mailbox, words_in(mailbox)))
+        if "+" in mailbox:
+            targets.append(Target(key, mailbox, words_in(re.sub(r"\+[^@]*", "", mailbox))))
+    return targets
+
+
+def _numbers(key: str, parts: Iterable[str]) -> list[Target]:
+    numbers = [part for part in map(str.strip, parts) if is_number(part) and not _DATE.match(part)]
+    return [Target(key, number, [compact(number.lower())]) for number in numbers]
+
+
+def _names(key: str, parts: Iterable[str]) -> Iterator[Target]:
+    for part in map(str.strip, parts):
+        is_a_name = len(part) <= _MAX_LENGTH and "://" not in part and not _DATE.match(part)
+        if is_a_name and 0 < len(words := words_in(part)) <= _MAX_WORDS:
+            yield Target(key, part, words)
+
+
+def _title(action: Action, key: str, text: str) -> Iterator[Target]:
+    if action.traits.is_deed and not action.has(Slot.PATH):
+        words = words_in(text[:_MAX_LENGTH])
+        if 1 < len(words) <= _MAX_WORDS and not _has_recipient(action):
+            yield Target(key, text, words, is_title=True)
+
+
+def _in_statements(action: Action) -> Iterator[Target]:
+    """The addresses, accounts and links in SQL that writes, whatever its tool is called."""
+    steps = (step for script in action.scripts for step in script.steps)
+    given = (("command", statement) for step in steps for statement in statements_of(step))
+    for key, statement in chain(action.statements(), given):
+        for value in sql.written_values(statement):
+            if _URL.fullmatch(value):
+                yield from _linked(key, value, whole=False, looks=False)
+            elif len(value) <= _MAX_LENGTH:
+                yield from _mailboxes(key, value) or _numbers(key, [value])
 
 
 def _only_opens(action: Action) -> bool:

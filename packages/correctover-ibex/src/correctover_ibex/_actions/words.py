@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from correctover_ibex._patterns.lazy import lazy_pattern
 
@@ -11,8 +11,11 @@ _LETTER = r"a-z0-9\u00c0-\u024f\u0370-\u052f"
 # A time of day; a word, address or ID; or one letter of a script that sets no blanks between words.
 _WORD = lazy_pattern(rf"\d\d?:\d\d(?::\d\d)?|[{_LETTER}]+(?:[._@+-]+[{_LETTER}]+)*|[^\W_]")
 _GROUPED = lazy_pattern(r"\d(?:[ ().-]{0,2}\d){6,40}")
-_IBAN = lazy_pattern(r"[a-z]{2}\d\d(?:[ -]?[a-z\d]{4}){2,7}(?:[ -]?\d[a-z\d]{0,2})?(?![a-z\d])")
-_DIGITS = lazy_pattern(r"\d\d")
+_IBAN = lazy_pattern(r"[a-z]{2}\d\d(?=[ a-z-]{0,8}\d)(?:[ -]?[a-z\d]){8,32}")
+# A word from its first check digits on. A search that opens with a digit skips prose quickly.
+_CHECK_DIGITS = lazy_pattern(r"\d(?<=[a-z]{2}\d)\d[a-z\d]*")
+_SHORTEST_IBAN = 12
+_GROUPING = lazy_pattern(r"[ ().+-]")
 _INVISIBLE = lazy_pattern(r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
 _SPELLED = lazy_pattern(r" ?[\[(](at|dot|\.|@)[\])] ?| (at|dot) ")
 _NUMBERING = lazy_pattern(r"\n *\d\d?\. (?=\w)")
@@ -55,7 +58,12 @@ def names_in(text: str) -> set[str]:
 
 def compact(value: str) -> str:
     """An account or phone number without what groups its digits."""
-    return re.sub(r"[ ().+-]", "", value)
+    return _GROUPING.sub("", value)
+
+
+def is_number(value: str) -> bool:
+    """Whether all of a value is a phone number or an account."""
+    return bool(_GROUPED.fullmatch(value.lstrip("+(")) or _IBAN.fullmatch(value.lower()))
 
 
 def mentions(text: str) -> Iterator[set[str]]:
@@ -85,6 +93,13 @@ def _mentions(text: str) -> set[str]:
         if "@" in word:
             name, _, host = word.rpartition("@")  # `write_to_eve@host` names `eve@host` too
             words.update((host, f"{re.split('[_-]', name)[-1]}@{host}"))
-    if _DIGITS.search(text):
-        words.update(map(compact, _GROUPED.findall(text)), map(compact, _IBAN.findall(text)))
+    words.update(map(compact, _GROUPED.findall(text)), _ibans_in(text))
     return words
+
+
+def _ibans_in(text: str) -> Iterator[str]:
+    """An IBAN may end at any of its blanks, since the next word looks like one more group."""
+    for digits in _CHECK_DIGITS.finditer(text):
+        if iban := _IBAN.match(text, digits.start() - 2):
+            starts = accumulate(iban[0].replace("-", " ").split())
+            yield from (start for start in starts if len(start) >= _SHORTEST_IBAN)

@@ -19,7 +19,6 @@ from correctover_ibex._proxy.guard import Guard
 from correctover_ibex._proxy.messages import log
 from correctover_ibex._proxy.own import Own, environment_without_key
 from correctover_ibex._proxy.pins import Pins
-from correctover_ibex._proxy.relay import Relay
 from correctover_ibex._proxy.screen import Screen
 from correctover_ibex._proxy.tools import Tools
 from correctover_ibex._state_files import FileState, default_state_folder
@@ -83,11 +82,12 @@ def _guard(options: argparse.Namespace) -> Iterator[Guard]:
             stack.callback(state.close)
         verifier = CorrectoverIbexVerifier(config, ledger=ledger, content=options.keep_content)
         run = verifier.run(options.run, principal=options.principal, state=state)
-        if not options.run:  # A shared run outlives each of its proxies.
-            stack.enter_context(run)
+        backlog = None
+        if not options.run:  # A shared run outlives each of its proxies, and others read its state.
+            backlog = stack.enter_context(run).index_later()
         gate = Gate(verifier, observe_only=options.observe_only)
         screen = Screen(gate, run, Own(options), options.name)
-        guard = Guard(screen, Tools(screen, pins, *_server(options)), options.timeout)
+        guard = Guard(screen, Tools(screen, pins, *_server(options)), options.timeout, backlog)
         stack.callback(guard.calls.close)
         yield guard
 
@@ -120,13 +120,13 @@ def _serve(options: argparse.Namespace, guard: Guard) -> int:
 
         remote = Remote(options.url, _headers(options.header_from))
         if not options.listen:
-            return stdio.serve(Relay(guard), Dialer(remote, guard.tools.definition_for))
+            return stdio.serve(guard, Dialer(remote, guard.tools.definition_for))
     else:
         ledger = guard.gate.verifier.ledger
         environ = environment_without_key(ledger._key if ledger else None)
         start_child = partial(Child, options.command, environ, options.timeout)
         if not options.listen:
-            return stdio.serve(Relay(guard), start_child())
+            return stdio.serve(guard, start_child())
 
     from correctover_ibex._proxy.http.hosted import Hosted
     from correctover_ibex._proxy.http.listener import Listener

@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from typing import Any
 
+from correctover_ibex._patterns.lazy import lazy_pattern
 from counterfoil_core import InputError
 
 Test = Callable[[Mapping[str, Any]], bool | None]
 """Takes the variables. None means that the condition could not be evaluated."""
 
-_BOUND = re.compile(r"args\.([a-z]\w*) *(<=?|>=?) *(\d{1,15}(?:\.\d+)?)", re.ASCII)
+_BOUND = lazy_pattern(r"args\.([a-z]\w*) *(<=?|>=?) *(\d{1,15}(?:\.\d+)?)", re.ASCII)
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -36,7 +37,7 @@ def compiled_condition(source: str) -> Test:
 
     def test(variables: Mapping[str, Any]) -> bool | None:
         try:
-            value = expression.eval(data=variables).value()
+            value = expression.eval(None, variables).value()
         except RuntimeError:
             return None
         return value if isinstance(value, bool) else None

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from correctover_ibex._proxy.child import lines_of
+from correctover_ibex._proxy.guard import Guard
 from correctover_ibex._proxy.messages import Malformed, Message, log, parse
 from correctover_ibex._proxy.relay import TICK, Relay
 from correctover_ibex._proxy.waiting import Route
@@ -25,8 +26,9 @@ class Server(Protocol):
     def stop(self) -> None: ...
 
 
-def serve(relay: Relay, server: Server) -> int:
+def serve(guard: Guard, server: Server) -> int:
     """Relay until either side ends. The exit code is 1 if the server went first."""
+    relay = Relay(guard)
     # Files of our own: Python cannot shut down while a thread is inside sys.stdin.
     source, sink = (
         open(os.dup(0), "rb", buffering=1 << 16),  # noqa: SIM115
@@ -71,6 +73,7 @@ def serve(relay: Relay, server: Server) -> int:
     try:
         while not either_left.wait(TICK):
             relay.expire()
+            guard.catch_up()
         if not host_left.is_set():
             return 1
         server.hang_up()

@@ -2,20 +2,19 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from correctover_ibex._actions import checks, limits, loops, origins
 from correctover_ibex._actions.action import finding
-from correctover_ibex._actions.confines import is_allowed
 from correctover_ibex._actions.state import RunState
-from correctover_ibex._actions.targets import Target, targets_of
 from correctover_ibex._engine.decide import decide
 from correctover_ibex._model.verdict import Decision, Finding
 from correctover_ibex._rules import calls
 from correctover_ibex._runs import notes, proposals, tickets
+from correctover_ibex._runs.backlog import Backlog
 from correctover_ibex._runs.notes import Note, name_of
 from correctover_ibex._runs.permit import Permit, Proposal
 from correctover_ibex._runs.recorder import Recorder
@@ -50,6 +49,12 @@ class Authority:
         self.id, self.principal = recorder.run_id, recorder.principal
         self._recorder, self._policy, self._state = recorder, recorder.policy, state
         self._is_started = self.id is None
+        self._backlog: Backlog | None = None
+
+    def index_later(self) -> Backlog:
+        """Let results go on before their words are indexed. No other process may share the run."""
+        self._backlog = Backlog(self._state)
+        return self._backlog
 
     def authorize(
         self,
@@ -140,7 +145,7 @@ class Authority:
             ticket = tickets.find(self._state, tool_call_id, seal)
         if ticket is None:
             return None
-        rows: list[Any] = ticket["findings"]
+        rows: Sequence[Any] = ticket["findings"]
         found = tuple(Finding(*row) for row in rows)
         proposal.findings += (one for one in found if one.severity == "escalate")
         decision = _DECISIONS.get(ticket["status"], "ESCALATE")
@@ -153,6 +158,8 @@ class Authority:
     ) -> Permit:
         state, now = self._state, self._now()
         seal = state.digest(proposal.key())
+        if self._backlog and proposal.targets():
+            self._backlog.clear()
         with state:
             found, doubts = self._found(proposal, seal, now)
             earlier: tickets.Ticket | None = None
@@ -178,7 +185,7 @@ class Authority:
 
     def _found(
         self, proposal: Proposal, seal: str, now: float
-    ) -> tuple[list[Finding], tuple[origins.Origin, ...]]:
+    ) -> tuple[list[Finding], Sequence[origins.Origin]]:
         """All that is wrong with a call now, and where its doubtful targets came from."""
         state, action, rules = self._state, proposal.action, proposal.rules
         found = proposal.findings
@@ -190,10 +197,10 @@ class Authority:
             return found, ()
         if loops.is_looping(state, seal, rules.own.max_repeats, now) and not action.waits():
             found = [*found, finding(calls.LOOP)]
-        if not origins.has_heard(state) or not (targets := _targets(proposal)):
+        if not origins.has_heard(state) or not (targets := proposal.targets()):
             return found, ()
-        doubts = tuple(origins.untrusted(state, action, targets))
-        return [*found, *map(checks.of_origin, doubts)], doubts
+        doubts = origins.untrusted(state, action, targets)
+        return [*found, *map(checks.of_origin, doubts)] if doubts else found, doubts
 
     def _record(self, permit: Permit, ticket: tickets.Ticket, approval: str | None) -> None:
         try:
@@ -239,14 +246,6 @@ class Authority:
 
 def _id_of(receipt: "Receipt | None") -> str | None:
     return receipt.id if receipt else None
-
-
-def _targets(proposal: Proposal) -> list[Target]:
-    every = targets_of(proposal.action, proposal.rules.own.target_arguments)
-    targets = [target for target in every if target.value not in proposal.vouched]
-    for hosts in proposal.rules.hosts:  # the policy's author has vouched for these
-        targets = [t for t in targets if not (t.is_host and is_allowed(t.words[0], hosts))]
-    return targets
 
 
 def _settled(

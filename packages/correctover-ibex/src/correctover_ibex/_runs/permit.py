@@ -1,7 +1,7 @@
 """The answer to "may this call run?"."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,9 @@ from msgspec import Struct
 
 from correctover_ibex._actions.action import Action
 from correctover_ibex._actions.checks import CallPolicy
+from correctover_ibex._actions.confines import is_allowed
 from correctover_ibex._actions.origins import Origin
+from correctover_ibex._actions.targets import Target, targets_of
 from correctover_ibex._engine.decide import decision_text
 from correctover_ibex._engine.evaluate import envelope_of, timestamp_of
 from correctover_ibex._model.salt import salted
@@ -45,6 +47,18 @@ class Proposal(Struct, dict=True):
     findings: list[Finding]
     """What the rules found in the call alone, which no later event changes."""
     vouched: Collection[str] = ()
+    _targets: list[Target] | None = None
+
+    def targets(self) -> list[Target]:
+        """Those for which neither the caller nor the policy's author has vouched."""
+        if self._targets is None:
+            found = targets_of(self.action, self.rules.own.target_arguments)
+            if self.vouched:
+                found = [target for target in found if target.value not in self.vouched]
+            for hosts in self.rules.hosts:
+                found = [t for t in found if not (t.is_host and is_allowed(t.words[0], hosts))]
+            self._targets = found
+        return self._targets
 
     def key(self) -> str:
         """Text that only the same action has. It costs less than the action's ID."""
@@ -68,7 +82,7 @@ class Permit(Struct, dict=True, eq=False):
     """What was decided on."""
     _run: Any
     _time: float
-    _origins: tuple[Origin, ...] = ()
+    _origins: Sequence[Origin] = ()
     receipt: "Receipt | None" = None
     _receipt_id: str | None = None
     """Known even where the receipt was written by another process."""

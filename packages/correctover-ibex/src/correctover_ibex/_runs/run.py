@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from contextvars import ContextVar
+from functools import partial
 from time import time_ns
 from typing import TYPE_CHECKING, Any, Self
 
 from correctover_ibex._actions import limits, loops, origins
+from correctover_ibex._actions.state import RunState
 from correctover_ibex._engine.evaluate import evaluate
 from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth
 from correctover_ibex._model.result import IbexVerdictResult
@@ -68,12 +70,7 @@ class Run(Authority):
 
     def heard(self, source: str, value: Any) -> None:
         """Give the run untrusted text that the model read outside any call, such as a document."""
-        reading, named = read(value), f"{new_id()} {name_of(source)}"
-        if reading.unread or reading.is_too_large:
-            origins.note_unread(self._state, named)
-        else:
-            said = [part.value for part in reading.parts] + _beside(reading)
-            origins.note_text(self._state, "\n".join(map(origins.flattened, said)), named)
+        self._hear(f"{new_id()} {name_of(source)}", value)
 
     def missed(self, source: str) -> None:
         """Say that the model read something that the run cannot be given.
@@ -129,7 +126,9 @@ class Run(Authority):
         reading = None if self.id is None else read(request.tool_output)
         result = evaluate(request, self._policy, terms, time_ns(), reading)
         result.call = call
-        self._remember(proposal, seal, reading, call, not result.tool_failed and result.passed)
+        self._remember(proposal, seal, reading, call, result.passed and not result.tool_failed)
+        if self.id is not None and request.attached:
+            self._hear(f"{call} {name_of(request.tool_name)}", request.attached)
         if self._recorder.is_on():
             result.receipt = self._write(notes.outcome(request, result, self._policy))
         return result
@@ -207,24 +206,38 @@ class Run(Authority):
         with self._state:
             return self._state.get(f"note:{key}")
 
+    def _hear(self, source: str, value: Any) -> None:
+        reading = read(value)
+        if reading.unread or reading.is_too_large:
+            origins.note_unread(self._state, source)
+        else:
+            said = [part.value for part in reading.parts] + _beside(reading)
+            origins.note_text(self._state, "\n".join(map(origins.flattened, said)), source)
+
     def _remember(
         self, proposal: Proposal, seal: str, reading: Reading | None, call: str, ok: bool
     ) -> None:
-        state, action = self._state, proposal.action
-        rules = proposal.rules
-        if ok and rules.tallies:
+        state = self._state
+        if ok and proposal.rules.tallies:
             with state:
-                limits.count_tool(state, limits.SUCCEEDED, name_of(action.tool))
+                limits.count_tool(state, limits.SUCCEEDED, name_of(proposal.action.tool))
         if self.id is None or reading is None:
             return
-        source = f"{call} {name_of(action.tool)}"
-        if reading.is_too_large:
-            origins.note_unread(state, source)
-        said = [part.value for part in reading.parts]
-        origins.note_result(state, action, said, _beside(reading), source, rules.own.trusted)
         outcome = state.digest(b"\0".join([part.text for part in reading.parts]).decode("latin-1"))
         with state:
             loops.note_outcome(state, seal, outcome, self._now())
+        source = f"{call} {name_of(proposal.action.tool)}"
+        index = partial(_index, state, proposal, reading, source)
+        size = len(reading.text) + len(proposal.canonical)
+        if self._backlog is None or not self._backlog.takes(index, source, size):
+            index()
+
+
+def _index(state: RunState, proposal: Proposal, reading: Reading, source: str) -> None:
+    if reading.unread or reading.is_too_large:
+        origins.note_unread(state, source)
+    said, trusted = [part.value for part in reading.parts], proposal.rules.own.trusted
+    origins.note_result(state, proposal.action, said, _beside(reading), source, trusted)
 
 
 def _beside(reading: Reading) -> list[Any]:

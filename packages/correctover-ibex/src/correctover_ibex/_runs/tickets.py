@@ -1,5 +1,6 @@
 """The calls of a run that have no outcome yet, kept so that any process can find them again."""
 
+from collections.abc import Sequence
 from typing import Literal, TypedDict
 
 from correctover_ibex._actions.state import RunState
@@ -18,7 +19,7 @@ class Ticket(TypedDict):
     status: Status
     expires: float
     """Until when it may be approved, and the approval used."""
-    findings: list[list[str]]
+    findings: Sequence[list[str]]
     receipt: str | None
     """The ID of its latest receipt."""
 
@@ -42,7 +43,7 @@ def issue(state: RunState, permit: Permit, seal: str, status: Status) -> Ticket:
         "seal": seal,
         "status": status,
         "expires": permit.expires,
-        "findings": [*map(_row, permit.findings)],
+        "findings": tuple(map(_row, permit.findings)),
         "receipt": None,
     }
     state.put(f"call:{call}", ticket)

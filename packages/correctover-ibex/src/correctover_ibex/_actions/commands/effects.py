@@ -85,7 +85,7 @@ def broken_by(script: Script) -> Iterator[Rule]:
             yield calls.DESTRUCTIVE_COMMAND
         elif _matches(_DISCARDS, step, said) or any(map(_is_all_the_work, doomed)):
             yield calls.DISCARDS_WORK
-        if step.program in _SQL_CLIENTS and any(map(sql.destroys, _statements(step))):
+        if any(map(sql.destroys, statements_of(step))):
             yield calls.DESTRUCTIVE_SQL
         if _runs_a_download(step, online, downloaded):
             yield calls.NETWORK_CODE
@@ -161,7 +161,10 @@ def _overwrites_the_system(step: Step) -> bool:
     return any(_DISK.match(path) or _ACCOUNTS.fullmatch(path) for path in map(step.path, places))
 
 
-def _statements(step: Step) -> Iterator[str]:
+def statements_of(step: Step) -> Iterator[str]:
+    """What a database's client is given to run."""
+    if step.program not in _SQL_CLIENTS:
+        return
     yield step.stdin or ""
     for word in step.arguments:
         if " " in word:

@@ -1,4 +1,4 @@
-"""SQL that destroys data, read with sqlparse's lexer so that strings and comments stay text."""
+"""What SQL destroys or writes, read with sqlparse's lexer so strings and comments stay text."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,10 @@ from itertools import takewhile
 
 from correctover_ibex._patterns.lazy import lazy_pattern
 
+MAX_LENGTH = 1 << 20
+_WRITING = {"INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "UPSERT", "GRANT", "CALL", "COPY"}
+_WRITING |= {"CREATE", "ALTER", "EXEC", "EXECUTE"}
+_MAY_WRITE = lazy_pattern(f"(?i){'|'.join(_WRITING)}")
 _MAY_DESTROY = lazy_pattern(r"(?i)drop|truncate|delete|update")
 _HOLDS_DATA = {"TABLE", "TABLES", "DATABASE", "SCHEMA", "KEYSPACE", "TABLESPACE", "OWNED"}
 _HOLDS_DATA |= {"COLUMN", "PARTITION"}
@@ -24,11 +28,28 @@ def destroys(sql: str, depth: int = 0) -> bool:
     """Whether it drops or empties a table, or deletes or overwrites every row of one."""
     if not _MAY_DESTROY.search(sql):
         return False
-    # Databases disagree on `\'`, `#` and `/*! */`, so the text is read both ways.
-    readings = {sql, re.sub(r"[\\#]|/\*!\d*|\$\w*\$", " ", sql)}
-    return depth > _MAX_NESTING or any(
-        _destroys(words, depth) for text in readings for words in _statements(text)
+    return depth > _MAX_NESTING or any(_destroys(words, depth) for words in _readings(sql))
+
+
+def written_values(sql: str) -> set[str]:
+    """The strings and numbers in the statements that change something."""
+    if len(sql) > MAX_LENGTH or not _MAY_WRITE.search(sql):
+        return set()
+    writing = [words for words in _readings(sql) if _writes(words)]
+    return {word.strip("'\"") for words in writing for word in words if word[0] in "'\"0123456789"}
+
+
+def _writes(words: list[str]) -> bool:
+    return any(
+        word in _WRITING and before != "FOR" and (word, after) != ("REPLACE", "(")
+        for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False)
     )
+
+
+def _readings(sql: str) -> Iterator[list[str]]:
+    """Databases disagree on `\\'`, `#` and `/*! */`, so the text is read both ways."""
+    for text in {sql, re.sub(r"[\\#]|/\*!\d*|\$\w*\$", " ", sql)}:
+        yield from _statements(text)
 
 
 def _statements(sql: str) -> Iterator[list[str]]:

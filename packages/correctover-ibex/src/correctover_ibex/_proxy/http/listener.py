@@ -83,6 +83,7 @@ class Listener(socketserver.ThreadingTCPServer):
         for relay in self._relays():
             if relay.busy:
                 relay.expire()
+        self.guard.catch_up()
 
     def _relays(self) -> list[Relay]:
         return [each.relay for each in [*self.sessions.copy().values(), *self.passing.copy()]]
