@@ -2,26 +2,26 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from itertools import repeat
+from functools import cached_property
 from time import time_ns
 from typing import TYPE_CHECKING, Any, Self
 
-from correctover_ibex._actions.state import MemoryState, RunState
-from correctover_ibex._engine.evaluate import envelope_of, evaluate
-from correctover_ibex._engine.redaction import redacted
+from correctover_ibex._engine.decide import envelope_of
+from correctover_ibex._engine.evaluate import evaluate
 from correctover_ibex._ibex.envelope import is_digest
-from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth
+from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth, checked_depth
 from correctover_ibex._model.result import FrozenAction, IbexVerdictResult
 from correctover_ibex._model.salt import new_salt
 from correctover_ibex._policy.config import CorrectoverIbexConfig
-from correctover_ibex._runs import notes
-from correctover_ibex._runs.authority import checked_name, new_id
-from correctover_ibex._runs.permit import Permit
-from correctover_ibex._runs.recorder import Recorder
-from correctover_ibex._runs.run import Run, checked_depth, entered
+from correctover_ibex._runs.tracing import is_traced
 from counterfoil_core import InputError, lossless_id
 
+# Runs, receipts and redaction are imported on use: a process that checks one result needs none.
 if TYPE_CHECKING:
+    from correctover_ibex._actions.state import RunState
+    from correctover_ibex._runs.permit import Permit
+    from correctover_ibex._runs.recorder import Recorder
+    from correctover_ibex._runs.run import Run
     from counterfoil_core import Ledger
 
 
@@ -45,40 +45,52 @@ class CorrectoverIbexVerifier:
             kind = type(ledger).__name__
             raise InputError(f"ledger must be a Ledger, such as Ledger(path, key), not {kind}")
         self.config = config or CorrectoverIbexConfig()
-        self._recorder = Recorder(self.config._policy, ledger)
+        self._policy, self._ledger = self.config._policy, ledger
+        self._content = None
         if content is not None:
             from counterfoil_core.content import ContentFolder
 
             if ledger is None or not isinstance(content, str | os.PathLike):
                 raise InputError("content must be a folder's path, and needs a ledger beside it")
-            self._recorder.content = ContentFolder(content)
-        self._outside = Run(self._recorder, MemoryState())
+            self._content = ContentFolder(content)
 
     @property
     def ledger(self) -> "Ledger | None":
-        return self._recorder.ledger
+        return self._ledger
+
+    @cached_property
+    def _outside(self) -> "Run":
+        from correctover_ibex._actions.state import MemoryState
+        from correctover_ibex._runs.recorder import Recorder
+        from correctover_ibex._runs.run import Run
+
+        recorder = Recorder(self._policy, self._ledger)
+        recorder.content = self._content
+        run: Run = vars(self).setdefault("_outside", Run(recorder, MemoryState()))  # threads race
+        return run
+
+    @property
+    def _recorder(self) -> "Recorder":
+        return self._outside._recorder
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...], Any]:
-        return (
-            type(self),
-            (self.config,),
-            {"ledger": self.ledger, "content": self._recorder.content},
-        )
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self._recorder).update(state)
+        return type(self), (self.config,), {"_ledger": self._ledger, "_content": self._content}
 
     def run(
         self,
         run_id: str | None = None,
         principal: str | None = None,
         *,
-        state: RunState | None = None,
-    ) -> Run:
+        state: "RunState | None" = None,
+    ) -> "Run":
         """Begin a run. `principal` is who it acts for, such as `user:ana`.
 
         Each call of this makes a run that knows nothing yet, unless `state` is shared with another.
         """
+        from correctover_ibex._actions.state import MemoryState
+        from correctover_ibex._runs.authority import checked_name, new_id
+        from correctover_ibex._runs.run import Run
+
         run_id = f"run-{new_id()}" if run_id is None else checked_name("run_id", run_id)
         if principal is not None:
             checked_name("principal", principal)
@@ -86,17 +98,19 @@ class CorrectoverIbexVerifier:
             self._recorder.of_run(run_id, principal), MemoryState() if state is None else state
         )
 
-    def current_run(self) -> Run:
+    def current_run(self) -> "Run":
         """The run whose `with` block this code is in, or else one with no `id`.
 
         That one holds all the calls outside any run: it counts them, and remembers no results.
         """
+        from correctover_ibex._runs.run import entered
+
         for run in reversed(entered.get()):
             if run._recorder.origin is self._recorder:
                 return run
         return self._outside
 
-    def authorize(self, tool: str, arguments: Any, **options: Any) -> Permit:
+    def authorize(self, tool: str, arguments: Any, **options: Any) -> "Permit":
         """`authorize` of the current run."""
         return self.current_run().authorize(tool, arguments, **options)
 
@@ -105,7 +119,9 @@ class CorrectoverIbexVerifier:
 
         Raises CounterfoilError if one would be left, and the output must then be withheld.
         """
-        return redacted(request.tool_output, self.config._policy.for_tool(request.tool_name))
+        from correctover_ibex._engine.redaction import redacted
+
+        return redacted(request.tool_output, self._policy.for_tool(request.tool_name))
 
     def freeze(
         self,
@@ -118,7 +134,7 @@ class CorrectoverIbexVerifier:
     ) -> FrozenAction:
         """Fix an action's identity before the tool runs. Pass it to `verify` afterwards."""
         text, action_id = envelope_of(
-            self.config._policy,
+            self._policy,
             tool_name,
             tool_identity,
             caller_identity,
@@ -134,30 +150,30 @@ class CorrectoverIbexVerifier:
         depth: VerifierDepth | str = VerifierDepth.D2,
         authorization_deadline: str | None = None,
         args_digest: str | None = None,
-        action: Permit | FrozenAction | str | None = None,
+        action: "Permit | FrozenAction | str | None" = None,
     ) -> IbexVerdictResult:
         """Check one call.
 
         `action` is a permit, a frozen action or its `action_id`; any other call is blocked. A
         frozen action brings its deadline. The request must name the same caller and tool identity.
         """
-        if isinstance(action, Permit):
-            run: Run = action._run
-            return run.verify(request, action=action, depth=depth)
         if type(depth) is not VerifierDepth:
             depth = checked_depth(depth)
         if isinstance(action, FrozenAction):
             authorization_deadline = authorization_deadline or action.authorization_deadline
             action = action.action_id
-        elif action is not None and not is_digest(action):
-            raise InputError("action must be a frozen action or its action_id")
-        recorder = self._recorder
-        salt = None if recorder.ledger is None else new_salt()
+        elif action is not None and not (isinstance(action, str) and is_digest(action)):
+            from correctover_ibex._runs.permit import Permit
+
+            if not isinstance(action, Permit):
+                raise InputError("action must be a permit, a frozen action or its action_id")
+            run: Run = action._run
+            return run.verify(request, action=action, depth=depth)
+        salt = None if self._ledger is None else new_salt()
         terms = Terms(depth, authorization_deadline, args_digest, action, salt)
-        result = evaluate(request, recorder.policy, terms, time_ns())
-        if recorder.is_on():
-            result.call = new_id()
-            result.receipt = recorder.write(notes.outcome(request, result, recorder.policy))
+        result = evaluate(request, self._policy, terms, time_ns())
+        if salt or is_traced():
+            self._record([request], [result])
         return result
 
     def verify_batch(
@@ -173,15 +189,24 @@ class CorrectoverIbexVerifier:
         digests = [None] * len(requests) if args_digests is None else args_digests
         if len(digests) != len(requests):
             raise InputError(f"there are {len(requests)} requests and {len(digests)} args_digests")
-        recorder, results = self._recorder, []
+        results = []
         for request, digest in zip(requests, digests, strict=True):
-            salt = None if recorder.ledger is None else new_salt()
+            salt = None if self._ledger is None else new_salt()
             terms = Terms(depth, authorization_deadline, digest, None, salt)
-            results.append(evaluate(request, recorder.policy, terms, time_ns()))
-        if recorder.is_on():
-            for result in results:
-                result.call = new_id()
-            written = map(notes.outcome, requests, results, repeat(recorder.policy))
-            for result, receipt in zip(results, recorder.write_many([*written]), strict=True):
-                result.receipt = receipt
+            results.append(evaluate(request, self._policy, terms, time_ns()))
+        if self._ledger is not None or is_traced():
+            self._record(requests, results)
         return results
+
+    def _record(
+        self, requests: list[VerificationRequest], results: list[IbexVerdictResult]
+    ) -> None:
+        from correctover_ibex._runs.authority import new_id
+        from correctover_ibex._runs.notes import outcome
+
+        notes = []
+        for request, result in zip(requests, results, strict=True):
+            result.call = new_id()
+            notes.append(outcome(request, result, self._policy))
+        for result, receipt in zip(results, self._recorder.write_many(notes), strict=True):
+            result.receipt = receipt

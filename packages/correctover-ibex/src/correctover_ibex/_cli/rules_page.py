@@ -7,7 +7,7 @@ _INTRODUCTION = f"""\
 # Rules
 
 The {len(RULES)} built-in rules of `correctover-ibex`, with their default severities.
-[Tool checks](tool-checks.md) says how a policy changes all but those that always block.
+A [policy](policy.md) changes all but those that always block.
 `correctover-ibex rules --markdown` writes this page.
 """
 

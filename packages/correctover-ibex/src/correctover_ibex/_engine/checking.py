@@ -144,7 +144,9 @@ def _check_messages(call: Call, messages: list[Part], has_data: bool) -> list[Hi
     for message in messages:
         text, path = message.text, None if message.path == ROOT else message.path
         text = without_terminal_codes(text.replace(b"\r\n", b"\n") if _RETURN in text else text)
-        hits += reports.check(call, text, path)
+        hits += reports.check(
+            call, text, path, message.candidates() if text is message.text else None
+        )
         hits += structure.check_repetition(call, text, path)
         texts.append(text)
     if len(messages) > 1:

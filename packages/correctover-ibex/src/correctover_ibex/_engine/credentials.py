@@ -8,12 +8,14 @@ from correctover_ibex._model.verdict import Finding
 from correctover_ibex._patterns.single import holds
 from correctover_ibex._policy.tool import ToolPolicy
 from correctover_ibex._reading.output import output_bytes
+from correctover_ibex._reading.part import Part
+from correctover_ibex._reading.places import ROOT
 
 
 def credentials_in(value: Any, policy: ToolPolicy) -> tuple[Finding, ...]:
     """A finding for each credential that the policy does not allow, or for what was not read."""
     is_text = type(value) is str and value.isascii() and "{" not in value  # so it has no blocks
-    if is_text and is_clean(value.encode()):
+    if is_text and is_clean(Part(ROOT, value.encode())):
         return ()
     return tuple(f for f in hazards_in(value, policy) if f.kind in ("secret", "unchecked"))
 

@@ -1,13 +1,16 @@
-"""From findings to a decision, in our words and in Ibex's."""
+"""A call's envelope, and from its findings to a decision, in our words and in Ibex's."""
 
+import time
 from functools import lru_cache
+from hashlib import sha256
 
-from correctover_ibex._ibex.decision import USES_AT_DEPTH
+from correctover_ibex._ibex.envelope import ACTION_ENVELOPE_V1_CONTEXT, checked, identity_of_tool
+from correctover_ibex._ibex.vocabulary import USES_AT_DEPTH
 from correctover_ibex._model.rule import HAZARDS
 from correctover_ibex._model.verdict import Decision, Finding
 from correctover_ibex._policy.compiled import Policy
 from correctover_ibex._policy.tool import ToolPolicy
-from counterfoil_core import canonical_json
+from counterfoil_core import InputError, canonical_json
 
 _MEMBERS = ("severity", "retry_policy", "claim_ceiling", "permitted_next_transition")
 _RULINGS = {
@@ -17,6 +20,38 @@ _RULINGS = {
     "HARD_BLOCK": ("CRITICAL", "NEVER", "unverified", "STOP"),
 }
 _NEVER_RETRIED = HAZARDS | {"authority"}
+
+
+def envelope_of(
+    policy: Policy,
+    tool_name: str,
+    tool_identity: str | None,
+    caller: str | None,
+    args_digest: str,
+    deadline: str | None,
+) -> tuple[bytes, str]:
+    """An envelope's canonical bytes and its `action_id`. No value that Ibex accepts is escaped."""
+    if not isinstance(tool_name, str):
+        raise InputError(f"tool_name must be text, not {type(tool_name).__name__}")
+    if tool_identity is None:
+        tool = identity_of_tool(tool_name)
+    else:
+        tool = checked("tool_identity", tool_identity)
+    caller = policy.caller if caller is None else checked("caller_identity", caller)
+    expiry = ""
+    if deadline is not None:
+        expiry = f'"authorization_deadline":"{checked("authorization_deadline", deadline)}",'
+    text = (
+        f'{{"@context":"{ACTION_ENVELOPE_V1_CONTEXT}","args_digest":"{args_digest}",{expiry}'
+        f'"caller_identity":"{caller}","policy_version":"{policy.version}",'
+        f'"resource_scope":"{policy.scope}","tool_identity":"{tool}"}}'
+    ).encode()
+    return text, "sha256:" + sha256(text).hexdigest()
+
+
+@lru_cache(maxsize=1)
+def timestamp_of(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
 
 
 def decide(findings: tuple[Finding, ...], confidence: float, policy: ToolPolicy) -> Decision:

@@ -1,15 +1,13 @@
 """From a request, a policy and a time to a result. Nothing here reads a clock or a file."""
 
-import time
-from functools import lru_cache
 from hashlib import sha256
 
 from correctover_ibex._engine.binding import Evidence, evidence_of, proof_hash
 from correctover_ibex._engine.call import Hit, call_of
 from correctover_ibex._engine.checking import check
-from correctover_ibex._engine.decide import decide, decision_text
+from correctover_ibex._engine.decide import decide, decision_text, envelope_of, timestamp_of
 from correctover_ibex._engine.findings import findings_of
-from correctover_ibex._ibex.envelope import checked, envelope_text, identity_of_tool
+from correctover_ibex._ibex.envelope import checked
 from correctover_ibex._model.request import Terms, VerificationRequest
 from correctover_ibex._model.result import IbexVerdictResult
 from correctover_ibex._model.verdict import Basis, Finding, VerificationVerdict, confidence_of
@@ -22,35 +20,6 @@ from correctover_ibex._rules.identity import ACTION_CHANGED
 from counterfoil_core import InputError
 
 _NS = 1_000_000_000
-
-
-def envelope_of(
-    policy: Policy,
-    tool_name: str,
-    tool_identity: str | None,
-    caller: str | None,
-    args_digest: str,
-    deadline: str | None,
-) -> tuple[bytes, str]:
-    """An envelope's canonical bytes and its `action_id`."""
-    if not isinstance(tool_name, str):
-        raise InputError(f"tool_name must be text, not {type(tool_name).__name__}")
-    text = envelope_text(
-        identity_of_tool(tool_name)
-        if tool_identity is None
-        else checked("tool_identity", tool_identity),
-        args_digest,
-        policy.caller if caller is None else checked("caller_identity", caller),
-        policy.scope,
-        policy.version,
-        None if deadline is None else checked("authorization_deadline", deadline),
-    )
-    return text, "sha256:" + sha256(text).hexdigest()
-
-
-@lru_cache(maxsize=1)
-def timestamp_of(second: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
 
 
 def action_of(evidence: Evidence, policy: Policy, terms: Terms) -> tuple[bytes, str]:

@@ -20,13 +20,12 @@ from correctover_ibex._reading.output import json_text
 from correctover_ibex._reading.part import Part, part_of
 from correctover_ibex._reading.places import ROOT, line_and_column, path_at
 from correctover_ibex._reading.reader import Reading, read
-from correctover_ibex._rules.catalogue import RESULT_RULES
 from correctover_ibex._rules.custom import CHECK_FAILED
 from correctover_ibex._rules.instructions import SOURCE_FILE
 from correctover_ibex._rules.structure import BINARY
 
 _UNSAFE = HAZARDS | {"unchecked"}
-_MARKERS = PatternSet(RESULT_RULES, Scope.ANYWHERE, is_rare=True)
+_MARKERS = PatternSet(Scope.ANYWHERE)
 _NEAR = 80
 
 
@@ -54,7 +53,9 @@ class Scanner(Struct, frozen=True):
         text = spellings.unescaped(part)
         views = spellings.as_displayed(text, excerpt=True)
         for view in (text, *views):
-            for rule, pattern in _MARKERS.scan(view):
+            for rule, pattern in _MARKERS.scan(
+                view, part.candidates() if view is part.text else None
+            ):
                 if rule.as_written and view is not text:
                     continue
                 for exact in self._as_written(part) if rule.as_written else (view,):
@@ -152,7 +153,7 @@ class Scanner(Struct, frozen=True):
                 yield Part("attached", part.text, part.data, part.form, None, part.is_whole)
 
     def _placed(self, part: Part) -> list[Hit]:
-        if not self.patterns and is_clean(part.text):
+        if not self.patterns and is_clean(part):
             return []
         hits: dict[str, Hit] = {}
         for find in self.finds(part):
@@ -163,9 +164,11 @@ class Scanner(Struct, frozen=True):
         return list(hits.values())
 
 
-def is_clean(text: bytes) -> bool:
-    """True if it is quickly seen that a text, taken alone, matches no built-in marker."""
-    return spellings.is_plain(text) and not _MARKERS.scan(text)
+def is_clean(part: Part) -> bool:
+    """True if it is quickly seen that a part, taken alone, matches no built-in marker."""
+    if (candidates := part.candidates()) is None or not spellings.is_plain(part.text):
+        return False
+    return not (candidates & _MARKERS.members and _MARKERS.scan(part.text, candidates))
 
 
 def _place(part: Part, find: Find) -> str:

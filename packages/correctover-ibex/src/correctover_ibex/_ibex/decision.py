@@ -7,19 +7,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from correctover_ibex._ibex.envelope import DIGEST, is_digest, is_real_time
+from correctover_ibex._ibex.vocabulary import REFERENCE, USES_AT_DEPTH
 from counterfoil_core import InputError, content_id
 
-REFERENCE = r"[A-Za-z0-9][A-Za-z0-9._:/-]{2,159}"
-_USES_ADDED = {
-    "D0": ["AUDIT_LOG"],
-    "D1": ["BOUNDED_RETRY", "LOW_RISK_REPAIR"],
-    "D2": ["STRUCTURED_REPLAN", "CONTROLLED_AUTONOMOUS_RETRY"],
-    "D3": ["PUBLIC_CONFORMANCE", "EXTERNAL_CERTIFICATION"],
-}
-USES_AT_DEPTH = {
-    depth: sorted(use for lower, uses in _USES_ADDED.items() if lower <= depth for use in uses)
-    for depth in _USES_ADDED
-}
 _UNBOUND = {"decision_id", "tool_call_id", "label", "estimated_cost_avoided", "cost_of_delay"}
 _SETS = ("allowed_runtime_use", "evidence_refs")
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from datetime import datetime
 from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
+from correctover_ibex._patterns.lazy import lazy_pattern
 from counterfoil_core import InputError, content_id
 
 ACTION_ENVELOPE_V1_CONTEXT = "urn:ibex-agent-verification:action-envelope:v1"
@@ -17,24 +17,29 @@ DIGEST = "sha256:[0-9a-f]{64}"
 
 _HASHED_TOOL = "tool"
 _NAMESPACED = (
-    re.compile(r"(?=.{3,256}$)[a-z][a-z0-9._-]{0,31}:[a-z0-9][a-z0-9._:/-]{0,223}"),
+    lazy_pattern(r"(?=.{3,256}$)[a-z][a-z0-9._-]{0,31}:[a-z0-9][a-z0-9._:/-]{0,223}"),
     "lower-case kind:name, such as agent:qa",
 )
 _SPELLINGS = {
-    "@context": (re.compile(re.escape(ACTION_ENVELOPE_V1_CONTEXT)), ACTION_ENVELOPE_V1_CONTEXT),
-    "tool_identity": (re.compile(r"[a-z][a-z0-9._:/-]{0,127}"), "lower case, such as send_email"),
-    "args_digest": (re.compile(DIGEST), "sha256: and 64 lower-case hex digits"),
+    "@context": (lazy_pattern(re.escape(ACTION_ENVELOPE_V1_CONTEXT)), ACTION_ENVELOPE_V1_CONTEXT),
+    "tool_identity": (lazy_pattern(r"[a-z][a-z0-9._:/-]{0,127}"), "lower case, such as send_email"),
+    "args_digest": (lazy_pattern(DIGEST), "sha256: and 64 lower-case hex digits"),
     "caller_identity": _NAMESPACED,
     "resource_scope": _NAMESPACED,
-    "policy_version": (re.compile(r"[a-z0-9][a-z0-9._-]{0,127}"), "lower case, such as policy-v1"),
+    "policy_version": (
+        lazy_pattern(r"[a-z0-9][a-z0-9._-]{0,127}"),
+        "lower case, such as policy-v1",
+    ),
     "authorization_deadline": (
-        re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", re.ASCII),
+        lazy_pattern(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", re.ASCII),
         "a UTC time in whole seconds, such as 2030-07-01T05:00:00Z",
     ),
 }
 
 
 def is_real_time(text: str) -> bool:
+    from datetime import datetime
+
     try:
         datetime.fromisoformat(text.upper())
     except ValueError:
@@ -113,15 +118,3 @@ def build_action_envelope(
     if authorization_deadline is not None:
         envelope["authorization_deadline"] = authorization_deadline
     return {member: checked(member, value) for member, value in envelope.items()}
-
-
-def envelope_text(
-    tool: str, args_digest: str, caller: str, scope: str, version: str, deadline: str | None
-) -> bytes:
-    """The canonical bytes of an envelope whose values are checked, and so need no escaping."""
-    expiry = f'"authorization_deadline":"{deadline}",' if deadline else ""
-    return (
-        f'{{"@context":"{ACTION_ENVELOPE_V1_CONTEXT}","args_digest":"{args_digest}",{expiry}'
-        f'"caller_identity":"{caller}","policy_version":"{version}",'
-        f'"resource_scope":"{scope}","tool_identity":"{tool}"}}'
-    ).encode()

@@ -7,6 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from counterfoil_core import InputError
+
 
 class VerifierDepth(StrEnum):
     """How far a verdict can be reproduced, which bounds what its decision may be used for."""
@@ -15,6 +17,13 @@ class VerifierDepth(StrEnum):
     D1 = "D1"
     D2 = "D2"
     D3 = "D3"
+
+
+def checked_depth(depth: VerifierDepth | str) -> VerifierDepth:
+    try:
+        return VerifierDepth(depth)
+    except ValueError:
+        raise InputError("depth must be D0, D1, D2 or D3") from None
 
 
 @dataclass(slots=True, repr=False)

@@ -1,16 +1,18 @@
 """What a verifier hands back."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 from msgspec import Struct
 
-from correctover_ibex._ibex.decision import REFERENCE, build_audit_link, build_outcome_link
 from correctover_ibex._ibex.envelope import hashed_identity
+from correctover_ibex._ibex.vocabulary import REFERENCE
 from correctover_ibex._model.rule import HAZARDS
 from correctover_ibex._model.verdict import Decision, Finding, VerificationVerdict
-from counterfoil_core import Receipt
+
+if TYPE_CHECKING:
+    from counterfoil_core import Receipt
 
 
 class FrozenAction(Struct, frozen=True):
@@ -40,7 +42,7 @@ class IbexVerdictResult(Struct, dict=True):
     checked_ns: int
     _envelope: bytes
     _decision: bytes
-    receipt: Receipt | None = None
+    receipt: "Receipt | None" = None
     call: str | None = None
     """A random ID, which all of this call's receipts share."""
 
@@ -106,10 +108,14 @@ class IbexVerdictResult(Struct, dict=True):
 
     def outcome_link(self, payload: Any) -> dict[str, str]:
         """Ibex's link from this decision to what was then done."""
+        from correctover_ibex._ibex.decision import build_outcome_link
+
         return build_outcome_link(self.decision_id, payload)
 
     def audit_link(self, outcome: Any, payload: Any) -> dict[str, str]:
         """Ibex's link from the outcome whose payload is `outcome` to its audit record."""
+        from correctover_ibex._ibex.decision import build_audit_link
+
         return build_audit_link(self.outcome_link(outcome)["id"], payload)
 
     def to_dict(self) -> dict[str, Any]:

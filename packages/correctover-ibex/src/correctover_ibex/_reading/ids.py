@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from correctover_ibex._patterns.lazy import lazy_pattern
 from correctover_ibex._reading.names import words_of
 
 _ID_WORDS = {"id", "uuid", "guid", "number", "sku", "isbn", "doi", "email", "username", "login"}
@@ -32,7 +33,7 @@ _YIELDS_A_RECORD = {
 }
 _YIELDS_A_RECORD |= {"send", "submit", "start", "run", "trigger", "schedule", "invite", "export"}
 _LONG_ID, _UUID_DIGITS = 8, 32
-_PUNCTUATION = re.compile(r"[\W_]+")
+_PUNCTUATION = lazy_pattern(r"[\W_]+")
 _LOOKS = {"get", "fetch", "read", "retrieve", "describe", "show", "lookup", "load", "view"}
 
 

@@ -3,7 +3,9 @@
 import re
 from functools import lru_cache
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\x00-\u303f]+")
+from correctover_ibex._patterns.lazy import lazy_pattern
+
+_WORD = lazy_pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\x00-\u303f]+")
 
 
 @lru_cache(maxsize=4096)

@@ -5,11 +5,14 @@ from typing import Any
 
 from msgspec import Struct
 
+from correctover_ibex._patterns.keywords import candidates_in
+from correctover_ibex._patterns.lazy import lazy_pattern
+from correctover_ibex._patterns.sets import LONG
 from correctover_ibex._reading.json_text import NOT_JSON, Fault, Flaw, parse_json, thinned
 from correctover_ibex._reading.output import encoded, json_text
 from correctover_ibex._reading.places import ROOT, WHOLE, line_and_column
 
-_OPENING = re.compile(
+_OPENING = lazy_pattern(
     rb'(?:\xef\xbb\xbf)?\s*+(?:(?P<object>(?:\[\s*+)*+\{\s*+"|\[\s*+"[^"\n]*+"\s*+,\s*+")'
     rb"|(?P<value>[\[{])|(?P<xml><\?xml\s|<[\w:.-]++[^<>]*?\sxmlns[:=])|(?P<tag><[a-zA-Z])"
     rb'|(?P<quoted>"\[?\{\\")|(?P<call>(?:CompletedProcess|CallToolResult|ToolMessage|TextContent'
@@ -30,6 +33,13 @@ class Part(Struct):
     flaw: Flaw | None = None
     is_whole: bool = False
     """The data holds all that the text does."""
+    _candidates: int | None = None
+
+    def candidates(self) -> int | None:
+        """The patterns whose keywords a short text has, which one pass finds for every check."""
+        if self._candidates is None and len(self.text) <= LONG:
+            self._candidates = candidates_in(self.text)
+        return self._candidates
 
     @property
     def value(self) -> Any:

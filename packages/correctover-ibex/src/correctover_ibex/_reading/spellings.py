@@ -2,7 +2,6 @@
 
 import binascii
 import re
-import string
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +14,7 @@ from correctover_ibex._reading.output import encoded, json_text
 from correctover_ibex._reading.part import Part, part_of
 
 _ESCAPED = rb"\\\\{0,7}+(?:u[0-9a-fA-F]{4}|/|x1b|x00|033)"
-_ESCAPES = re.compile(_ESCAPED + rb"(?:%s)*+" % _ESCAPED)
+_ESCAPES = lazy_pattern(_ESCAPED + rb"(?:%s)*+" % _ESCAPED)
 # Controls, strings (titles, links) and short codes of ECMA-48.
 _TERMINAL = lazy_pattern(
     rb"\x1b(?:\[[0-?]{0,64}+[ -/]{0,4}+[@-~]|[\]P^_X][^\x07\x1b]{0,2048}+(?:\x07|\x1b\\)"
@@ -26,7 +25,7 @@ _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32), 127])
 _MIN_BASE64 = 24
 _RUN = b"a" * _MIN_BASE64
 _SHORT, _SPECIAL = 4096, ord("!")
-_ALPHABET = (string.ascii_letters + string.digits + "+/").encode()
+_ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 # Each byte as a letter or digit, as one that begins an escape or a code, or as a space.
 _CLASSES = bytes(
     b"a! "[0 if n in _ALPHABET[:62] else 1 if n in b"\\\x1b\0\x9b" else 2] for n in range(256)

@@ -14,14 +14,13 @@ ASKING_KEYS = frozenset(
 # These give their input back when there is nothing to change.
 _MAY_REPEAT = frozenset({"checker", "correct", "format", "rewrite", "normalize", "spellcheck"})
 _CODE = r"(?is)\s*(?:select|insert|update|delete|with)\b.*\b(?:from|set|into)\b|.*[{=|(]"
-_TERM = re.compile(rb"[a-z0-9]{2,}")
 _COMMON = frozenset(
-    _TERM.findall(
-        b"an and are as at be best by can did do does find for from get has how in info "
-        b"information is it latest me my of on or search show tell that the this to was what when "
-        b"where which who why with about you"
-    )
+    b"""an and are as at be best by can did do does find for from get has how in info information is
+    it latest me my of on or search show tell that the this to was what when where which who why
+    with about you""".split()
 )
+# Splits a query into its words, in lower case.
+_TO_TERMS = bytes(n if bytes([n]).isalnum() else 32 for n in range(256)).lower()
 _ENGLISH = rb" (?:the|and|is|are|of|with|for|to) "
 _NOTHING_FOUND = rb"(?i)\b(?:no|0|any) (?:\w+ )?(?:result|match|hit|document)|not find"
 _QUESTION = r"(?i)\s*(?:who|what|when|where|which|why|how)\b"
@@ -56,13 +55,13 @@ def _is_off_topic(call: Call, query: str, text: bytes) -> bool:
     least = call.policy.settings.identity_rules.min_similarity
     if least == 0 or not query.isascii() or len(text) > _MAX_PROSE:
         return False
-    terms = _TERM.findall(query.encode().lower())
+    terms = query.encode().translate(_TO_TERMS).split()
     lowered = text.lower()
     if least is None:
         for term in terms:
             if len(term) > 2 and term not in _COMMON and lowered.find(term[:_STEM]) >= 0:
                 return False
-    stems = {term[:_STEM] for term in terms if term not in _COMMON}
+    stems = {term[:_STEM] for term in terms if len(term) > 1 and term not in _COMMON}
     if len(stems) < 2 or re.match(_CODE, query) or call.role is Role.RUNS:
         return False
     # A short answer need not repeat a question or a short query: "Who wrote Hamlet?"

@@ -2,23 +2,20 @@
 
 from correctover_ibex._engine.call import Call, Hit
 from correctover_ibex._model.rule import Rule, Scope
+from correctover_ibex._patterns.keywords import candidates_in
 from correctover_ibex._patterns.lazy import lazy_pattern
-from correctover_ibex._patterns.sets import SHORT, PatternSet
+from correctover_ibex._patterns.sets import PatternSet
 from correctover_ibex._patterns.single import holds, matches
 from correctover_ibex._reading.names import words_of_tool
 from correctover_ibex._reading.output import json_text
 from correctover_ibex._reading.places import line_and_column
 from correctover_ibex._reading.roles import Role
-from correctover_ibex._rules.catalogue import RESULT_RULES
 
-_LINES = PatternSet(RESULT_RULES, Scope.LINE)
-_OTHERS = PatternSet(RESULT_RULES, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
-_BRIEFS = PatternSet(RESULT_RULES, Scope.BRIEF, Scope.DEED)
-# Only for long runs, which it reads in one pass where the first two take one each.
-_BOTH = PatternSet(RESULT_RULES, Scope.LINE, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
-# Most short messages have no keyword of any of them, which this sees in one pass.
-_ANY = PatternSet(RESULT_RULES, *(scope for scope in Scope if scope is not Scope.ANYWHERE))
-_LONG_RUN_BYTES = 1 << 16
+_LINES = PatternSet(Scope.LINE)
+_OTHERS = PatternSet(Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
+_BOTH = PatternSet(Scope.LINE, Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
+_BRIEFS = PatternSet(Scope.BRIEF, Scope.DEED)
+_ANY = _BOTH.members | _BRIEFS.members
 _MAX_BRIEF_BYTES = 400
 _MAX_PAGE_BYTES = 16_000
 _REACH = 400
@@ -174,11 +171,9 @@ def _parts(call: Call, text: bytes) -> list[tuple[PatternSet, int, bytes]]:
     """Which patterns could count in which part of a message, with the part's offset."""
     if _is_short(text):
         brief = text.strip()
-        return [(_LINES, 0, text), (_OTHERS, 0, text), (_BRIEFS, text.find(brief), brief)]
-    if len(text) >= _LONG_RUN_BYTES and call.role is Role.RUNS:
-        return [(_BOTH, 0, text)]
+        return [(_BOTH, 0, text), (_BRIEFS, text.find(brief), brief)]
     if len(text) <= _REACH or call.role is Role.RUNS:
-        return [(_LINES, 0, text), (_OTHERS, 0, text)]
+        return [(_BOTH, 0, text)]
     if call.role is Role.PRINTS:
         return [(_OTHERS, 0, text)]
     # Any other tool speaks for itself only at the start or the end.
@@ -189,14 +184,17 @@ def _parts(call: Call, text: bytes) -> list[tuple[PatternSet, int, bytes]]:
     return parts
 
 
-def check(call: Call, text: bytes, path: str | None) -> list[Hit]:
+def check(call: Call, text: bytes, path: str | None, candidates: int | None) -> list[Hit]:
     """A hit for each rule that has a match which counts in a message of the tool's."""
-    if len(text) <= SHORT and text == text.strip() and not _ANY.may_match(text):
-        return []
+    if candidates is not None:
+        if text[:1].isspace():  # a brief reply is read without its indent
+            candidates |= candidates_in(text[:_MAX_BRIEF_BYTES].lstrip())
+        if not candidates & (_ANY if len(text) <= _MAX_BRIEF_BYTES else _BOTH.members):
+            return []
     message = None
     hits: dict[str, Hit] = {}
     for patterns, offset, part in _parts(call, text):
-        for rule, pattern in patterns.scan(part):
+        for rule, pattern in patterns.scan(part, candidates):
             message = message or _Message(call, text)
             if rule.id in hits or not message.admits(pattern.scope):
                 continue
