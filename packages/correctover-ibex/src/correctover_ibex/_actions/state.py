@@ -45,7 +45,7 @@ class MemoryState:
 
     def __init__(self, secret: bytes | None = None) -> None:
         self._lock = threading.Lock()
-        self._secret = secret or os.urandom(32)
+        self._keyed = blake2b(secret or os.urandom(32), digest_size=16)
         self._lasting: dict[str, Any] = {}
         self._recent: OrderedDict[str, Any] = OrderedDict()
         # Python's own hash of a text is keyed, and makes a long word cost what a short one does.
@@ -58,8 +58,9 @@ class MemoryState:
         self._lock.release()
 
     def digest(self, text: str) -> str:
-        data = text.encode("utf-8", "surrogatepass")
-        return blake2b(self._secret + data, digest_size=16).hexdigest()
+        keyed = self._keyed.copy()
+        keyed.update(text.encode("utf-8", "surrogatepass"))
+        return keyed.hexdigest()
 
     def get(self, key: str) -> Any:
         return self._recent.get(key) if key not in self._lasting else self._lasting[key]

@@ -76,7 +76,7 @@ class Authority:
         """
         identities = tool_identity, caller_identity
         proposal = proposals.proposal_of(
-            self._policy, tool, arguments, tool_call_id, tool_definition, identities
+            self._policy, self._state, tool, arguments, tool_call_id, tool_definition, identities
         )
         proposal.findings += findings
         proposal.vouched = vouched
@@ -88,7 +88,7 @@ class Authority:
 
         This is for a framework that asks whether to pause before it is ready to run the call.
         """
-        proposal = proposals.proposal_of(self._policy, tool, arguments, tool_call_id)
+        proposal = proposals.proposal_of(self._policy, self._state, tool, arguments, tool_call_id)
         proposals.inspect(proposal, None)
         permit = self._decide(proposal, only_if_held=True)
         return permit if permit.ibex_decision == "ESCALATE" else None
@@ -139,10 +139,9 @@ class Authority:
 
     def find(self, tool: str, arguments: Any, tool_call_id: str | None = None) -> Permit | None:
         """The permit of a call that has no outcome yet, by the call's ID or else by its action."""
-        proposal = proposals.proposal_of(self._policy, tool, arguments, tool_call_id)
-        seal = self._state.digest(proposal.key())
+        proposal = proposals.proposal_of(self._policy, self._state, tool, arguments, tool_call_id)
         with self._state:
-            ticket = tickets.find(self._state, tool_call_id, seal)
+            ticket = tickets.find(self._state, tool_call_id, proposal.seal)
         if ticket is None:
             return None
         rows: Sequence[Any] = ticket["findings"]
@@ -157,16 +156,15 @@ class Authority:
         self, proposal: Proposal, approved: str | None = None, only_if_held: bool = False
     ) -> Permit:
         state, now = self._state, self._now()
-        seal = state.digest(proposal.key())
         if self._backlog and proposal.targets():
             self._backlog.clear()
         with state:
-            found, doubts = self._found(proposal, seal, now)
+            found, doubts = self._found(proposal, now)
             earlier: tickets.Ticket | None = None
             decision: Decision = "ALLOW"
             findings: tuple[Finding, ...] = ()
             if found or approved:
-                earlier, findings = _settled(state, proposal, seal, found, approved, now)
+                earlier, findings = _settled(state, proposal, found, approved, now)
                 decision = decide(findings, 1.0, proposal.rules.tool)
             call = earlier["call"] if earlier else self._new_call()
             permit = Permit(decision, findings, call, proposal, self, now, doubts)
@@ -177,14 +175,14 @@ class Authority:
                 return permit
             if decision == "ALLOW" and (proposal.rules.limits or proposal.rules.tallies):
                 self._charge(proposal, now)
-            ticket = tickets.issue(state, permit, seal, _STATUSES[decision])
+            ticket = tickets.issue(state, permit, _STATUSES[decision])
         if self._recorder.is_on() and (findings or not proposal.action.is_declared):
             is_approved = earlier and earlier["status"] == "approved"
             self._record(permit, ticket, earlier["receipt"] if earlier and is_approved else None)
         return permit
 
     def _found(
-        self, proposal: Proposal, seal: str, now: float
+        self, proposal: Proposal, now: float
     ) -> tuple[list[Finding], Sequence[origins.Origin]]:
         """All that is wrong with a call now, and where its doubtful targets came from."""
         state, action, rules = self._state, proposal.action, proposal.rules
@@ -195,7 +193,10 @@ class Authority:
             found = found + checks.on_the_run(action, rules, state, *run, has_nul, now)
         if self.id is None:
             return found, ()
-        if loops.is_looping(state, seal, rules.own.max_repeats, now) and not action.waits():
+        if (
+            loops.is_looping(state, proposal.seal, rules.own.max_repeats, now)
+            and not action.waits()
+        ):
             found = [*found, finding(calls.LOOP)]
         if not origins.has_heard(state) or not (targets := proposal.targets()):
             return found, ()
@@ -251,16 +252,13 @@ def _id_of(receipt: "Receipt | None") -> str | None:
 def _settled(
     state: RunState,
     proposal: Proposal,
-    seal: str,
     found: list[Finding],
     approved: str | None,
     now: float,
 ) -> tuple[tickets.Ticket | None, tuple[Finding, ...]]:
     """The call's earlier ticket if it has one, and its findings in the light of that."""
-    earlier = (
-        tickets.get(state, approved) if approved else tickets.waiting(state, proposal, seal, now)
-    )
-    if earlier is None or earlier["status"] != "approved" or earlier["seal"] != seal:
+    earlier = tickets.get(state, approved) if approved else tickets.waiting(state, proposal, now)
+    if earlier is None or earlier["status"] != "approved" or earlier["seal"] != proposal.seal:
         if approved:
             return None, checks.settled([finding(calls.NOT_APPROVED), *found], proposal.rules)
         return earlier, checks.settled(found, proposal.rules)

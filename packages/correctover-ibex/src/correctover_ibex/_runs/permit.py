@@ -14,8 +14,7 @@ from correctover_ibex._actions.checks import CallPolicy
 from correctover_ibex._actions.confines import is_allowed
 from correctover_ibex._actions.origins import Origin
 from correctover_ibex._actions.targets import Target, targets_of
-from correctover_ibex._engine.decide import decision_text
-from correctover_ibex._engine.evaluate import envelope_of, timestamp_of
+from correctover_ibex._engine.decide import decision_text, envelope_of, timestamp_of
 from correctover_ibex._model.salt import salted
 from correctover_ibex._model.verdict import Decision, Finding
 from correctover_ibex._policy.compiled import Policy
@@ -40,6 +39,8 @@ class Proposal(Struct, dict=True):
     """As they are digested. The action has them as they are read."""
     canonical: bytes
     """The arguments, as RFC 8785 spells them."""
+    seal: str
+    """A keyed digest that only the same action has. It costs less than the action's ID."""
     identities: tuple[str | None, str | None]
     """The envelope's tool and caller, where they are not the usual ones."""
     tool_call_id: str | None
@@ -59,10 +60,6 @@ class Proposal(Struct, dict=True):
                 found = [t for t in found if not (t.is_host and is_allowed(t.words[0], hosts))]
             self._targets = found
         return self._targets
-
-    def key(self) -> str:
-        """Text that only the same action has. It costs less than the action's ID."""
-        return f"{self.canonical.decode('latin-1')}\n{self.action.tool}\n{self.identities[1]}"
 
     @cached_property
     def envelope(self) -> tuple[bytes, str]:

@@ -7,7 +7,8 @@ from typing import Any
 from correctover_ibex._actions.action import Action, finding
 from correctover_ibex._actions.arguments import frozen
 from correctover_ibex._actions.checks import call_policy, on_the_call
-from correctover_ibex._engine.evaluate import envelope_of
+from correctover_ibex._actions.state import RunState
+from correctover_ibex._engine.decide import envelope_of
 from correctover_ibex._policy.compiled import Policy
 from correctover_ibex._rules import calls
 from correctover_ibex._runs.permit import Proposal
@@ -16,6 +17,7 @@ from counterfoil_core import InputError
 
 def proposal_of(
     policy: Policy,
+    state: RunState,
     tool: str,
     arguments: Any,
     tool_call_id: str | None = None,
@@ -34,8 +36,9 @@ def proposal_of(
         found.append(finding(calls.UNCHECKED))
     if identities != (None, None):
         envelope_of(policy, tool, *identities, "", None)  # it refuses those that Ibex would
+    seal = state.digest(f"{canonical.decode('latin-1')}\n{tool}\n{identities[1]}")
     return Proposal(
-        action, rules, policy, exact, canonical, identities, tool_call_id, definition, found
+        action, rules, policy, exact, canonical, seal, identities, tool_call_id, definition, found
     )
 
 

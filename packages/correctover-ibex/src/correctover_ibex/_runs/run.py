@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from correctover_ibex._actions import limits, loops, origins
 from correctover_ibex._actions.state import RunState
 from correctover_ibex._engine.evaluate import evaluate
-from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth
+from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth, checked_depth
 from correctover_ibex._model.result import IbexVerdictResult
 from correctover_ibex._reading.reader import Reading, read
 from correctover_ibex._runs import notes, proposals, tickets
@@ -26,13 +26,6 @@ _NO_ACTION = "sha256:" + "0" * 64
 
 entered: ContextVar[tuple["Run", ...]] = ContextVar("runs", default=())
 """The runs whose `with` blocks this code is in, the innermost last."""
-
-
-def checked_depth(depth: VerifierDepth | str) -> VerifierDepth:
-    try:
-        return VerifierDepth(depth)
-    except ValueError:
-        raise InputError("depth must be D0, D1, D2 or D3") from None
 
 
 class Run(Authority):
@@ -99,14 +92,13 @@ class Run(Authority):
         if permit is None:
             identities = request.tool_identity, request.caller_identity
             proposal = proposals.proposal_of(
-                self._policy, request.tool_name, request.tool_input, identities=identities
+                self._policy, state, request.tool_name, request.tool_input, identities=identities
             )
         else:
             proposal = permit.proposal
-        seal = state.digest(proposal.key())
         with state:
             if permit is None:
-                ticket = tickets.find(state, request.tool_call_id, seal)
+                ticket = tickets.find(state, request.tool_call_id, proposal.seal)
             else:
                 ticket = tickets.get(state, permit.call)
             if ticket is not None:
@@ -116,7 +108,7 @@ class Run(Authority):
         call = ticket["call"] if ticket else permit.call if permit else self._new_call()
         held_to = None
         if self._binds and (ticket or permit):
-            is_good = ticket and ticket["status"] == "allowed" and ticket["seal"] == seal
+            is_good = ticket and ticket["status"] == "allowed" and ticket["seal"] == proposal.seal
             held_to = (
                 proposal.envelope[1] if is_good and (not permit or permit.passed) else _NO_ACTION
             )
@@ -126,7 +118,7 @@ class Run(Authority):
         reading = None if self.id is None else read(request.tool_output)
         result = evaluate(request, self._policy, terms, time_ns(), reading)
         result.call = call
-        self._remember(proposal, seal, reading, call, result.passed and not result.tool_failed)
+        self._remember(proposal, reading, call, result.passed and not result.tool_failed)
         if self.id is not None and request.attached:
             self._hear(f"{call} {name_of(request.tool_name)}", request.attached)
         if self._recorder.is_on():
@@ -146,12 +138,11 @@ class Run(Authority):
 
         It counts towards the limits, unless it `is_counted` already.
         """
-        proposal = proposals.proposal_of(self._policy, tool, arguments)
+        proposal = proposals.proposal_of(self._policy, self._state, tool, arguments)
         if not is_counted:
             with self._state:
                 self._charge(proposal, 0.0)
-        seal = self._state.digest(proposal.key())
-        self._remember(proposal, seal, read(output), new_id(), not failed)
+        self._remember(proposal, read(output), new_id(), not failed)
 
     def cancelled(self, permit: Permit) -> None:
         """Record that a call was allowed and will give no result. It may have had its effect."""
@@ -214,9 +205,7 @@ class Run(Authority):
             said = [part.value for part in reading.parts] + _beside(reading)
             origins.note_text(self._state, "\n".join(map(origins.flattened, said)), source)
 
-    def _remember(
-        self, proposal: Proposal, seal: str, reading: Reading | None, call: str, ok: bool
-    ) -> None:
+    def _remember(self, proposal: Proposal, reading: Reading | None, call: str, ok: bool) -> None:
         state = self._state
         if ok and proposal.rules.tallies:
             with state:
@@ -225,7 +214,7 @@ class Run(Authority):
             return
         outcome = state.digest(b"\0".join([part.text for part in reading.parts]).decode("latin-1"))
         with state:
-            loops.note_outcome(state, seal, outcome, self._now())
+            loops.note_outcome(state, proposal.seal, outcome, self._now())
         source = f"{call} {name_of(proposal.action.tool)}"
         index = partial(_index, state, proposal, reading, source)
         size = len(reading.text) + len(proposal.canonical)

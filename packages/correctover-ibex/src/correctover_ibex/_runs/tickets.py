@@ -15,7 +15,7 @@ class Ticket(TypedDict):
     tool: str
     tool_call_id: str | None
     seal: str
-    """A keyed digest of the action's ID."""
+    """Its proposal's."""
     status: Status
     expires: float
     """Until when it may be approved, and the approval used."""
@@ -33,9 +33,9 @@ def put(state: RunState, ticket: Ticket) -> None:
     state.put(f"call:{ticket['call']}", ticket)
 
 
-def issue(state: RunState, permit: Permit, seal: str, status: Status) -> Ticket:
+def issue(state: RunState, permit: Permit, status: Status) -> Ticket:
     """Keep a new ticket, under its call's ID if it has one and else under its action."""
-    proposal, call = permit.proposal, permit.call
+    proposal, call, seal = permit.proposal, permit.call, permit.proposal.seal
     ticket: Ticket = {
         "call": call,
         "tool": proposal.action.tool[:256],
@@ -73,13 +73,13 @@ def find(state: RunState, tool_call_id: str | None, seal: str) -> Ticket | None:
     return get(state, by_id or state.get(f"action:{seal}"))
 
 
-def waiting(state: RunState, proposal: Proposal, seal: str, now: float) -> Ticket | None:
+def waiting(state: RunState, proposal: Proposal, now: float) -> Ticket | None:
     """An approval of this very action that is still good, or else its call if that is held."""
-    ticket = get(state, state.get(f"approved:{seal}"))
+    ticket = get(state, state.get(f"approved:{proposal.seal}"))
     if ticket is not None and ticket["status"] == "approved" and now < ticket["expires"]:
         return ticket
     if proposal.tool_call_id is None:
         return None
     ticket = get(state, state.get(f"id:{proposal.tool_call_id}"))
-    is_held = ticket and ticket["status"] == "held" and ticket["seal"] == seal
+    is_held = ticket and ticket["status"] == "held" and ticket["seal"] == proposal.seal
     return ticket if ticket and is_held and now < ticket["expires"] else None

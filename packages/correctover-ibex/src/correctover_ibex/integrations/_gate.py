@@ -8,11 +8,10 @@ from msgspec.structs import astuple
 
 from correctover_ibex._engine.hazards import hazards_in
 from correctover_ibex._engine.redaction import NotRedactable, redacted
-from correctover_ibex._model.request import VerifierDepth
+from correctover_ibex._model.request import VerifierDepth, checked_depth
 from correctover_ibex._model.result import IbexVerdictResult
 from correctover_ibex._policy.tool import ToolPolicy
 from correctover_ibex._reading.output import output_bytes
-from correctover_ibex._runs.run import checked_depth
 from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations._admission import Admission
 from correctover_ibex.integrations._call import Call
