@@ -10,7 +10,14 @@ from correctover_ibex._actions.action import Action, leaves_of
 from correctover_ibex._actions.names import Slot
 from correctover_ibex._actions.state import MAX_MARKS, RunState
 from correctover_ibex._actions.targets import Target, host_of, sites_in
-from correctover_ibex._actions.words import compact, mentions, names_in, pairs_in, words_in
+from correctover_ibex._actions.words import (
+    compact,
+    mentions,
+    names_in,
+    pairs_in,
+    stretches,
+    words_in,
+)
 from correctover_ibex._model.rule import Rule
 from correctover_ibex._patterns.lazy import lazy_pattern
 from correctover_ibex._rules import calls
@@ -37,8 +44,8 @@ class Origin(Struct):
 
 def note_words(state: RunState, text: str) -> None:
     """Trust what the user said."""
-    for words in mentions(text):
-        _give(state, words, MAX_MARKS)
+    for stretch in stretches(text):
+        _give(state, mentions(stretch), MAX_MARKS)
 
 
 def _give(state: RunState, words: set[str], limit: int = _MAX_READ) -> None:
@@ -52,9 +59,8 @@ def _give(state: RunState, words: set[str], limit: int = _MAX_READ) -> None:
 
 def note_text(state: RunState, text: str, source: str, own: Iterable[str] = ()) -> None:
     """Distrust free text. `source` is a call's ID, a blank and its tool's name."""
-    names = names_in(text)
-    for words in mentions(text):
-        words, names = (words | names).difference(own), set()
+    for stretch in stretches(text):
+        words = (mentions(stretch) | names_in(stretch)).difference(own)
         with state:
             if not has_heard(state):
                 state.put(_HEARD, True, lasting=True)
@@ -106,10 +112,10 @@ def note_result(
     vouched = _spellings(set(stated) - asked)
     if not vouched and not text:
         return
-    own = set().union(*mentions("\n".join(asked)))
+    own = set().union(*map(mentions, stretches("\n".join(asked))))
     if trusted:
-        for words in mentions(text):
-            _give(state, words - own)
+        for stretch in stretches(text):
+            _give(state, mentions(stretch) - own)
     elif text:
         note_text(state, text, source, own)
     if vouched:

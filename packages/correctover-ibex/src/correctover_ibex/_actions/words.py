@@ -17,7 +17,9 @@ _CHECK_DIGITS = lazy_pattern(r"\d(?<=[a-z]{2}\d)\d[a-z\d]*")
 _SHORTEST_IBAN = 12
 _GROUPING = lazy_pattern(r"[ ().+-]")
 _INVISIBLE = lazy_pattern(r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
-_SPELLED = lazy_pattern(r" ?[\[(](at|dot|\.|@)[\])] ?| (at|dot) ")
+_BRACKETED = lazy_pattern(r"[\[(](at|dot|\.|@)[\])]")
+_SPELLED = lazy_pattern(r"  ?(at|dot)  ?")
+_AT_A_HOST = lazy_pattern(r" at  ?[\w-]{1,63}\.\w")
 _NUMBERING = lazy_pattern(r"\n *\d\d?\. (?=\w)")
 _ESCAPE = lazy_pattern(r"\\+[nrt]")
 # Words in quotes, or with capitals: how a text sets off the name of a thing.
@@ -25,7 +27,7 @@ _QUOTED = lazy_pattern(r"""['"‘“«]([^\s'"’”»]{1,40} [^'"’”»]{1,80
 _TITLED = lazy_pattern(r"[A-Z]\w{0,40}+(?:\s[A-Z]\w{0,40}+){1,12}")
 # A PNG, JPEG, GIF, RIFF or PDF file in base64. A few screenshots' "words" would fill a run.
 _MEDIA = lazy_pattern(r"(?:iVBORw0KGg|/9j/|R0lGOD|UklGR|JVBERi0)[A-Za-z0-9+/]{4096,}")
-_PIECE = 1 << 18
+_STRETCH = 1 << 18
 
 
 def _folded(text: str) -> str:
@@ -50,9 +52,9 @@ def pairs_in(words: list[str]) -> list[str]:
     return [f"{first} {second}" for first, second in pairwise(words)]
 
 
-def names_in(text: str) -> set[str]:
+def names_in(stretch: str) -> set[str]:
     """Each two words in a row of the names in a text."""
-    names = {*_QUOTED.findall(text, 0, _PIECE), *_TITLED.findall(text, 0, _PIECE)}
+    names = {*_QUOTED.findall(stretch), *_TITLED.findall(stretch)}
     return {pair for name in names for pair in pairs_in(words_in(name))}
 
 
@@ -66,28 +68,26 @@ def is_number(value: str) -> bool:
     return bool(_GROUPED.fullmatch(value.lstrip("+(")) or _IBAN.fullmatch(value.lower()))
 
 
-def mentions(text: str) -> Iterator[set[str]]:
-    """Every word that a reader might take from a text, piece by piece."""
+def stretches(text: str) -> Iterator[str]:
+    """A long text in parts, which bounds the memory that its words take."""
     start, text = 0, _MEDIA.sub(" ", text) if len(text) > 4096 else text
     while start < len(text):
-        end = start + _PIECE
+        end = start + _STRETCH
         if end < len(text):
             end = max(text.rfind(" ", end - 4096, end), text.rfind("\n", end - 4096, end), 0) or end
-        yield _mentions(_folded(text[start:end]))
+        yield text[start:end]
         start = end
 
 
-def _mentions(text: str) -> set[str]:
-    text = _NUMBERING.sub("\n", text) if ". " in text else text
-    readings = [text]
-    if "\\" in text:
-        readings.append(_ESCAPE.sub(" ", text))
-    if "%" in text:
-        readings.append(unquoted(text))
-    if " dot " in text or "[" in text or "(at)" in text or "(dot)" in text:
-        readings.append(_SPELLED.sub(lambda m: "@" if m[m.lastindex or 0] in "at@" else ".", text))
-    pieces = set(" ".join(readings).split())
-    words = set(filter(str.isalnum, pieces if text.isascii() else filter(str.isascii, pieces)))
+def mentions(stretch: str) -> set[str]:
+    """Every word that a reader might take from a text."""
+    text = _NUMBERING.sub("\n", _folded(stretch))
+    pieces = set(text.split())
+    if "\\" in text or "%" in text:
+        escaped = " ".join([piece for piece in pieces if "\\" in piece or "%" in piece])
+        pieces.update(_ESCAPE.sub(" ", escaped).split(), unquoted(escaped).split())
+    pieces.update(_spelled_out(text).split())
+    words = set(filter(str.isalnum, filter(str.isascii, pieces)))
     for word in _WORD.findall(" ".join(pieces - words)):
         words.add(word)
         if "@" in word:
@@ -95,6 +95,15 @@ def _mentions(text: str) -> set[str]:
             words.update((host, f"{re.split('[_-]', name)[-1]}@{host}"))
     words.update(map(compact, _GROUPED.findall(text)), _ibans_in(text))
     return words
+
+
+def _spelled_out(text: str) -> str:
+    """The text with the signs for `name at host [dot] com`, or nothing if it has no such thing."""
+    if "[" in text or "(" in text:
+        text = _BRACKETED.sub(lambda m: " at " if m[1] in "at@" else " dot ", text)
+    if " dot " not in text and not _AT_A_HOST.search(text):
+        return ""
+    return _SPELLED.sub(lambda m: "@" if m[1] == "at" else ".", text)
 
 
 def _ibans_in(text: str) -> Iterator[str]:
