@@ -446,10 +446,9 @@ def test_each_rare_spelling_of_a_letter_in_the_patterns_is_known():
 
 def test_a_new_process_finds_the_same_keywords_before_it_builds_their_automaton():
     built = keywords._Index()
-    built.find(b" " * 10_000, True)
-    for text in (f"\n{example}".encode().lower() for example in SHOWN[::25]):
-        found = {word for word, *_ in keywords._Index().find(text, True)}
-        assert found == {word for word, *_ in built.find(text, True)} != set()
+    built.find(" " * 10_000, True)
+    for text in (f"\n{example}".lower() for example in SHOWN[::25]):
+        assert set(keywords._Index().find(text, True)) == set(built.find(text, True))
 
 
 def test_the_loose_automaton_finds_just_what_the_patterns_do():

@@ -21,6 +21,7 @@ NOTHING = frozenset({""})
 MAX_WORDS, MAX_CLASS, MAX_LENGTH, MAX_FURTHER_WORDS = 160, 16, 12, 48
 TYPICAL_BYTES, RARE, TOO_COMMON = 1000, 2e-3, 4e-3
 GREEK_VARIANTS = "\u00b5\u03c2\u03d5"  # micro, final sigma and a second phi
+COMMON = {"the", "and", "at", "this", "that"}
 CLASSES = {"CATEGORY_DIGIT": b"0123456789", "CATEGORY_SPACE": b"\t\n\f\r "}  # as RE2 has them
 # What one more byte in the automaton costs, as a rate of false alarms.
 BYTE_COST = 6e-7
@@ -29,15 +30,19 @@ BYTE_COST = 6e-7
 @cache
 def rate(word: str) -> float:
     """Roughly how often a word occurs at a place in ordinary output."""
+    if word.strip() in COMMON:
+        return 0.01
     likely, letters = 1.0, 0
-    for char in word:
+    for before, char in zip(f"a{word}", word, strict=False):
         letters = letters + 1 if char.isalpha() else 0
         if not char.isascii() or (char < " " and char not in "\t\n\r"):
             likely *= 0.002 if letters < 2 else 0.1
         elif letters:  # the start of a word gives away its rest
             likely *= 0.12 if letters <= 3 else 0.5
+        elif char == before or before == "\n":  # a rule, an indent or a bullet
+            likely *= 0.9 if char == before else 0.3
         else:
-            likely *= 0.5 if char == " " else 0.05
+            likely *= 0.5 if char == " " else 0.2 if char in "\"':" or char.isdigit() else 0.05
     return likely
 
 

@@ -39,7 +39,7 @@ CONTEXT = (
     "tool_identity",
 )
 _context_of = attrgetter(*CONTEXT)
-_SCHEMA = CONTEXT.index("expected_output_schema")
+_SCHEMA = CONTEXT.index("expected_output_schema") - len(CONTEXT)
 
 
 class Evidence(Struct):
@@ -64,10 +64,9 @@ def evidence_of(request: VerificationRequest, reading: Reading) -> Evidence:
     except CanonicalError:
         request = replace(request, tool_input=lossless(request.tool_input))
         input_id = content_id(request.tool_input)
-    context = _context_of(request)
-    if (schema := context[_SCHEMA]) is not None:
-        context = (*context[:_SCHEMA], described(schema), *context[_SCHEMA + 1 :])
-    facts = [request.tool_name, input_id, sha256(reading.text).hexdigest(), *context]
+    facts = [request.tool_name, input_id, sha256(reading.text).hexdigest(), *_context_of(request)]
+    if request.expected_output_schema is not None:
+        facts[_SCHEMA] = described(request.expected_output_schema)
     attached: Sequence[str] = reading.printed
     if request.attached:
         reading, attached = _with_attached(reading, request.attached)
@@ -95,13 +94,20 @@ def proof_hash(
     version: int = 2,
 ) -> str:
     terms = basis.terms
-    covered: list[Any] = [rules_version, basis.policy.digest, action_id]
-    covered += (terms.authorized_action_id, terms.args_digest, *evidence.facts)
+    held_to, own_digest = terms.authorized_action_id, terms.args_digest
+    covered: list[Any] = [
+        rules_version,
+        basis.policy.digest,
+        action_id,
+        held_to,
+        own_digest,
+        *basis.facts,
+    ]
     if version == 1:
         return lossless_id(covered + [[f.rule, f.severity, f.where] for f in findings])
     attached = lossless_id(list(evidence.attached)) if evidence.attached else None
     declared = evidence.declared.digest if evidence.declared else None
-    covered += (attached, declared, terms.salt, " ".join(sorted(basis.checked)))
+    covered += (attached, declared, terms.salt, basis.checked)
     for f in findings:
         covered.append([f.rule, f.severity, f.where, f.kind, f.message])
     return lossless_id(covered)

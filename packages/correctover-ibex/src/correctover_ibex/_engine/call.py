@@ -12,7 +12,7 @@ from correctover_ibex._policy.contracts import Contract, contract_of
 from correctover_ibex._policy.tool import ToolPolicy
 from correctover_ibex._reading.output import json_text, plain
 from correctover_ibex._reading.places import WHOLE
-from correctover_ibex._reading.roles import Role, command_of, files_named, names_a_deed, role_of
+from correctover_ibex._reading.roles import Role, command_of, names_a_deed, role_of
 from counterfoil_core import InputError, lossless_id
 
 
@@ -36,6 +36,8 @@ class Declared(Struct, frozen=True):
 class Call(Struct):
     request: VerificationRequest
     policy: ToolPolicy
+    arguments: dict[Any, Any]
+    """The input, if it has named arguments; else none."""
     command: str | None
     declared: Declared | None
     _role: Role | None
@@ -50,16 +52,9 @@ class Call(Struct):
         return self._role
 
     @property
-    def reads_files(self) -> bool:
-        """Whether that is its role, which need not be worked out for a call that names no file."""
-        if self._role is None and not files_named(self.request.tool_input):
-            return False
-        return self.role is Role.READS
-
-    @property
     def is_deed(self) -> bool:
         """Whether the tool is known to change something, where `check_room` may only be asking."""
-        if self.role is not Role.ACTS:
+        if self.role != "acts":
             return False
         if self.policy.settings.role or (self.declared and self.declared.reads_only is False):
             return True
@@ -67,14 +62,16 @@ class Call(Struct):
 
 
 def call_of(request: VerificationRequest, policy: ToolPolicy, declared: Declared | None) -> Call:
-    command = command_of(request.tool_name, request.tool_input)
-    return Call(request, policy, command, declared, policy.settings.role)
+    given = request.tool_input
+    arguments, command = (
+        given if isinstance(given, dict) else {},
+        command_of(request.tool_name, given),
+    )
+    return Call(request, policy, arguments, command, declared, policy.settings.role)
 
 
 def declared_in(definition: Any) -> Declared:
-    if not isinstance(
-        definition := definition if type(definition) is dict else plain(definition), dict
-    ):
+    if type(definition) is not dict and not isinstance(definition := plain(definition), dict):
         raise InputError("tool_definition must be a tool as MCP lists it")
     schema = definition.get("outputSchema", definition.get("output_schema"))
     return _declared(json_text([definition.get("annotations"), schema]))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from correctover_ibex._engine.call import Call, Hit
@@ -19,41 +20,40 @@ from correctover_ibex._engine.checks import (
 from correctover_ibex._engine.checks.contents import Contents
 from correctover_ibex._engine.findings import unchecked, unread_hits
 from correctover_ibex._engine.hazards import Scanner
+from correctover_ibex._model.rule import DIMENSIONS
+from correctover_ibex._model.verdict import listed
 from correctover_ibex._policy.tool import forbidden_patterns
+from correctover_ibex._reading.ids import id_words
 from correctover_ibex._reading.json_text import NOT_JSON, Fault, parse_json
 from correctover_ibex._reading.part import Part
 from correctover_ibex._reading.places import ROOT
 from correctover_ibex._reading.reader import Reading
 from correctover_ibex._reading.replies import REPLY_KEYS
+from correctover_ibex._reading.roles import FILE_KEYS
 from correctover_ibex._reading.spellings import without_terminal_codes
 from correctover_ibex._rules.envelopes import REPORTED
 from correctover_ibex._rules.identity import ECHO, NO_RESULT
 from correctover_ibex._rules.structure import EMPTY
 from counterfoil_core import InputError
 
-_ALWAYS_CHECKED = ("structure", "identity", "integrity")
 _TICK, _RETURN = b"`\r"
 
 
-def check(call: Call, reading: Reading, attached: Sequence[str]) -> tuple[list[Hit], list[str]]:
+def check(call: Call, reading: Reading, attached: Sequence[str]) -> tuple[list[Hit], str]:
     """The hits, and the dimensions that were checked."""
-    request, said = call.request, reading.parts
+    request, policy, said = call.request, call.policy, reading.parts
     hits = unread_hits(reading)
-    checked = [] if hits else [*_ALWAYS_CHECKED]
-    if not hits:
+    is_read, has_schema, has_cost = not hits, False, False
+    if is_read and (request.answered or reading.text or attached):
         try:
-            if call.reads_files:
+            # The role takes a while to work out, and a call that names no file is no file's reader.
+            may_read_files = policy.settings.role or not FILE_KEYS.isdisjoint(call.arguments)
+            if may_read_files and call.role == "reads_files":
                 said = [part for part in said if not files.is_content(call, part)]
-            if request.answered or reading.text or attached:
-                hits += _check_output(call, reading, said, attached)
-                if (
-                    call.policy.needs_result
-                    or call.declared
-                    or request.expected_output_schema is not None
-                ):
-                    asked, has_schema = _check_as_asked(call, reading)
-                    hits += asked
-                    checked += ["schema"] if has_schema else []
+            hits = _check_output(call, reading, said, attached)
+            if policy.needs_result or call.declared or request.expected_output_schema is not None:
+                asked, has_schema = _check_as_asked(call, reading)
+                hits += asked
         except InputError:
             raise
         except Exception as error:
@@ -62,23 +62,31 @@ def check(call: Call, reading: Reading, attached: Sequence[str]) -> tuple[list[H
         hits.append(Hit(NO_RESULT))
     if request.is_error:
         hits.append(Hit(REPORTED, "is_error"))
-    if request.latency_ms is not None:
+    if is_timed := request.latency_ms is not None:
         hits += budgets.check_time(call, request.latency_ms)
-        checked.append("latency")
     replies = () if reading.data is NOT_JSON else _replies(reading, said)
     if replies or request.token_usage or request.cost_usd is not None or request.finish_reason:
-        costs, is_measured = budgets.check_cost(call, replies)
-        return hits + costs, [*checked, "cost"] if is_measured else checked
-    return hits, checked
+        costs, has_cost = budgets.check_cost(call, replies)
+        hits += costs
+    return hits, _dimensions(is_read, has_schema, is_timed, has_cost)
+
+
+@cache
+def _dimensions(is_read: bool, has_schema: bool, is_timed: bool, has_cost: bool) -> str:
+    others = {"schema": has_schema, "latency": is_timed, "cost": has_cost}
+    return listed(name for name in DIMENSIONS if others.get(name, is_read))
 
 
 def _replies(reading: Reading, said: Sequence[Part]) -> list[tuple[str, Any]]:
     """Each object that may be a model's response. Some have the shape of a wrapper."""
-    objects = [(part.path, part.data) for part in said]
-    objects += reading.wrapping.rests if reading.wrapping else ()
-    return [
-        (p, data) for p, data in objects if type(data) is dict and not REPLY_KEYS.isdisjoint(data)
-    ]
+    objects = []
+    for part in said:
+        if type(part.data) is dict and not REPLY_KEYS.isdisjoint(part.data):
+            objects.append((part.path, part.data))
+    for path, rest in reading.wrapping.rests if reading.wrapping else ():
+        if not REPLY_KEYS.isdisjoint(rest):
+            objects.append((path, rest))
+    return objects
 
 
 def _check_output(
@@ -91,16 +99,17 @@ def _check_output(
     is_file = len(said) < len(reading.parts)
     hits = Scanner(call.policy, patterns, request.tool_input, is_file).hits(reading, attached)
     own = set(map(id, said)) if is_file else None
-    is_empty = not (inside and inside.has_media)
+    is_empty = True
     for part in reading.parts:
         is_empty &= part.form == "empty"
         if part.flaw or part.form in ("xml", "tag"):
             hits += structure.check_syntax(call, part, own is not None and id(part) not in own)
-    if is_empty:
+    if is_empty and not (inside and inside.has_media):
         hits.append(Hit(EMPTY))
     if inside:
-        hits += envelopes.of_wrappers(inside)
-        hits += [hit for part in inside.outer for hit in structure.check_syntax(call, part)]
+        hits += envelopes.of_wrappers(inside) if inside.rests else ()
+        for part in inside.outer:
+            hits += structure.check_syntax(call, part)
     return hits + _check_said(call, said)
 
 
@@ -123,7 +132,8 @@ def _check_said(call: Call, said: Sequence[Part]) -> list[Hit]:
             hits.append(Hit(ECHO, part.place()))
     if held:
         path, data = held[0] if len(held) == 1 else (ROOT, [data for _, data in held])
-        hits += records.check(call, b"\n".join([part.text for part in said]), path, data)
+        if call.arguments:
+            hits += records.check(call, b"\n".join([part.text for part in said]), path, data)
     if messages:
         hits += _check_messages(call, messages, has_data=bool(held))
     return hits
@@ -144,9 +154,8 @@ def _check_messages(call: Call, messages: list[Part], has_data: bool) -> list[Hi
     for message in messages:
         text, path = message.text, None if message.path == ROOT else message.path
         text = without_terminal_codes(text.replace(b"\r\n", b"\n") if _RETURN in text else text)
-        hits += reports.check(
-            call, text, path, message.candidates() if text is message.text else None
-        )
+        candidates = message.candidates() if text is message.text else None
+        hits += reports.check(call, text, path, candidates)
         hits += structure.check_repetition(call, text, path)
         texts.append(text)
     if len(messages) > 1:
@@ -154,8 +163,9 @@ def _check_messages(call: Call, messages: list[Part], has_data: bool) -> list[Hi
     if _TICK in text:
         hits += structure.check_fence(call, text, path)
     if call.command is None:
-        hits += relevance.check(call, text, path)
-        if records.has_id(call) and (len(messages) == 1 or not has_data):
+        if not relevance.ASKING_KEYS.isdisjoint(call.arguments):
+            hits += relevance.check(call, text, path)
+        if any(map(id_words, call.arguments)) and (len(messages) == 1 or not has_data):
             hits += () if has_data else records.check_text(call, text, path)
             hits += records.check_labels(call, text, path)
     return hits

@@ -80,8 +80,9 @@ def result_of(
     (envelope, action_id), terms, latency = action, basis.terms, request.latency_ms
     issued_at = timestamp_of(now_ns // _NS)
     confidence = confidence_of(findings) if findings else 1.0
-    tool = policy.for_tool(request.tool_name) if findings else None
-    answer = decide(findings, confidence, tool) if tool else "ALLOW"
+    answer = (
+        decide(findings, confidence, policy.for_tool(request.tool_name)) if findings else "ALLOW"
+    )
     decision = decision_text(action_id, answer, findings, digest, terms.depth, issued_at, policy)
     elapsed_ns = int(latency * 1e6) if latency and is_amount(latency) else 0
     return IbexVerdictResult(

@@ -130,11 +130,12 @@ class Scanner(Struct, frozen=True):
         """One for each rule in each part, and one more for a rule that is broken only beside."""
         hits = []
         for part in reading.parts:
-            hits += self._placed(part)
-        if reading.wrapping or attached:
+            if self.patterns or not _is_clean(part):
+                hits += self._placed(part)
+        if attached or (reading.wrapping and reading.wrapping.has_more()):
             known = {hit.rule.id for hit in hits}
             for part in self.beside(reading, attached):
-                for hit in self._placed(part):
+                for hit in self._placed(part) if self.patterns or not _is_clean(part) else ():
                     if hit.rule.kind in _UNSAFE and hit.rule.id not in known:
                         known.add(hit.rule.id)
                         hits.append(hit)
@@ -153,8 +154,6 @@ class Scanner(Struct, frozen=True):
                 yield Part("attached", part.text, part.data, part.form, None, part.is_whole)
 
     def _placed(self, part: Part) -> list[Hit]:
-        if not self.patterns and is_clean(part):
-            return []
         hits: dict[str, Hit] = {}
         for find in self.finds(part):
             if find.rule is CHECK_FAILED:
@@ -164,7 +163,7 @@ class Scanner(Struct, frozen=True):
         return list(hits.values())
 
 
-def is_clean(part: Part) -> bool:
+def _is_clean(part: Part) -> bool:
     """True if it is quickly seen that a part, taken alone, matches no built-in marker."""
     if (candidates := part.candidates()) is None or not spellings.is_plain(part.text):
         return False

@@ -1,5 +1,6 @@
 """Findings, and the verdict that they add up to."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
@@ -51,6 +52,11 @@ def confidence_of(findings: tuple[Finding, ...]) -> float:
     return round(confidence, 4)
 
 
+def listed(dimensions: Iterable[str]) -> str:
+    """Dimensions as `proof_hash` covers them."""
+    return " ".join(sorted(dimensions))
+
+
 class NamedPolicy(Protocol):
     """A policy, as far as a verdict names it."""
 
@@ -65,7 +71,8 @@ class Basis(Struct, frozen=True, eq=False):
     policy: NamedPolicy
     terms: Terms
     facts: list[Any]
-    checked: list[str]
+    checked: str
+    """The dimensions that were checked, as `listed` gives them."""
 
     def __repr__(self) -> str:
         return "..."
@@ -97,7 +104,7 @@ class VerificationVerdict(Struct, frozen=True):
 
     def _dimension(self, name: str) -> DimensionResult:
         findings = tuple(finding for finding in self.findings if finding.dimension == name)
-        if not findings and name not in self._basis.checked:
+        if not findings and name not in self._basis.checked.split():
             return DimensionResult(name, "not_checked", None, None, "Not checked.")
         if not findings:
             return DimensionResult(name, "pass", True, 1.0, "No rule is broken.")

@@ -4,7 +4,7 @@ A choice of patterns is an integer, with a bit for each place in `PATTERNS`.
 """
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 
 import orjson
@@ -28,8 +28,8 @@ def bits(numbers: Iterable[int]) -> int:
     return sum([1 << number for number in numbers])
 
 
-class _Index(dict[int, int]):
-    """The needs that each word meets, by the word's number."""
+class _Index(dict[str, int]):
+    """The needs that each word meets."""
 
     def __init__(self) -> None:
         with open(KEYWORDS, "rb") as file:
@@ -37,24 +37,22 @@ class _Index(dict[int, int]):
         if table["rules"] != RULES_VERSION:
             raise CounterfoilError("the keywords are those of other rules: run write_keywords.py")
         self.unused = bits(table["words"].pop(""))
-        table["words"] |= dict.fromkeys(ODD_CASES, range(NEEDS * len(PATTERNS)))
-        self._words, self._needs = list(table["words"]), list(table["words"].values())
+        self._needs = table["words"] | dict.fromkeys(ODD_CASES, range(NEEDS * len(PATTERNS)))
         self._searched = 0
 
-    def __missing__(self, word: int) -> int:
+    def __missing__(self, word: str) -> int:
         return self.setdefault(word, bits(self._needs[word]))
 
-    def find(self, text: bytes, overlapping: bool) -> Sequence[tuple[int, ...]]:
-        """Each word that occurs, by number. An automaton takes over once it repays building."""
+    def find(self, text: str, overlapping: bool) -> list[str]:
+        """The words that occur. An automaton takes over once it repays building."""
         self._searched += len(text) + _PER_SEARCH
         if self._searched < _WORTH_AN_AUTOMATON:
-            decoded = text.decode(errors="replace")
-            return [(number,) for number, word in enumerate(self._words) if word in decoded]
-        from ahocorasick_rs import BytesAhoCorasick, Implementation
+            return [word for word in self._needs if word in text]
+        from ahocorasick_rs import AhoCorasick, Implementation
 
         kind = Implementation.ContiguousNFA  # a DFA takes five times as long to build
-        automaton = BytesAhoCorasick(map(str.encode, self._words), implementation=kind)
-        vars(self)["find"] = automaton.find_matches_as_indexes
+        automaton = AhoCorasick(self._needs, store_patterns=True, implementation=kind)
+        vars(self)["find"] = automaton.find_matches_as_strings
         return self.find(text, overlapping)
 
 
@@ -64,9 +62,10 @@ _index = cache(_Index)
 def candidates_in(text: bytes) -> int:
     """The patterns that could match a text, or any piece of it that starts where a line does."""
     index = _index()
-    if not (found := index.find(b"\n" + text.lower(), True)):  # a word may say that it opens a line
+    # A word may say that it opens a line.
+    if not (found := index.find("\n" + text.lower().decode("utf-8", "replace"), True)):
         return 0
     met = index.unused
-    for word in found:
-        met |= index[word[0]]
+    for word in set(found):
+        met |= index[word]
     return met & met >> _SECOND & met >> _THIRD

@@ -8,12 +8,12 @@ of milliseconds, so it takes over only in a process that keeps getting long text
 import re
 from typing import Any
 
-from correctover_ibex._model.rule import Pattern, Rule, Scope
+from correctover_ibex._model.rule import Kind, Pattern, Rule, Scope
 from correctover_ibex._patterns.keywords import PATTERNS, bits, candidates_in
 from correctover_ibex._patterns.single import automata, automaton_of, holds
 from counterfoil_core import CounterfoilError
 
-LONG, _WORTH_AN_AUTOMATON = 4096, 1 << 20  # in bytes
+LONG, _WORTH_AN_AUTOMATON = 4096, 1 << 19  # in bytes
 # A choice of boundaries, and then a credential's group as far as its first fixed character.
 _LEAD = r"\A(?:\(\?:[^()]*\))?\((?!\?)(?:(?:\[[^\]]*\]|\\[dw])(?:\{[\d,]+\})?)*"
 
@@ -28,19 +28,25 @@ def _loosened(rule: Rule, pattern: Pattern) -> str:
 
 
 class PatternSet:
-    """The patterns of some scopes."""
+    """The patterns of some scopes, or only those of one kind of rule."""
 
-    def __init__(self, *scopes: Scope) -> None:
-        self._numbers = [n for n, (_, pattern) in enumerate(PATTERNS) if pattern.scope in scopes]
+    def __init__(self, *scopes: Scope, kind: Kind | None = None, long: int = LONG) -> None:
+        """`long` is the size in bytes above which an automaton beats the keywords."""
+        self._numbers = [
+            number
+            for number, (rule, pattern) in enumerate(PATTERNS)
+            if pattern.scope in scopes and kind in (None, rule.kind)
+        ]
         self.members = bits(self._numbers)
-        self._long_bytes = 0
+        self._long, self._long_bytes = long, 0
 
     def scan(self, text: bytes, candidates: int | None = None) -> list[tuple[Rule, Pattern]]:
         """Those that match, in the order of their declaration. Pass `candidates` if known."""
         if candidates is None:
-            self._long_bytes += len(text) if len(text) > LONG else 0
-            if len(text) > LONG and self._long_bytes > _WORTH_AN_AUTOMATON:
-                return self._scan_at_once(text)
+            if len(text) > self._long:
+                self._long_bytes += len(text)
+                if self._long_bytes > _WORTH_AN_AUTOMATON:
+                    return self._scan_at_once(text)
             candidates = candidates_in(text)
         candidates &= self.members
         matching = []
@@ -55,6 +61,8 @@ class PatternSet:
         # RE2 reports running out of memory as no match. The last pattern always matches.
         if not (found := (automata.get(self) or self._automaton()).Match(text)):
             raise CounterfoilError("the pattern scan ran out of memory")
+        if len(found) == 1:
+            return []
         loosely = [PATTERNS[self._numbers[place]] for place in sorted(found)[:-1]]
         return [(r, p) for r, p in loosely if r.kind != "secret" or holds(p.text, text)]
 

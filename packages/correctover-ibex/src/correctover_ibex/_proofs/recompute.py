@@ -12,7 +12,7 @@ from correctover_ibex._engine.binding import evidence_of, proof_hash
 from correctover_ibex._engine.evaluate import action_of, evaluate, result_of
 from correctover_ibex._model.request import Terms, VerificationRequest
 from correctover_ibex._model.result import IbexVerdictResult
-from correctover_ibex._model.verdict import Basis, Finding
+from correctover_ibex._model.verdict import Basis, Finding, listed
 from correctover_ibex._policy.compiled import VALIDATORS, Policy
 from correctover_ibex._policy.config import CorrectoverIbexConfig
 from correctover_ibex._proofs.export import FORMATS, export_proof, proof_of
@@ -108,7 +108,7 @@ def _recomputed(proof: Any, config: CorrectoverIbexConfig | None, model: Any) ->
 
     verdict = proof["result"]["verdict"]
     findings = msgspec.convert(verdict["findings"], tuple[Finding, ...])
-    checked = [name for name, d in verdict["dimensions"].items() if d["status"] != "not_checked"]
+    checked = listed(n for n, d in verdict["dimensions"].items() if d["status"] != "not_checked")
     basis = Basis(_StatedPolicy(content_id(stated), stated), terms, evidence.facts, checked)
     deciding = _deciding(stated, request.tool_name, version)
     action = action_of(evidence, deciding, terms)

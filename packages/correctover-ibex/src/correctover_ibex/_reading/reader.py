@@ -9,7 +9,7 @@ from correctover_ibex._reading.json_text import NOT_JSON
 from correctover_ibex._reading.output import MAX_OUTPUT_BYTES, Unread, texts_of
 from correctover_ibex._reading.part import Part, part_of
 from correctover_ibex._reading.places import ROOT
-from correctover_ibex._reading.wrappers import Unwrapped, is_wrapper
+from correctover_ibex._reading.wrappers import Unwrapped, holding
 
 
 class Reading(Struct):
@@ -48,9 +48,9 @@ def read(output: Any, thin: bool = False) -> Reading:
         if len(text) > MAX_OUTPUT_BYTES:
             return Reading(text)
         whole = part_of(ROOT, text, thin)
-        if whole.data is NOT_JSON or not is_wrapper(whole.data):
+        if whole.data is NOT_JSON or (members := holding(whole.data)) is None:
             return Reading(text, (whole,), whole.data, None, printed)
-        inside = Unwrapped(whole, thin)
+        inside = Unwrapped(whole, members, thin)
         return Reading(text, inside.parts, whole.data, inside, printed)
     except Unread as error:
         return Reading(b"", unread=str(error))

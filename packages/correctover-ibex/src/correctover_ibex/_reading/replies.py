@@ -36,12 +36,14 @@ REPLY_KEYS = frozenset({*_REASONS, *_HOLDERS, *_LISTS, "incomplete_details", "us
 REPLY_KEYS |= {_GUARDRAIL}
 _OF_A_MODEL = frozenset({*_USAGE, *_HOLDERS, *_LISTS, "model", "message", "content", "text"})
 
+_NUMBERS = (int, float)
+
 Usage = tuple[float | None, float | None, float]
 """Input, output and total tokens. The first two are None if only a total is known."""
 
 
 def is_amount(value: Any) -> bool:
-    return isinstance(value, (int, float)) and 0 <= value < 1e15 and type(value) is not bool
+    return isinstance(value, _NUMBERS) and 0 <= value < 1e15 and type(value) is not bool
 
 
 def usage_of(report: Any) -> Usage | None:

@@ -24,11 +24,10 @@ _CSI, _MARGIN = "\x9b".encode(), 1000
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32), 127])
 _MIN_BASE64 = 24
 _RUN = b"a" * _MIN_BASE64
-_SHORT, _SPECIAL = 4096, ord("!")
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-# Each byte as a letter or digit, as one that begins an escape or a code, or as a space.
+# Each byte as a letter or digit, as a NUL or a part of a terminal code, or as a space.
 _CLASSES = bytes(
-    b"a! "[0 if n in _ALPHABET[:62] else 1 if n in b"\\\x1b\0\x9b" else 2] for n in range(256)
+    b"a! "[0 if n in _ALPHABET[:62] else 1 if n in b"\x1b\0\x9b" else 2] for n in range(256)
 )
 _BASE64_LINES = lazy_pattern(
     rb"[\w+/-]*+(?:(?<=[\w+/-]{40})(?:\r?\n|\\{1,8}+[rn]){1,2} {0,16}+[\w+/-]++)*+={0,2}"
@@ -36,14 +35,15 @@ _BASE64_LINES = lazy_pattern(
 _OPENS_AS_TEXT = lazy_pattern(rb"(?:\xff\xfe)?(?:\0?[\t-\r -~]|[\xc2-\xf4][\x80-\xbf]+){13}")
 _WHOLE_RUN = lazy_pattern(rb"a*")
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
-_BACKSLASH, _ESCAPE = b"\\\x1b"
+_BACKSLASH, _ESCAPE, _CSI_END, _CODE = b"\\\x1b\x9b!"
 
 
 def is_plain(text: bytes) -> bool:
-    """Whether a short text has no other spelling, as most have not."""
-    if len(text) > _SHORT or (classes := text.translate(_CLASSES)).find(_RUN) >= 0:
+    """Whether a text has no other spelling, as most have not."""
+    classes = text.translate(_CLASSES)
+    if _CODE in classes or classes.rfind(_RUN) >= 0:
         return False
-    return _SPECIAL not in classes
+    return _BACKSLASH not in text or not _ESCAPES.search(text)
 
 
 def _unescape(run: re.Match[bytes]) -> bytes:
@@ -63,11 +63,11 @@ def unescaped(part: Part) -> bytes:
 
 def _has_csi(text: bytes) -> bool:
     # Python's search for two bytes is slow, and the second alone is a part of many letters.
-    return _CSI[1] in text and compiled(r"\x{9b}").search(text) is not None
+    return _CSI_END in text and compiled(r"\x{9b}").search(text) is not None
 
 
 def without_terminal_codes(text: bytes, gap: bytes = b"") -> bytes:
-    if _has_csi(text):
+    if _CSI_END in text and _has_csi(text):
         text = text.replace(_CSI, b"\x1b[")
     return _TERMINAL.sub(gap, text) if _ESCAPE in text else text
 

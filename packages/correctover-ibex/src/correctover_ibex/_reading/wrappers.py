@@ -69,9 +69,9 @@ def _inner(value: Any) -> tuple[str, ...] | None:
     if "type" in value and _is_block(value):
         return (_SAYING[value["type"]],) if value["type"] in _SAYING else ()
     content = value.get("content")
-    is_marked = not _MARKS.isdisjoint(value) or value.get("role") == "tool"
     if _is_block_list(content) or not value.keys().isdisjoint(_STRUCTURED):
         return ("content",)
+    is_marked = not _MARKS.isdisjoint(value) or value.get("role") == "tool"
     if isinstance(content, list) and (is_marked or (not content and len(value) == 1)):
         return ("content",)
     if isinstance(content, str) and is_marked:
@@ -94,66 +94,73 @@ def _inner(value: Any) -> tuple[str, ...] | None:
         case {"functionResponse": {"response": _}} | {"function_response": {"response": _}}:
             return ("functionResponse", "function_response")
     held = (key for key in _CARRIERS if isinstance(value.get(key), dict | list))
-    return tuple(key for key in held if is_wrapper(value[key])) or None
+    return tuple(key for key in held if holding(value[key]) is not None) or None
 
 
-def is_wrapper(value: Any) -> bool:
+def holding(value: Any) -> tuple[str, ...] | None:
+    """None if a value is no wrapper. Else the members that hold its result, if it has members."""
     if not isinstance(value, list):
-        return _inner(value) is not None
+        return _inner(value)
     if not value or not isinstance(value[0], dict | str):
-        return len(value) == 2 and _is_block_list(value[0])  # LangChain's content and artifact
-    return (
-        _is_block_list(value)
-        or all(isinstance(item, dict) and "jsonrpc" in item for item in value)
-        or all(isinstance(item, dict) and item.keys() in _UNTYPED for item in value)
-    )
+        is_one = len(value) == 2 and _is_block_list(value[0])  # LangChain's content and artifact
+    else:
+        is_one = (
+            _is_block_list(value)
+            or all(isinstance(item, dict) and "jsonrpc" in item for item in value)
+            or all(isinstance(item, dict) and item.keys() in _UNTYPED for item in value)
+        )
+    return () if is_one else None
 
 
 class Unwrapped:
     """All that is inside a wrapper. Nothing is dropped but a second copy of a part."""
 
-    def __init__(self, wrapper: Part, thin: bool = False) -> None:
+    def __init__(self, wrapper: Part, members: tuple[str, ...], thin: bool = False) -> None:
+        """`members` is what `holding` says of the wrapper."""
         self.parts: list[Part] = []
         self.rests: list[tuple[str, Any]] = []
         """Each wrapper's path and its own members, such as `isError`, `_meta` or an image."""
-        self.outer: list[Part] = []
+        self.outer: list[Part] = [] if wrapper.is_whole else [wrapper]
         """The text of each wrapper whose data may lack something of it."""
         self.pieces: list[bytes] = []
         """The text of each block, which a host may join."""
         self.structured: Any = NOT_JSON
         self.has_media = False
         self._thin = thin
-        self.outer += [] if wrapper.is_whole else [wrapper]
-        self._open(wrapper.path, wrapper.data, 1)
-        self._join_pieces()
+        self._open(wrapper.path, wrapper.data, members, 1)
+        if len(self.parts) > 1:
+            self._join_pieces()
+
+    def has_more(self) -> bool:
+        """Whether a model may read more than each part on its own."""
+        return bool(self.outer or self.rests) or len(self.pieces) > 1
 
     def _take(self, path: str, value: Any, depth: int) -> None:
         if depth > MAX_NESTING:
             raise Unread(f"its wrappers are nested over {MAX_NESTING} deep")
-        if isinstance(value, (dict, list)) and is_wrapper(value):
-            self._open(path, value, depth + 1)
-        else:
-            self._take_part(part_of(path, value, self._thin), depth)
-
-    def _take_part(self, part: Part, depth: int) -> None:
-        if part.data is not NOT_JSON and is_wrapper(part.data):
+        if type(value) is not str and (members := holding(value)) is not None:
+            self._open(path, value, members, depth + 1)
+            return
+        part = part_of(path, value, self._thin)
+        if part.data is not NOT_JSON and (members := holding(part.data)) is not None:
             self.outer += [] if part.is_whole else [part]
-            self._open(part.path, part.data, depth + 1)
+            self._open(part.path, part.data, members, depth + 1)
         else:
             self.parts.append(part)
             self.pieces.append(part.text)
 
-    def _open(self, path: str, value: Any, depth: int) -> None:
+    def _open(self, path: str, value: Any, members: tuple[str, ...], depth: int) -> None:
         if isinstance(value, list):
-            for index, item in enumerate(value):
-                self._open_item(f"{path}[{index}]", item, depth)
+            self._open_items(path, value, depth)
             return
         rest, first = dict(value), len(self.parts)
-        if _is_block(value):
+        if "type" in value and _is_block(value):
             self.has_media |= rest.pop("type") in _MEDIA
-        for key in _inner(value) or ():
+        for key in members:
             if key in rest and ((held := rest.pop(key)) is not None or "jsonrpc" in value):
                 self._open_member(f"{path}.{key}", key, held, depth)
+        if not rest:
+            return
         if isinstance(artifact := rest.get("artifact"), dict) and len(artifact) == 1:
             rest |= rest.pop("artifact") if _STRUCTURED[1] in artifact else {}
         for key in _STRUCTURED:
@@ -164,11 +171,15 @@ class Unwrapped:
 
     def _open_member(self, path: str, key: str, held: Any, depth: int) -> None:
         if key in ("content", "contents", "messages") and isinstance(held, list):
-            self._open(path, held, depth)
+            self._open_items(path, held, depth)
         elif key in ("resource", "functionResponse", "function_response"):
             self._open_item(path, held, depth)
         else:
             self._take(path, held, depth)
+
+    def _open_items(self, path: str, items: list[Any], depth: int) -> None:
+        for index, item in enumerate(items):
+            self._open_item(f"{path}[{index}]", item, depth)
 
     def _open_item(self, path: str, item: Any, depth: int) -> None:
         """An item where a block must stand, whether or not it says its type."""
@@ -212,7 +223,7 @@ class Unwrapped:
 
     def _join_pieces(self) -> None:
         """One JSON text may come in several blocks."""
-        if len(self.parts) > 1 and (flaw := self.parts[0].flaw) and flaw.fault is Fault.CUT_OFF:
+        if (flaw := self.parts[0].flaw) and flaw.fault is Fault.CUT_OFF:
             whole = part_of(self.parts[0].path, b"".join(part.text for part in self.parts))
             self.parts = [whole] if whole.is_whole else self.parts
 

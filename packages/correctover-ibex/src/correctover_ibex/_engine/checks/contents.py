@@ -9,7 +9,7 @@ from correctover_ibex._reading.members import MEANINGS, Meaning, known_in
 from correctover_ibex._reading.output import Unread
 from correctover_ibex._reading.part import Part, part_of
 from correctover_ibex._reading.places import member
-from correctover_ibex._reading.wrappers import MAX_NESTING, Unwrapped, is_wrapper
+from correctover_ibex._reading.wrappers import MAX_NESTING, Unwrapped, holding
 
 _REPLY_NAMES = ("result", "output", "response", "observation")
 _NAMES_AN_ITEM = frozenset({"id", "name", "path", "url", "title"})
@@ -35,8 +35,8 @@ class Contents:
         else:
             part = Part(path, b"", value, is_whole=True)
         parts = [part]
-        if is_wrapper(part.data):
-            inside = Unwrapped(part)
+        if (members := holding(part.data)) is not None:
+            inside = Unwrapped(part, members)
             parts, self.hits = inside.parts, self.hits + envelopes.of_wrappers(inside)
         for part in parts:
             if part.data is NOT_JSON:

@@ -8,7 +8,7 @@ from correctover_ibex._model.rule import Rule
 from correctover_ibex._reading.members import MEANINGS, Meaning, known_in
 from correctover_ibex._reading.names import words_of, words_of_tool
 from correctover_ibex._reading.places import member
-from correctover_ibex._reading.roles import Role, files_named
+from correctover_ibex._reading.roles import files_named
 from correctover_ibex._reading.wrappers import Unwrapped
 from correctover_ibex._rules.envelopes import (
     ERROR_CODE,
@@ -134,17 +134,17 @@ def of_wrappers(inside: Unwrapped) -> list[Hit]:
 
 def _is_content(call: Call, rule: Rule, data: dict[Any, Any], known: dict[Any, Meaning]) -> bool:
     """Whether the failure is the subject of a good answer: a failed job, a file, a lint report."""
-    if rule is REPORTED or call.role is Role.READS:  # a file's content never gets here
+    if rule is REPORTED or call.role == "reads_files":  # a file's content never gets here
         return False
     name, arguments = words_of_tool(call.request.tool_name), call.request.tool_input
     if rule is ERROR_LIST and _CHECKERS.intersection(name):
         return True
-    if call.role is Role.PRINTS and call.command is not None:
+    if call.role == "prints" and call.command is not None:
         return not {"exit", "stream"}.intersection(known.values())
-    if call.role in (Role.RUNS, Role.ACTS) and "check" not in name:
+    if call.role in ("runs", "acts") and "check" not in name:
         return False
     foreign = len(data) - len(known)
-    if foreign and call.role is not Role.FETCHES and files_named(arguments):
+    if foreign and call.role != "fetches" and files_named(arguments):
         return True
     return _is_record(data, known) and (foreign >= 4 or rule is not UNSUCCESSFUL)
 

@@ -8,7 +8,7 @@ from correctover_ibex._reading.members import MEANINGS
 from correctover_ibex._reading.names import bare_name
 from correctover_ibex._reading.output import encoded
 from correctover_ibex._reading.part import Part
-from correctover_ibex._reading.roles import Role, files_named
+from correctover_ibex._reading.roles import files_named
 
 _MAX_REPLY = 400
 _AS_AN_ERROR = (
@@ -25,7 +25,7 @@ _OF_A_LOG = r"(?i)\blogs?\b|\.(?:out|err)\Z|error|crash|trace|stderr"
 
 def is_content(call: Call, part: Part) -> bool:
     """Whether a part is a file's own text, in which only hazards count."""
-    if call.role is not Role.READS:
+    if call.role != "reads_files":
         return False
     text, paths = part.text, files_named(call.request.tool_input)
     names = [encoded(re.split(r"[/\\]", path)[-1]) for path in paths]

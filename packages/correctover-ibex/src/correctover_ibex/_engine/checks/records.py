@@ -11,7 +11,6 @@ from correctover_ibex._reading import ids
 from correctover_ibex._reading.labels import labelled_values
 from correctover_ibex._reading.names import words_of, words_of_tool
 from correctover_ibex._reading.places import WHOLE, member
-from correctover_ibex._reading.roles import Role
 from correctover_ibex._rules.identity import FILTER_IGNORED, UNRELATED, WRONG_RECORD
 
 Words = tuple[str, ...]
@@ -29,19 +28,11 @@ _AROUND_A_LIST = frozenset(
 )
 
 
-def has_id(call: Call) -> bool:
-    arguments = call.request.tool_input
-    return isinstance(arguments, dict) and any(map(ids.id_words, arguments))
-
-
 def _asked_for(call: Call) -> list[tuple[Words, Any]]:
     """The words of each argument that identifies the call's subject, with its value."""
-    arguments = call.request.tool_input
-    if not isinstance(arguments, dict):
-        return []
     asked = []
-    for key in arguments:
-        if (words := ids.id_words(key)) and (value := ids.as_id(arguments[key])) is not None:
+    for key, given in call.arguments.items():
+        if (words := ids.id_words(key)) and (value := ids.as_id(given)) is not None:
             is_usable = len(str(value)) <= _MAX_ID_LENGTH and ids.spelled(value) not in _ALIASES
             if is_usable and _returns_its_subject(call, words):
                 asked.append((words, value))
@@ -59,15 +50,15 @@ def _returns_its_subject(call: Call, words: Words) -> bool:
         return True
     if tool[-1].endswith("s") and tool[-1] not in ids.ABOUT_ITSELF:
         return False
-    return call.role is not Role.ACTS or "update" in tool or len(call.request.tool_input) == 1
+    return call.role != "acts" or "update" in tool or len(call.arguments) == 1
 
 
 def check(call: Call, text: bytes, path: str, data: Any) -> list[Hit]:
     """`data` is at `path` in a result whose whole text is `text`."""
-    if not isinstance(call.request.tool_input, dict) or not isinstance(data, (dict, list)):
+    if not isinstance(data, (dict, list)):
         return []
     asked = _asked_for(call)
-    if not asked and call.role not in (Role.FETCHES, Role.QUOTES):
+    if not asked and call.role not in ("fetches", "searches"):
         return []
     if asked and type(data) is dict:  # nearly always, it has each ID under the name that was asked
         asked = [(words, value) for words, value in asked if data.get("_".join(words)) != value]
@@ -164,7 +155,7 @@ class _Record:
 
     def _deep_inside(self, words: Words, asked: Any) -> Iterator[Hit]:
         """A lone record that has another ID of the same series, and nowhere the one asked for."""
-        if self._call.role not in (Role.FETCHES, Role.QUOTES):
+        if self._call.role not in ("fetches", "searches"):
             return
         path, data = self._lone()
         about = ids.is_about(self._tool, words[:-1]) or ids.names_no_thing(self._tool)
@@ -190,7 +181,7 @@ class _Record:
         tool = self._tool
         if not tool or ids.makes_another(tool) or "list" in tool:
             return
-        for name, given in self._call.request.tool_input.items():
+        for name, given in self._call.arguments.items():
             words = words_of(name)
             is_thing = ids.is_about(tool, words) and name not in ASKING_KEYS
             is_name = words in _NAMING or (words[-1:] in _NAMING and ids.is_about(tool, words[:-1]))
@@ -230,8 +221,7 @@ def _holder_of_rows(data: dict[str, Any]) -> str | None:
 
 def check_text(call: Call, text: bytes, path: str | None) -> list[Hit]:
     """A lookup of ORD-1001 whose answer names ORD-2002, and never ORD-1001."""
-    arguments = call.request.tool_input
-    if call.role is not Role.FETCHES or not isinstance(arguments, dict) or len(arguments) != 1:
+    if len(call.arguments) != 1 or call.role != "fetches":
         return []
     if not (found := _asked_for(call)):
         return []
@@ -244,10 +234,10 @@ def check_text(call: Call, text: bytes, path: str | None) -> list[Hit]:
 
 def check_labels(call: Call, text: bytes, path: str | None) -> list[Hit]:
     """A lookup of order 7 whose answer says `order_id: 8` or `Order 8`, and never 7."""
-    if call.role in (Role.RUNS, Role.PRINTS) or len(found := _asked_for(call)) != 1:
+    if call.role in ("runs", "prints") or len(found := _asked_for(call)) != 1:
         return []
     [(words, asked)] = found
-    if call.role is Role.ACTS and len(call.request.tool_input) > 1:
+    if call.role == "acts" and len(call.arguments) > 1:
         return []
     labels = {"".join(words)}
     if ids.is_about(words_of_tool(call.request.tool_name), words[:-1]):

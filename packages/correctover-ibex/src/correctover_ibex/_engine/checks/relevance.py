@@ -5,7 +5,6 @@ import re
 from correctover_ibex._engine.call import Call, Hit
 from correctover_ibex._reading.names import words_of_tool
 from correctover_ibex._reading.places import WHOLE
-from correctover_ibex._reading.roles import Role
 from correctover_ibex._rules.identity import ECHO, OFF_TOPIC
 
 ASKING_KEYS = frozenset(
@@ -28,11 +27,9 @@ _STEM, _MAX_QUERY, _MAX_PROSE, _SENTENCE, _PARAGRAPH = 4, 1000, 20_000, 8, 25
 
 
 def check(call: Call, text: bytes, path: str | None) -> list[Hit]:
-    arguments = call.request.tool_input
-    if not isinstance(arguments, dict) or ASKING_KEYS.isdisjoint(arguments):
-        return []
-    key = max(ASKING_KEYS.intersection(arguments))  # the same one, whatever their order
-    asked = arguments[key]
+    """For a call that has one of the ASKING_KEYS."""
+    key = max(ASKING_KEYS.intersection(call.arguments))  # the same one, whatever their order
+    asked = call.arguments[key]
     if not isinstance(asked, str):
         return []
     if (
@@ -62,7 +59,7 @@ def _is_off_topic(call: Call, query: str, text: bytes) -> bool:
             if len(term) > 2 and term not in _COMMON and lowered.find(term[:_STEM]) >= 0:
                 return False
     stems = {term[:_STEM] for term in terms if len(term) > 1 and term not in _COMMON}
-    if len(stems) < 2 or re.match(_CODE, query) or call.role is Role.RUNS:
+    if len(stems) < 2 or re.match(_CODE, query) or call.role == "runs":
         return False
     # A short answer need not repeat a question or a short query: "Who wrote Hamlet?"
     is_telling = least is not None or (len(stems) > 2 and not re.match(_QUESTION, query))

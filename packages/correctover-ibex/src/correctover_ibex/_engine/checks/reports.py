@@ -9,7 +9,6 @@ from correctover_ibex._patterns.single import holds, matches
 from correctover_ibex._reading.names import words_of_tool
 from correctover_ibex._reading.output import json_text
 from correctover_ibex._reading.places import line_and_column
-from correctover_ibex._reading.roles import Role
 
 _LINES = PatternSet(Scope.LINE)
 _OTHERS = PatternSet(Scope.SHELL, Scope.PROGRAM, Scope.PAGE)
@@ -79,8 +78,8 @@ class _Message:
         self.request = call.request
         self.call, self.command = call, call.command
         # What a file reader says that is not its file is judged like a search tool's word.
-        self.role = Role.QUOTES if call.role is Role.READS else call.role
-        is_record = self.role in (Role.FETCHES, Role.QUOTES) and _RECORD.match(text[:_REACH])
+        self.role = "searches" if call.role == "reads_files" else call.role
+        is_record = self.role in ("fetches", "searches") and _RECORD.match(text[:_REACH])
         self.short = _is_short(text) and not is_record
         self.asked = json_text(self.request.tool_input)
         self.searches = "search" in words_of_tool(self.request.tool_name)
@@ -98,25 +97,24 @@ class _Message:
         if scope is Scope.DEED:
             return self.call.is_deed and self.admits(Scope.BRIEF)
         if scope is Scope.BRIEF:
-            if self.role is Role.RUNS and _PRINTED_VALUE.fullmatch(self.text.strip()):
+            if self.role == "runs" and _PRINTED_VALUE.fullmatch(self.text.strip()):
                 return False
-            is_own = self.role is not Role.PRINTS or self._names_an_argument()
+            is_own = self.role != "prints" or self._names_an_argument()
             return self.short and is_own and not _SUCCESS.search(self.text)
         if scope is Scope.PAGE:
-            if self.role is Role.QUOTES:
+            if self.role == "searches":
                 return b"http" in self.asked and not self.searches
-            return self.role is not Role.PRINTS
-        if scope is Scope.LINE and self.role is Role.PRINTS:
+            return self.role != "prints"
+        if scope is Scope.LINE and self.role == "prints":
             # One short line may be the tool's own, unless the command picks lines from a file.
             return self.short and not _FILTER.search(self.command or "")
         return True
 
     def _names_an_argument(self) -> bool:
-        arguments = self.request.tool_input
-        if self.command is not None or not isinstance(arguments, dict):
+        if self.command is not None:
             return False
         text = self.text.decode()
-        names = (v.rpartition("/")[2] for v in arguments.values() if isinstance(v, str))
+        names = (v.rpartition("/")[2] for v in self.call.arguments.values() if isinstance(v, str))
         return any("." in name and name in text for name in names)
 
     def counts(self, rule: Rule, scope: Scope, start: int, end: int) -> bool:
@@ -128,7 +126,7 @@ class _Message:
             return False
         if scope is Scope.PAGE:
             return len(text) <= _MAX_PAGE_BYTES or text[start : start + 6].lower() == b"<title"
-        if _QUOTATION.match(line) or (self.role is not Role.RUNS and _LOG_LINE.match(line)):
+        if _QUOTATION.match(line) or (self.role != "runs" and _LOG_LINE.match(line)):
             return False
         if scope in (Scope.BRIEF, Scope.DEED):
             words = text[max(end - 16, 0) : end].strip(b" .:\n")
@@ -142,7 +140,7 @@ class _Message:
 
     def _is_running(self, line: bytes) -> bool:
         program = _PROGRAM.match(line)
-        if program is None or (self.role is not Role.RUNS and self.command is None):
+        if program is None or (self.role != "runs" and self.command is None):
             return False
         if self._programs is None:
             self._programs = set(_IN_COMMAND.findall(self.asked))
@@ -150,17 +148,17 @@ class _Message:
 
     def _is_own(self, rule: Rule, scope: Scope, start: int, line: bytes) -> bool:
         """Whether the tool itself wrote this line, to judge by its role and the line's place."""
-        if self.role is Role.RUNS:
+        if self.role == "runs":
             # A run that ends by saying that it passed had only logged the error.
             passed = _PASSING_SUMMARY.search(self.text, max(start, len(self.text) - _REACH))
             return passed is None or rule.id == "integrity.test_failure"
         opens = start <= self.opening
         closes = len(self.text) - start - len(line) < 3
-        if self.role is Role.ACTS:
+        if self.role == "acts":
             return opens or closes or self.short
-        if self.role is Role.FETCHES:
+        if self.role == "fetches":
             return opens or self.short
-        if self.role is Role.QUOTES:
+        if self.role == "searches":
             return opens and not (self.searches and self.text.count(b"\nhttp") > 1)
         if scope is Scope.SHELL and self.command is not None:
             return opens or closes
@@ -172,13 +170,13 @@ def _parts(call: Call, text: bytes) -> list[tuple[PatternSet, int, bytes]]:
     if _is_short(text):
         brief = text.strip()
         return [(_BOTH, 0, text), (_BRIEFS, text.find(brief), brief)]
-    if len(text) <= _REACH or call.role is Role.RUNS:
+    if len(text) <= _REACH or call.role == "runs":
         return [(_BOTH, 0, text)]
-    if call.role is Role.PRINTS:
+    if call.role == "prints":
         return [(_OTHERS, 0, text)]
     # Any other tool speaks for itself only at the start or the end.
     parts = [(_LINES, 0, text[:_REACH]), (_OTHERS, 0, text[:_MAX_PAGE_BYTES])]
-    if call.role is Role.ACTS:
+    if call.role == "acts":
         tail = text.rfind(b"\n", 0, len(text) - 2) + 1
         parts.append((_LINES, tail, text[tail : tail + _REACH]))
     return parts
@@ -187,9 +185,10 @@ def _parts(call: Call, text: bytes) -> list[tuple[PatternSet, int, bytes]]:
 def check(call: Call, text: bytes, path: str | None, candidates: int | None) -> list[Hit]:
     """A hit for each rule that has a match which counts in a message of the tool's."""
     if candidates is not None:
-        if text[:1].isspace():  # a brief reply is read without its indent
-            candidates |= candidates_in(text[:_MAX_BRIEF_BYTES].lstrip())
-        if not candidates & (_ANY if len(text) <= _MAX_BRIEF_BYTES else _BOTH.members):
+        may_be_brief = len(text) <= _MAX_BRIEF_BYTES
+        if may_be_brief and text[:1].isspace():  # a brief reply is read without its indent
+            candidates |= candidates_in(text.lstrip())
+        if not candidates & (_ANY if may_be_brief else _BOTH.members):
             return []
     message = None
     hits: dict[str, Hit] = {}

@@ -8,7 +8,7 @@ from correctover_ibex._reading.json_text import NOT_JSON, Fault, Flaw, parse_jso
 from correctover_ibex._reading.names import words_of, words_of_tool
 from correctover_ibex._reading.part import Part
 from correctover_ibex._reading.places import ROOT, line_and_column, member
-from correctover_ibex._reading.roles import Role, files_named
+from correctover_ibex._reading.roles import files_named
 from correctover_ibex._rules import structure as rules
 
 _ALWAYS = {
@@ -29,14 +29,12 @@ _PICTURE = rb"base64,|(?:\A|[^\w+/])(?:iVBORw0K|/9j/|R0lGOD|Qk[0-3]|UklGR|JVBERi
 
 def _is_excerpt(call: Call) -> bool:
     """Parts of files are returned as they are, so their syntax is not the tool's."""
-    if call.role is Role.PRINTS:
+    if call.role == "prints":
         return True
-    arguments = call.request.tool_input
     return (
-        call.role in (Role.QUOTES, Role.READS)
-        and isinstance(arguments, dict)
+        call.role in ("searches", "reads_files")
         and "search" not in words_of_tool(call.request.tool_name)
-        and any(_WINDOW_WORDS.intersection(words_of(key)) for key in arguments)
+        and any(_WINDOW_WORDS.intersection(words_of(key)) for key in call.arguments)
     )
 
 
@@ -64,7 +62,7 @@ def _json_fault(call: Call, part: Part, flaw: Flaw) -> Rule | None:
     if flaw.fault is Fault.TRAILING_TEXT:
         return rules.JSON_TRAILING if is_certain else None
     # JSON with comments is a format, and a file of settings may have trailing commas too.
-    is_file = call.role in (Role.QUOTES, Role.READS) and files_named(call.request.tool_input)
+    is_file = call.role in ("searches", "reads_files") and files_named(call.request.tool_input)
     is_relaxed = re.search(rb"\s/[/*]", text) or (is_file and flaw.fault is Fault.TRAILING_COMMA)
     return rules.JSON_INVALID if is_certain and not is_relaxed else None
 
@@ -105,7 +103,7 @@ def _broken_xml(call: Call, part: Part) -> tuple[Rule, str] | None:
 
 def check_fence(call: Call, text: bytes, path: str | None) -> list[Hit]:
     # Search hits and files are cut anywhere, or quote whatever their author wrote.
-    if call.role in (Role.PRINTS, Role.QUOTES, Role.READS):
+    if call.role in ("prints", "searches", "reads_files"):
         return []
     opened: re.Match[bytes] | None = None
     for fence in re.finditer(_FENCE, text):
@@ -124,14 +122,15 @@ def check_repetition(call: Call, text: bytes, path: str | None) -> list[Hit]:
         for end in (len(text), len(text) * 3 // 4):
             if (start := _repetition(text, end)) is not None and not _is_picture(text, start):
                 hit = Hit(rules.REPETITION, path or line_and_column(text, start))
-                return [] if call.role is Role.PRINTS else [hit]
+                return [] if call.role == "prints" else [hit]
     return []
 
 
 def _repetition(text: bytes, end: int) -> int | None:
     """The offset of a runaway repetition that reaches `end`."""
     probe = text[end - _PROBE : end]
-    earlier = text.rfind(probe, max(end - _PROBE - _MAX_PERIOD, 0), end - 1)
+    longest = _MAX_PERIOD if end > _MAX_PERIOD * _MIN_REPEATS else end // _MIN_REPEATS
+    earlier = text.rfind(probe, end - _PROBE - longest, end - 1)
     if earlier < 0:
         return None
     period = end - _PROBE - earlier
