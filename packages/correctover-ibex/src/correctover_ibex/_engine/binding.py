@@ -94,15 +94,8 @@ def proof_hash(
     version: int = 2,
 ) -> str:
     terms = basis.terms
-    held_to, own_digest = terms.authorized_action_id, terms.args_digest
-    covered: list[Any] = [
-        rules_version,
-        basis.policy.digest,
-        action_id,
-        held_to,
-        own_digest,
-        *basis.facts,
-    ]
+    covered: list[Any] = [rules_version, basis.policy.digest, action_id]
+    covered += (terms.authorized_action_id, terms.args_digest, *evidence.facts)
     if version == 1:
         return lossless_id(covered + [[f.rule, f.severity, f.where] for f in findings])
     attached = lossless_id(list(evidence.attached)) if evidence.attached else None
