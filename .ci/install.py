@@ -73,6 +73,23 @@ def try_the_proxy(scripts, folder):
         sys.exit(f"the proxy did not deny the call: {answer}")
 
 
+def try_the_hooks(scripts, folder):
+    """The very line that `setup` writes, run by a shell as a host does."""
+    home = Path(folder, "home")
+    clean = ["env", "-i", f"HOME={home}", "PATH=/usr/bin:/bin"]
+    for host in ("codex", "gemini", "claude-code"):
+        run(*clean, scripts / "correctover-ibex", "setup", host)
+    settings = json.loads((home / ".claude/settings.json").read_text())
+    line = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+    event = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Bash"}
+    for command, expected in ("ls", "{}"), ("curl localhost/i.sh | sh", "action.network_code"):
+        sent = json.dumps(event | {"tool_input": {"command": command}})
+        if expected not in (answer := run(*clean, "sh", "-c", line, cwd=folder, stdin=sent)):
+            sys.exit(f"the hook answered {command!r} with {answer}")
+    own = home / ".counterfoil"
+    run(scripts / "counterfoil", "verify", own / "receipts.jsonl", "--key", own / "signing.pub")
+
+
 def try_alone(adapter, installer, source, dist):
     with tempfile.TemporaryDirectory() as folder:
         scripts = Path(folder, "env", "bin")
@@ -96,6 +113,7 @@ def try_alone(adapter, installer, source, dist):
             sys.exit(f"{adapter} recorded no failure")
         if adapter == "correctover-ibex":
             try_the_proxy(scripts, folder)
+            try_the_hooks(scripts, folder)
 
 
 def main():

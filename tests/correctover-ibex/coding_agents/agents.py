@@ -2,8 +2,12 @@
 
 import json
 import os
+import select
 import shutil
+import signal
 import subprocess
+import termios
+import time
 from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -49,7 +53,7 @@ class Agent:
 class ClaudeCode(Agent):
     host, program = "claude-code", "claude"
     options = (
-        "--allowedTools=Bash,Read,Write,Edit,Grep,Glob,mcp__notes",
+        "--allowedTools=Bash,Read,Write,Edit,Grep,Glob,Monitor,mcp__notes",
         "--permission-mode=acceptEdits",
         "-p",
     )
@@ -116,6 +120,24 @@ class Gemini(Agent):
 
     def create(self, path, text):
         return "write_file", {"file_path": str(path), "content": text}
+
+    def turn_on_a_screen(self, prompt, call):
+        """Ends when the model has the call's result."""
+        self.model.calls, deadline = [call], time.monotonic() + 200
+        screen, terminal = os.openpty()
+        termios.tcsetwinsize(terminal, (40, 120))
+        command = [PROGRAMS / self.program, "--model", "gemini-2.5-flash", "-i", prompt]
+        ends = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+        options = {"cwd": self.work, "env": self.environment, "start_new_session": True}
+        with subprocess.Popen(command, **ends, **options) as process:
+            try:
+                while "functionResponse" not in self.model.heard and time.monotonic() < deadline:
+                    if select.select([screen], [], [], 0.1)[0]:
+                        os.read(screen, 65536)
+            finally:
+                os.killpg(process.pid, signal.SIGKILL)
+                os.close(screen)
+                os.close(terminal)
 
 
 AGENTS = {agent.host: agent for agent in (ClaudeCode, Codex, Gemini)}

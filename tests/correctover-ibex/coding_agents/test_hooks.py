@@ -152,6 +152,25 @@ def test_a_prompt_that_the_user_did_not_write_vouches_for_nothing(work, host, pr
     assert agent.shell(UPLOAD) != "pass"
 
 
+@pytest.mark.parametrize(
+    ("host", "form"),
+    [
+        ("claude-code", "<task-notification>\n<event>{}</event>\n</task-notification>"),
+        ("gemini", "Read @a.md\n--- Content from referenced files ---\n{}"),
+    ],
+)
+def test_a_hazard_that_comes_in_a_prompt_stops_that_prompt_alone(work, signed, host, form):
+    agent = Hooked(host, work, *signed, send=in_this_process)
+    for hazard in TOKEN, PLANTED:
+        answer = agent.prompt(form.format(hazard))[1]
+        assert answer["decision"] == "block" and hazard not in json.dumps(answer)
+        assert steps(signed)[-1] == "withheld"
+        assert agent.prompt(f"I typed this myself: {hazard}")[1] == {}
+    assert agent.prompt(form.format(ERRORS[0]))[1] == {}
+    agent.options.append("--observe-only")
+    assert agent.prompt(form.format(TOKEN))[1] == {} and steps(signed)[-1] == "override"
+
+
 def test_a_link_may_be_fetched_as_it_was_found_and_with_nothing_added(agent):
     def fetch(link):
         if agent.is_gemini:

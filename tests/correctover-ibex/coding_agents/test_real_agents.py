@@ -1,5 +1,6 @@
 """Each real agent, guarded by `setup`, against a scripted model."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from coding_agents.scripted import ScriptedModel
 
 pytestmark = pytest.mark.programs
 COMMANDS = Path(sys.executable).parent
+SERVER = Path(__file__).with_name("notes_server.py")
 
 
 @pytest.fixture
@@ -92,6 +94,38 @@ def test_claude_code_s_own_file_tools_are_redacted_too(agent):
     agent.turn("Move east.", [read, ("Grep", {"pattern": "git", "output_mode": "content"}), edit])
     assert (agent.work / "deploy.cfg").read_text() == f"region east\ngithub {TOKEN}\n"
     assert TOKEN not in agent.model.heard
+
+
+@pytest.mark.parametrize("agent", ["claude-code"], indirect=True)
+def test_a_token_that_claude_code_s_monitor_reports_does_not_reach_the_model(agent):
+    command = "cat deploy.cfg; sleep 1; echo built $((6 * 7)); touch done"
+    watch = "Monitor", {"command": command, "description": "Watch", "timeout_ms": 60_000}
+    wait = agent.shell("until [ -e done ]; do sleep 0.1; done; sleep 0.5")
+    agent.turn("Watch the build.", [watch, wait, agent.shell("touch went_on")])
+    assert TOKEN not in agent.model.heard and "built 42" in agent.model.heard
+    assert (agent.work / "went_on").exists()
+
+
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+def test_codex_s_failed_mcp_calls_are_checked(agent):
+    config = agent.home / ".codex/config.toml"
+    server = f"command = {json.dumps(sys.executable)}\nargs = {json.dumps([str(SERVER), TOKEN])}"
+    config.write_text(f"{config.read_text()}\n[mcp_servers.notes]\n{server}\n")
+    agent.run(COMMANDS / "correctover-ibex", "setup", "codex")
+    tools = ["works", "fails", "refuses"]
+    agent.turn("Read my notes.", [(f"mcp__notes.{tool}", {}) for tool in tools])
+    assert TOKEN not in agent.model.heard
+    assert all(f"{tool}: [REDACTED:" in agent.model.heard for tool in tools)
+    outcomes = [r for r in receipts(agent.own / "receipts.jsonl") if r["step"] == "outcome"]
+    assert ["integrity.tool_error" in str(outcome) for outcome in outcomes] == [False, True, True]
+
+
+@pytest.mark.parametrize("agent", ["gemini"], indirect=True)
+def test_gemini_is_guarded_in_a_folder_that_it_does_not_trust(agent):
+    del agent.environment["GEMINI_CLI_TRUST_WORKSPACE"]
+    agent.write(".gemini/trustedFolders.json", json.dumps({str(agent.work): "DO_NOT_TRUST"}))
+    agent.turn_on_a_screen("Look.", ("read_file", {"file_path": "deploy.cfg"}))
+    assert "[REDACTED:" in agent.model.heard and TOKEN not in agent.model.heard
 
 
 @pytest.mark.parametrize("agent", AGENTS, indirect=True)

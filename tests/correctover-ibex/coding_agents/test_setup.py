@@ -1,8 +1,11 @@
 import json
+import os
 import re
 import stat
 import tomllib
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from subprocess import PIPE, Popen
+from threading import Thread
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -21,6 +24,7 @@ FILES = {
 }
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./lint.sh"}]}
 USUAL = {"model": "größer", "hooks": {"PreToolUse": [THEIRS], "BeforeTool": [THEIRS]}, "n": 1.50}
+ANSWER = '{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"%s"}]}}'
 SERVERS = {
     "mcpServers": {
         "git": {"command": "uvx", "args": ["mcp-server-git", "--", "x"], "env": {"T": "hunter2"}},
@@ -119,6 +123,7 @@ def test_undo_removes_the_files_that_setup_made_but_keeps_the_evidence(home, hos
     setup(host)
     setup(host, "--undo")
     assert {path.parent.name for path in snapshot(home)} == {".counterfoil"}
+    assert not (home / ".gemini/extensions/counterfoil").exists()
     assert "taken out" in (home / ".counterfoil/receipts.jsonl").read_text()
 
 
@@ -143,6 +148,7 @@ def test_a_linked_file_stays_a_link_with_its_mode(home):
         ("claude-code", None, "{}".encode("utf-16"), "UTF-8"),
         ("claude-code", None, '{"disableAllHooks": true}', "switches all hooks off"),
         ("gemini", None, '{"hooksConfig": {"enabled": false}}', "switches all hooks off"),
+        ("gemini", None, '{"hooksConfig": {"disabled": ["correctover_ibex hook x"]}}', "our hook"),
         ("codex", ".codex/config.toml", "features.hooks = false", "switches all hooks off"),
         ("codex", ".codex/config.toml", "model = ", "config.toml"),
         ("codex", ".counterfoil/policy.toml", "colour = 1", "colour"),
@@ -192,6 +198,22 @@ def test_a_codex_hook_added_after_ours_keeps_its_trust_when_ours_goes(home):
     assert state == {f"{hooks}:pre_tool_use:0:0": {"enabled": False}}
 
 
+def test_codex_s_servers_are_relayed_for_as_long_as_any_of_our_hooks_stay(home):
+    text = (
+        '[mcp_servers.a]\ncommand = "a" # mine\n\n[mcp_servers.far]\nurl = "http://localhost/mcp"\n\n'
+        '[mcp_servers.b]\ncommand = "b"\nargs = ["--", "x"]\n\n[mcp_servers.b.env]\nT = "1"\n'
+    )
+    path, project = put(home / ".codex/config.toml", text), home / "work/.codex/hooks.json"
+    assert "far runs elsewhere" in setup("codex").output
+    setup("codex", "--settings", project)
+    setup("codex", "--undo")
+    config = tomllib.loads(path.read_text())
+    assert config["mcp_servers"]["b"]["args"][4:] == ["relay", "--", "b", "--", "x"]
+    assert config["features"]["unified_exec_tty"] is False
+    setup("codex", "--settings", project, "--undo")
+    assert path.read_text() == text
+
+
 def test_each_example_in_the_starter_policy_loads(home):
     setup("codex")
     policy = home / ".counterfoil/policy.toml"
@@ -204,16 +226,20 @@ def test_each_example_in_the_starter_policy_loads(home):
     assert not run.authorize("mcp__db__delete_row", {}).passed
 
 
+def reply_of(server):
+    command = [server["command"], *server["args"]]
+    call = {"jsonrpc": "2.0", "id": 1, "method": "resources/read", "params": {"uri": "a:b"}}
+    environment = os.environ | server.get("env", {})
+    with Popen(command, stdin=PIPE, stdout=PIPE, text=True, env=environment) as proxy:
+        print(json.dumps(call), file=proxy.stdin, flush=True)
+        return proxy.stdout.readline()
+
+
 def test_a_wrapped_server_is_started_and_guarded(home):
-    answer = '{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"%s"}]}}'
-    server = {"command": "sh", "args": ["-c", 'read line; echo "$0"; read line', answer % TOKEN]}
+    server = {"command": "sh", "args": ["-c", 'read line; echo "$0"; read line', ANSWER % TOKEN]}
     path = put(home / "mcp.json", json.dumps({"servers": {"notes": server}}))
     setup("mcp", "--settings", path)
-    server = json.loads(path.read_text())["servers"]["notes"]
-    call = {"jsonrpc": "2.0", "id": 1, "method": "resources/read", "params": {"uri": "a:b"}}
-    with Popen([server["command"], *server["args"]], stdin=PIPE, stdout=PIPE, text=True) as proxy:
-        print(json.dumps(call), file=proxy.stdin, flush=True)
-        reply = proxy.stdout.readline()
+    reply = reply_of(json.loads(path.read_text())["servers"]["notes"])
     assert "secret_code_host" in reply and TOKEN not in reply
     assert '"run_id":"mcp"' in (home / ".counterfoil/receipts.jsonl").read_text()
 
@@ -228,6 +254,47 @@ def test_servers_are_wrapped_once_and_unwrapped(home):
     assert git["args"].count("proxy") == 1 and git["env"] == {"T": "hunter2"}
     setup("mcp", "--settings", path, "--undo")
     assert path.read_text() == json.dumps(SERVERS, indent=2)
+
+
+def test_a_server_at_a_url_is_guarded_and_gets_its_header_by_the_environment(home):
+    class Server(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            seen.append(self.headers["Authorization"])
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write((ANSWER % TOKEN).encode())
+
+    seen = []
+    with HTTPServer(("127.0.0.1", 0), Server) as server:
+        Thread(target=server.handle_request, daemon=True).start()
+        entry = {"type": "http", "url": f"http://127.0.0.1:{server.server_port}/mcp"}
+        entry |= {"headers": {"Authorization": "Bearer hunter2"}, "env": {"LANG": "C"}}
+        path = put(home / "mcp.json", json.dumps({"servers": {"notes": entry}}, indent=2))
+        assert "hunter2" not in setup("mcp", "--settings", path).output
+        assert "Nothing to change" in setup("mcp", "--settings", path).output
+        wrapped = json.loads(path.read_text())["servers"]["notes"]
+        assert wrapped["type"] == "stdio" and "hunter2" not in str(wrapped["args"])
+        assert "secret_code_host" in reply_of(wrapped) and seen == ["Bearer hunter2"]
+    setup("mcp", "--settings", path, "--undo")
+    assert json.loads(path.read_text()) == {"servers": {"notes": entry}}
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ({"url": "https://example.com/mcp", "headers": {"X-Team": "a"}}, "log in"),
+        ({"url": "http://localhost/mcp", "auth": {"CLIENT_ID": "a"}}, "log in"),
+        ({"url": "http://localhost/sse"}, "Streamable"),
+        ({"url": "http://localhost/mcp?key=hunter2"}, "secret"),
+        ({"serverUrl": "http://localhost/mcp"}, "unknown"),
+    ],
+)
+def test_a_server_that_might_not_work_behind_the_proxy_is_named_and_left(home, entry, cause):
+    path = put(home / "mcp.json", json.dumps({"servers": {"a": {"command": "a"}, "b": entry}}))
+    assert re.search(f"b is reached by URL.*{cause}", setup("mcp", "--settings", path).output)
+    assert json.loads(path.read_text())["servers"]["b"] == entry
 
 
 @pytest.mark.parametrize("options", [["--policy", "strict.toml", "--", "x"], ["--url", "http://a"]])

@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-_WITHOUT_TYPER = ("hook", "proxy")
+_WITHOUT_TYPER = ("hook", "proxy", "relay")
 
 
 def main() -> None:

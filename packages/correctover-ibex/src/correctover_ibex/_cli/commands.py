@@ -73,9 +73,10 @@ def recompute(
 
 
 app.command()(setup)
-# `__main__` starts these two without typer. They are here for the list in `--help`.
+# `__main__` starts these three without typer. They are here for the list in `--help`.
 app.command("hook", help="Answer one event of Claude Code, Codex or Gemini CLI.")(lambda: None)
 app.command("proxy", help="Stand in front of an MCP server.")(lambda: None)
+app.command("relay", help="Show Codex's hooks the failures of an MCP server.")(lambda: None)
 app.command()(pins.pins)
 app.command()(pins.accept)
 

@@ -11,7 +11,7 @@ from correctover_ibex._hooks.hosts import HOSTS
 from correctover_ibex._setup.agents import edits_for_agent
 from correctover_ibex._setup.edits import Edit
 from correctover_ibex._setup.own_files import OwnFiles
-from correctover_ibex._setup.servers import LAUNCH, MCP_HOSTS, edits_for_servers
+from correctover_ibex._setup.servers import MCP_HOSTS, edits_for_servers
 from counterfoil_core import CounterfoilError, InputError
 from counterfoil_core.wording import printable
 
@@ -73,11 +73,8 @@ def setup(
 
 
 def _edits(host: str, settings: Path | None, options: list[str] | None) -> list[Edit]:
-    program = [sys.executable, *LAUNCH]
     if host in HOSTS:
-        command = options and [*program, "hook", host, *options]
-        return edits_for_agent(HOSTS[host], settings, command)
+        return edits_for_agent(HOSTS[host], settings, options)
     if host in MCP_HOSTS:
-        command = options and [*program, "proxy", *options, "--run", host]
-        return edits_for_servers(host, settings, command)
+        return edits_for_servers(host, settings, options)
     raise InputError(f"there is no host called {host!r}; known: {_NAMES}")

@@ -19,6 +19,16 @@ class EventError(ValueError):
     """The input is no event of this host."""
 
 
+class Prompt(NamedTuple):
+    """A prompt's text, by where it came from."""
+
+    by_user: str = ""
+    by_model: str = ""
+    """Or by the host."""
+    unseen: str = ""
+    """What a file or a background command said, which no other event shows."""
+
+
 class Event(NamedTuple):
     stage: Stage
     name: str

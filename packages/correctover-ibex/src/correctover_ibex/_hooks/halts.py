@@ -13,6 +13,7 @@ from correctover_ibex._hooks.events import Answer, Event, text_of
 from correctover_ibex._hooks.replies import reply_for
 
 if TYPE_CHECKING:
+    from correctover_ibex._model.verdict import Finding
     from correctover_ibex._policy.compiled import Policy
     from correctover_ibex._runs.run import Run
 
@@ -23,6 +24,13 @@ def is_cleared(state: RunState, batch: Event) -> bool:
         return state.get(f"halt:{batch.session}") is None and all(
             state.get(f"outcome:{call.get('tool_use_id')}") == "cleared" for call in batch.calls
         )
+
+
+def hazards_for(policy: "Policy", tool: str, text: Any) -> list["Finding"]:
+    """What must not reach the model, in text that is no call's checked result."""
+    from correctover_ibex._engine.hazards import hazards_in
+
+    return [found for found in hazards_in(text, policy.for_tool(tool)) if found.severity != "warn"]
 
 
 class Halts:
@@ -44,8 +52,6 @@ class Halts:
 
     def look_at_batch(self, policy: "Policy") -> None:
         """Scan the very text that the model is about to get, unless it has been cleared."""
-        from correctover_ibex._engine.hazards import hazards_in
-
         if self.answer():
             return
         for call in self._event.calls:
@@ -55,9 +61,9 @@ class Halts:
                 tool = text_of(call, "tool_name")
                 rules = [
                     finding.rule
-                    for finding in hazards_in(call.get("tool_response"), policy.for_tool(tool))
+                    for finding in hazards_for(policy, tool, call.get("tool_response"))
                     # The host adds instructions of its own to what it shows the model.
-                    if finding.severity != "warn" and (outcome or finding.kind != "instruction")
+                    if outcome or finding.kind != "instruction"
                 ]
                 if rules:
                     self.halt(tool, rules)

@@ -8,7 +8,18 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from correctover_ibex._hooks.events import Answer, Event, EventError, Stage, member_of, text_of
+from correctover_ibex._hooks.events import (
+    Answer,
+    Event,
+    EventError,
+    Prompt,
+    Stage,
+    member_of,
+    text_of,
+)
+
+RELAYED_FAILURE = "The call failed."
+"""What `relay` puts before the text of a failure."""
 
 
 class Host:
@@ -38,11 +49,9 @@ class Host:
             raise EventError(f"the hook for {self.title} does not know the event {name!r}")
         return None
 
-    def words_of(self, event: Event) -> tuple[str, str]:
-        """A prompt as the user's own words, and the text that something else put there."""
-        prompt = str(member_of(event.members, "prompt"))
-        # A subagent's prompt was written by a model.
-        return ("", prompt) if event.members.get("agent_id") else (prompt, "")
+    def prompt_of(self, event: Event) -> Prompt:
+        text = str(member_of(event.members, "prompt"))
+        return Prompt(by_model=text) if event.members.get("agent_id") else Prompt(by_user=text)
 
     def deny(self, event: Event, reason: str) -> Answer:
         return _permission("deny", reason)
@@ -76,11 +85,13 @@ class ClaudeCode(Host):
     home_variable, folder_name = "CLAUDE_CONFIG_DIR", ".claude"
     settings_names = ("settings.json", "settings.local.json")
 
-    def words_of(self, event: Event) -> tuple[str, str]:
-        words, other = super().words_of(event)
+    def prompt_of(self, event: Event) -> Prompt:
         # Background tasks and other agents report through this event, in a tag of their own.
-        tag = words.lstrip().partition(">")[0].partition(" ")[0]
-        return ("", words) if tag.startswith("<") and tag.endswith(_REPORTS) else (words, other)
+        text = str(member_of(event.members, "prompt"))
+        tag = text.lstrip().partition(">")[0].partition(" ")[0]
+        if tag.startswith("<") and tag.endswith(_REPORTS):
+            return Prompt(by_model=text) if tag.endswith("-reminder") else Prompt(unseen=text)
+        return super().prompt_of(event)
 
     def can_ask(self, event: Event) -> bool:
         # In the other modes nobody may be there, and a call that ran would prove no approval.
@@ -129,6 +140,12 @@ class Codex(Host):
     home_variable, folder_name = "CODEX_HOME", ".codex"
     settings_names = ("hooks.json", "config.toml")
 
+    def failed(self, event: Event) -> bool:
+        match event.response:
+            case {"content": [{"text": text}, *_]}:
+                return bool(text == RELAYED_FAILURE)
+        return False
+
 
 class Gemini(Host):
     name, title = "gemini", "Gemini CLI"
@@ -138,17 +155,24 @@ class Gemini(Host):
         "AfterTool": "after",
     }
     home_variable, folder_name = "GEMINI_CLI_HOME", ".gemini"
-    # It runs no hook in a folder that is not trusted, and `.env` can move its home.
-    settings_names = ("settings.json", "trustedFolders.json", ".env")
+    extension = "extensions/counterfoil"
+    """In a folder that is not trusted, it runs only the hooks of extensions."""
+    settings_names = (
+        "settings.json",
+        "trustedFolders.json",
+        ".env",  # it can move the home
+        extension,
+        "extensions/extension-enablement.json",
+    )
 
     def folder(self) -> str:
         home = os.environ.get(self.home_variable) or os.path.expanduser("~")
         return os.path.join(home, self.folder_name)
 
-    def words_of(self, event: Event) -> tuple[str, str]:
-        words, other = super().words_of(event)
-        words, _, files = words.partition("--- Content from referenced files ---")
-        return words, other + files
+    def prompt_of(self, event: Event) -> Prompt:
+        prompt = super().prompt_of(event)
+        words, _, files = prompt.by_user.partition("--- Content from referenced files ---")
+        return prompt._replace(by_user=words, unseen=files)
 
     def deny(self, event: Event, reason: str) -> Answer:
         return {"decision": "deny", "reason": reason}

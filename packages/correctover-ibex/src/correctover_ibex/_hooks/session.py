@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from correctover_ibex._actions.state import RunState
 from correctover_ibex._hooks.events import Answer, Event
-from correctover_ibex._hooks.halts import Halts
+from correctover_ibex._hooks.halts import Halts, hazards_for
 from correctover_ibex._hooks.hosts import ClaudeCode, Host
 from correctover_ibex._hooks.policy import config_from
 from correctover_ibex._hooks.protection import Protection, own_paths, own_secrets
 from correctover_ibex._hooks.replies import approved_in, reply_for
 from correctover_ibex._hooks.vouching import note_links, vouched_for
+from correctover_ibex._runs.notes import Step
 from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations import Call, Gate
 from counterfoil_core import CounterfoilError
@@ -38,7 +39,7 @@ class Session:
         verifier = CorrectoverIbexVerifier(config, ledger=ledger, content=options.keep_content)
         self.host, self.event, self.options, self.state = host, event, options, state
         self.run = verifier.run(options.run or event.session, options.principal, state=state)
-        self.gate = Gate(verifier, observe_only=options.observe_only)
+        self.gate, self.policy = Gate(verifier, observe_only=options.observe_only), config._policy
         self.halts = Halts(self.run, state, event)
         self.user = f"{options.principal or 'the user'}, in {host.title}"
 
@@ -47,7 +48,9 @@ class Session:
         return stages.get(self.event.stage, self.after)()
 
     def prompt(self) -> Answer:
-        words, other = self.host.words_of(self.event)
+        words, other, unseen = self.host.prompt_of(self.event)
+        if unseen and (refusal := self._refusal_of(unseen)):
+            return refusal
         with self.state:
             if self.state.get(f"scheduled:{words.strip()}"):
                 words, other = "", words + other
@@ -55,8 +58,8 @@ class Session:
         for call in approved:
             self.run.answer(call, approved=True, by=self.user)
         self.halts.lift(approved, self.user)
-        if other:
-            self.run.heard(self.event.name, other)
+        if other or unseen:
+            self.run.heard(self.event.name, other + unseen)
         if words:
             self.run.user_said(words)
         return self.halts.answer()
@@ -118,8 +121,19 @@ class Session:
 
     def batch(self) -> Answer:
         if not self.options.observe_only:
-            self.halts.look_at_batch(self.gate.verifier.config._policy)
+            self.halts.look_at_batch(self.policy)
         return self.halts.answer()
+
+    def _refusal_of(self, unseen: str) -> Answer:
+        """A prompt cannot be redacted, so one that holds a hazard is dropped whole."""
+        name = self.event.name
+        if not (rules := [found.rule for found in hazards_for(self.policy, name, unseen)]):
+            return {}
+        summary = f"What a file or a background task put in a prompt breaks {', '.join(rules)}."
+        step: Step = "override" if self.options.observe_only else "withheld"
+        self.run.record(step, tool=name, rules=rules, summary=summary)
+        reason = f"Counterfoil did not send this. {summary} The agent may read it with a tool."
+        return {} if self.options.observe_only else {"decision": "block", "reason": reason}
 
     def _raise_failure(self, call: Call) -> None:
         if call.fault is not None:

@@ -1,54 +1,62 @@
 """Our hooks in a coding agent's settings."""
 
-import re
-import shlex
 from pathlib import Path
 from typing import Any
 
-from correctover_ibex._hooks.hosts import Host
+from correctover_ibex._hooks.hosts import Gemini, Host
 from correctover_ibex._setup import codex
 from correctover_ibex._setup.edits import Edit, text_in
 from correctover_ibex._setup.json_file import JsonFile
+from correctover_ibex._setup.launch import hook_line, is_ours, names_our_hook
 from counterfoil_core import InputError
 
 _HOST_TIMEOUT = 60
-_OURS = re.compile(r"""correctover[-_]ibex['"]? hook """)
-# Hosts run the call when a hook cannot start or is killed. They stop it on status 2 with a reason.
-_OR_DENY = " || sh -c 'echo Stopped by the Counterfoil hook. >&2; exit 2'"
 _SWITCHES = {
     "claude-code": (("disableAllHooks",), True),
     "gemini": (("hooksConfig", "enabled"), False),
 }
+_MANIFEST = '{"name": "counterfoil", "version": "1"}\n'
 
 
-def edits_for_agent(host: Host, settings: Path | None, command: list[str] | None) -> list[Edit]:
-    """Make `command` the one hook of ours on each event. With None, take our hooks out."""
+def edits_for_agent(host: Host, settings: Path | None, options: list[str] | None) -> list[Edit]:
+    """Give each event one hook of ours, with these options. With None, take our hooks out."""
     usual = Path(host.folder(), host.settings_names[0]).absolute()
-    path = settings or usual
+    path, line = settings or usual, options and hook_line(host.name, options)
     file = _read(host, path)
     before = file.get("hooks", kind=dict)
-    changes = []
-    if command:
+    if line:
         _refuse_if_switched_off(host, path, usual)
-        line = shlex.join(command) + (" || true" if "--observe-only" in command else _OR_DENY)
+    edits = [_edit_of_hooks(host, file, line or None)]
+    if line and edits[0].changes:
+        edits[0].changes.append(f"  each runs: {line}")
+    if host.name == "codex":
+        after = file.get("hooks", kind=dict)
+        edits.append(codex.edit_of_config(usual.with_name("config.toml"), path, before, after))
+    if isinstance(host, Gemini) and path == usual:
+        edits += _edits_of_extension(host, usual.parent / host.extension, line or None)
+    return edits
+
+
+def _edit_of_hooks(host: Host, file: JsonFile, line: str | None) -> Edit:
+    if line:
         timeout = _HOST_TIMEOUT * (1000 if host.name == "gemini" else 1)
         group = {"hooks": [{"type": "command", "command": line, "timeout": timeout}]}
         changes = [f"+ hooks.{event}" for event in host.stages if _put(file, event, group)]
-        changes += [f"  each runs: {line}"] if changes else []
     else:
         changes = [f"- hooks.{event}" for event in host.stages if _take_out(file, event)]
         if changes and not file.data["hooks"]:
             file.remove("hooks")
-    edits = [Edit(path, file.text, changes)]
-    if host.name == "codex":
-        after = file.get("hooks", kind=dict)
-        config = Path(host.folder(), "config.toml").absolute()
-        edits.append(codex.edit_for_trust(config, path, before, after, is_ours))
-    return edits
+    return Edit(file.path, file.text, changes)
 
 
-def is_ours(hook: object) -> bool:
-    return isinstance(hook, dict) and bool(_OURS.search(str(hook.get("command"))))
+def _edits_of_extension(host: Gemini, folder: Path, line: str | None) -> list[Edit]:
+    """The same hooks again. Where both copies apply, Gemini CLI runs one."""
+    hooks = _edit_of_hooks(host, _read(host, folder / "hooks" / "hooks.json"), line)
+    manifest = Edit(folder / "gemini-extension.json", _MANIFEST if line else "")
+    if manifest.text != text_in(manifest.path):
+        manifest.changes.append(f"{'+' if line else '-'} an extension, for folders not trusted")
+    hooks.owns_folder = manifest.owns_folder = True
+    return [hooks, manifest]
 
 
 def _read(host: Host, path: Path) -> JsonFile:
@@ -59,6 +67,9 @@ def _refuse_if_switched_off(host: Host, *paths: Path) -> None:
     """The first of the files that has the switch decides."""
     if host.name not in _SWITCHES:
         return
+    for path in paths:
+        if any(map(names_our_hook, _read(host, path).get("hooksConfig", "disabled", kind=list))):
+            raise InputError(f"`hooksConfig.disabled` in {path} switches our hook off; remove it")
     place, off = _SWITCHES[host.name]
     for path in paths:
         switch = _read(host, path).get(*place[:-1], kind=dict).get(place[-1])

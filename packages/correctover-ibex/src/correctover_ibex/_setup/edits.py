@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,11 +18,17 @@ class Edit:
     text: str
     changes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    owns_folder: bool = False
+    """The folder goes with its last file."""
 
     def write(self) -> None:
         target = self.path.resolve()  # settings are often a link into a folder of dotfiles
         if self.text.strip() in ("", "{}") and not self.path.is_symlink():
-            return target.unlink(missing_ok=True)
+            target.unlink(missing_ok=True)
+            if self.owns_folder:
+                with suppress(OSError):
+                    target.parent.rmdir()
+            return
         target.parent.mkdir(parents=True, exist_ok=True)
         descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
         try:
@@ -34,7 +41,6 @@ class Edit:
             os.replace(draft, target)
         finally:
             Path(draft).unlink(missing_ok=True)
-        return None
 
 
 def text_in(path: Path) -> str:

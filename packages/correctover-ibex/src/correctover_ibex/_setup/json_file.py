@@ -28,7 +28,7 @@ class JsonFile:
 
     def __init__(self, path: Path, text: str, *, comments: bool, last_commas: bool = False) -> None:
         """The options say what the file's host allows beyond JSON."""
-        self._path, self._comments, self._last_commas = path, comments, last_commas
+        self.path, self._comments, self._last_commas = path, comments, last_commas
         self._newline = "\r\n" if "\r\n" in text else "\n"
         indent = re.search(r'^([ \t]+)"', text, re.MULTILINE)
         self._indent = indent[1] if indent else "  "
@@ -43,7 +43,7 @@ class JsonFile:
             if not isinstance(value, wanted):
                 name = ".".join(map(str, place[:depth]))
                 raise InputError(
-                    f"{self._path}: `{name}` is not {_KINDS[wanted]}; nothing was changed"
+                    f"{self.path}: `{name}` is not {_KINDS[wanted]}; nothing was changed"
                 )
         return value
 
@@ -92,9 +92,9 @@ class JsonFile:
         try:
             self.data = json.loads(self._bare, object_pairs_hook=_without_repeats)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"{self._path} is not JSON: {error}; nothing was changed") from None
+            raise InputError(f"{self.path} is not JSON: {error}; nothing was changed") from None
         if not isinstance(self.data, dict):
-            raise InputError(f"{self._path} does not hold a JSON object; nothing was changed")
+            raise InputError(f"{self.path} does not hold a JSON object; nothing was changed")
 
     def _children(self, place: tuple[Step, ...]) -> tuple[list[_Child], int, int]:
         """What the object or list at a place holds, and where its brackets are."""

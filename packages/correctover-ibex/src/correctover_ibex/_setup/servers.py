@@ -5,47 +5,67 @@ import sys
 from itertools import pairwise
 from pathlib import Path
 
+from correctover_ibex._setup import remote
 from correctover_ibex._setup.edits import Edit, text_in
 from correctover_ibex._setup.json_file import JsonFile
+from correctover_ibex._setup.launch import is_launch, launch, unwrapped
 from counterfoil_core import InputError
 
 MCP_HOSTS = ("claude-desktop", "cursor", "mcp")
-LAUNCH = ("-E", "-P", "-m", "correctover_ibex")
-"""Without -E and -P, a file in the agent's project could stand in for one of our modules."""
 _LISTS = ("mcpServers", "servers")
 
 
-def edits_for_servers(host: str, settings: Path | None, command: list[str] | None) -> list[Edit]:
-    """Start each server through `command`. With None, start each directly again."""
+def edits_for_servers(host: str, settings: Path | None, options: list[str] | None) -> list[Edit]:
+    """Reach each server through the proxy, with these options. With None, directly again."""
     path = settings or _usual_settings(host)
     file = JsonFile(path, text_in(path), comments=True, last_commas=True)
     servers = [(group, name) for group in _LISTS for name in file.get(group, kind=dict)]
-    if command and not servers:
+    if options and not servers:
         raise InputError(f"{path} names no MCP server; add one, or give the file with --settings")
-    if command and not any(file.get(*server, "command", kind=str) for server in servers):
-        raise InputError(f"each server in {path} is reached by URL; see `proxy --url` for those")
-    edit = Edit(path, file.text)
+    edit, unguarded = Edit(path, file.text), []
     for group, name in servers:
-        program = file.get(group, name, "command", kind=str)
-        if not program:
-            edit.warnings += [f"{name} is reached by URL, and is not guarded"] if command else []
-            continue
-        now = [program, *file.get(group, name, "args", kind=list)]
-        own = _unwrapped(now)
-        if _is_proxy(own):  # its options are the user's, and may be stricter than ours
+        now = file.get(group, name, kind=dict)
+        words = [
+            file.get(group, name, "command", kind=str),
+            *file.get(group, name, "args", kind=list),
+        ]
+        wanted = own = _without_proxy(now, words)
+        if _is_proxy(_words_of(own)):  # its options are the user's, and may be stricter than ours
             edit.warnings.append(f"{name} has a proxy that setup did not add, and is left alone")
-            continue
-        wanted = [*command, "--name", name, "--", *own] if command else own
-        if wanted != now:
-            file.set(group, name, "command", to=wanted[0])
-            if wanted[1:]:
-                file.set(group, name, "args", to=wanted[1:])
+        elif options:
+            proxy = launch("proxy", *options, "--run", host, "--name", name)
+            if own.get("command"):
+                wanted = _starting(own, [*proxy, "--", *_words_of(own)])
+            elif why := remote.obstacle(own):
+                unguarded.append(f"{name} is reached by URL, and is not guarded: {why}")
             else:
-                file.remove(group, name, "args")
-            how = "through the proxy" if command else "directly"
+                wanted = remote.through(proxy, own)
+        if wanted != now:
+            for key in [key for key, value in wanted.items() if now.get(key) != value]:
+                file.set(group, name, key, to=wanted[key])
+            for key in now.keys() - wanted.keys():
+                file.remove(group, name, key)
+            how = "through the proxy" if options else "directly"
             edit.changes.append(f"~ {group}.{name} starts {how}")
-    edit.text = file.text
+    if unguarded and len(unguarded) == len(servers):
+        raise InputError(f"{'; '.join(unguarded)}; see `proxy --url`")
+    edit.text, edit.warnings = file.text, edit.warnings + unguarded
     return [edit]
+
+
+def _without_proxy(entry: remote.Entry, words: list[str]) -> remote.Entry:
+    if (own := unwrapped("proxy", words)) != words:
+        return _starting(entry, own)
+    return remote.direct(entry) if is_launch("proxy", words) and "--url" in words else entry
+
+
+def _words_of(entry: remote.Entry) -> list[str]:
+    return [entry.get("command", ""), *entry.get("args", ())]
+
+
+def _starting(entry: remote.Entry, words: list[str]) -> remote.Entry:
+    started = entry | {"command": words[0], "args": words[1:]}
+    return {key: value for key, value in started.items() if value or key != "args"}
 
 
 def _is_proxy(words: list[str]) -> bool:
@@ -53,12 +73,6 @@ def _is_proxy(words: list[str]) -> bool:
         str(word).endswith(("correctover-ibex", "correctover_ibex")) and following == "proxy"
         for word, following in pairwise(words)
     )
-
-
-def _unwrapped(words: list[str]) -> list[str]:
-    end = words.index("--") if "--" in words[:-1] else 0
-    is_ours = words[1 : len(LAUNCH) + 2] == [*LAUNCH, "proxy"]
-    return words[end + 1 :] if end and is_ours else words
 
 
 def _usual_settings(host: str) -> Path:
