@@ -47,7 +47,7 @@ def _prepared(value: Any) -> object:
                     members[name] = _prepared(member)
             return members
     elif kind is list or kind is tuple:
-        return [v if type(v) in _SPELLED_ALIKE else _prepared(v) for v in value]
+        return [v if v is None or type(v) in _SPELLED_ALIKE else _prepared(v) for v in value]
     elif kind in _SPELLED_ALIKE:
         return value
     elif kind is float and (1e-4 <= abs(value) < 1e15 or value == 0):
