@@ -20,7 +20,7 @@ Leaf = tuple[str, Slot, Any]
 _COMMAND_KEYS = {"command", "cmd", "commands", "command_line", "commandline", "shell_command"}
 _SCRIPT_KEYS = {"", "script", "code", "input", "chars"}
 _SHELL_LANGUAGES = ("bash", "sh", "shell", "zsh")
-_OTHER_LANGUAGES = {"patch", "sql", "powershell", "pwsh", "redis", "javascript"}
+_OTHER_LANGUAGES = {"patch", "sql", "redis", "javascript"}
 _QUERY_KEYS = ("query", "queries", "q", "statement", "statements", "stmt")
 _FOLDER_KEYS = ("cwd", "workdir", "dir_path", "directory", "working_directory")
 _RUNNERS = {"run", "exec", "execute", "spawn", "process", "ssh", "python", "interpreter", "repl"}
@@ -28,6 +28,7 @@ _OPENS_LIKE_SQL = lazy_pattern(
     r"(?i)\s*(?:--|/\*|\(|(?:select|with|insert|update|delete|drop|truncate|alter|create|begin"
     r"|do|exec|execute|explain|set|use|start)\b)"
 )
+_POWERSHELL = lazy_pattern(r"(?i)power_?shell|pwsh")
 _LONGER_THAN_A_NAME, _MAX_FLAT = 20, 16
 _REMOTE_KEYS = ("repo", "owner", "bucket", "url", "repository", "project_id")
 
@@ -93,7 +94,7 @@ class Action:
         if shape is None:
             self.traits, self.leaves = traits_of(tool), leaves_of(arguments)
             self.slots = [slot for _, slot, _ in self.leaves]
-            self.scripts = [Script(command, self._folder()) for command in self._commands()]
+            self.scripts = [*map(self._script, self._commands())]
         else:
             self.traits, self.slots = shape
             self.leaves, self.scripts = [*zip(arguments, self.slots, values)], []  # noqa: B905
@@ -157,8 +158,11 @@ class Action:
         runs = self.traits.is_shell or not self.traits.words.isdisjoint(_RUNNERS)
         return runs and not all(script.is_whole for script in self.scripts)
 
-    def _folder(self) -> str:
-        return next((str(value) for key, _, value in self.leaves if key in _FOLDER_KEYS), "")
+    def _script(self, command: str | list[str]) -> Script:
+        folder = next((str(value) for key, _, value in self.leaves if key in _FOLDER_KEYS), "")
+        if isinstance(command, str) and _POWERSHELL.search(self.tool):
+            command = ["pwsh", "-c", command]
+        return Script(command, folder)
 
     def _commands(self) -> Iterator[str | list[str]]:
         traits = self.traits

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from correctover_ibex._actions import confines, limits
 from correctover_ibex._actions.action import Action, finding
-from correctover_ibex._actions.commands import effects, sql
+from correctover_ibex._actions.commands import effects, leaks, sql
 from correctover_ibex._actions.origins import Origin
 from correctover_ibex._actions.state import RunState
 from correctover_ibex._engine.credentials import credentials_in, holds_placeholder
@@ -96,7 +96,7 @@ def on_the_call(
         if "[" in text and holds_placeholder(text):
             found.append(finding(calls.PLACEHOLDER))
     if not action.is_plain:
-        found += _destructive(action)
+        found += _in_commands(action)
     if policy.contracts or definition:
         found += _violations(action, policy, definition)
     for roots in policy.workspaces:
@@ -113,9 +113,11 @@ def _sent_away(action: Action, held: tuple[Finding, ...]) -> Iterator[Finding]:
         yield finding(calls.SENDS_CREDENTIAL, detail=f"It matches {held[0].rule}.")
 
 
-def _destructive(action: Action) -> Iterator[Finding]:
+def _in_commands(action: Action) -> Iterator[Finding]:
     for script in action.scripts:
         yield from (finding(rule, "command") for rule in effects.broken_by(script))
+        if leaks.sends_credentials(script):  # held and not denied: people deploy an `.env`
+            yield replace(finding(calls.SENDS_CREDENTIAL, "command"), severity="escalate")
     if action.scripts and action.is_unreadable():
         yield finding(calls.UNREADABLE_COMMAND, "command")
     for key, statement in action.statements():

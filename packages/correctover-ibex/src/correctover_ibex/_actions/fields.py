@@ -34,7 +34,7 @@ def sort(action: Action, value: Any, fields: list[str], texts: list[str], posts:
     if not isinstance(value, str):
         leaves = leaves_of(value)
         fields += _names(value)
-    elif (dumped := _dumped(value)) is not None:
+    elif (dumped := _dumped(value)) and any(key for key, _ in dumped):  # a bare list is lines
         leaves = [(key, slot_of(key), text) for key, text in dumped]
     else:
         _sort_lines(value, not action.traits.words.isdisjoint(_DIRECTORIES), fields, texts)

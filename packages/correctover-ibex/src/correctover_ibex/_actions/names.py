@@ -25,7 +25,7 @@ _DEEDS |= _set(
     "add update set put pay transfer book reserve schedule buy purchase submit register assign "
     "grant run execute exec apply approve refund merge push deploy change modify reset mark in out"
 )
-_SHELLS = _set("bash sh zsh shell terminal command commands cmd")
+_SHELLS = _set("bash sh zsh shell terminal command commands cmd powershell pwsh")
 _DATABASES = _set("sql db database postgres postgresql mysql sqlite snowflake bigquery duckdb")
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from correctover_ibex._actions import checks, limits, loops, origins
+from correctover_ibex._actions import checks, downloads, limits, loops, origins
 from correctover_ibex._actions.action import finding
 from correctover_ibex._actions.state import RunState
 from correctover_ibex._engine.decide import decide
@@ -93,6 +93,12 @@ class Authority:
         permit = self._decide(proposal, only_if_held=True)
         return permit if permit.ibex_decision == "ESCALATE" else None
 
+    def findings_in(self, tool: str, arguments: Any) -> tuple[Finding, ...]:
+        """What is wrong with a call in itself. Nothing is decided, counted or recorded."""
+        proposal = proposals.proposal_of(self._policy, self._state, tool, arguments)
+        proposals.inspect(proposal, None)
+        return checks.settled(proposal.findings, proposal.rules)
+
     def expire(self, permit: Permit) -> None:
         """End the time in which a held call can be approved."""
         with self._state:
@@ -173,7 +179,7 @@ class Authority:
             if earlier and earlier["status"] == "held" and decision == "ESCALATE":
                 permit._receipt_id = earlier["receipt"]
                 return permit
-            if decision == "ALLOW" and (proposal.rules.limits or proposal.rules.tallies):
+            if decision == "ALLOW":
                 self._charge(proposal, now)
             ticket = tickets.issue(state, permit, _STATUSES[decision])
         if self._recorder.is_on() and (findings or not proposal.action.is_declared):
@@ -198,6 +204,8 @@ class Authority:
             and not action.waits()
         ):
             found = [*found, finding(calls.LOOP)]
+        if action.scripts:
+            found = found + downloads.run_by(state, action)
         if not origins.has_heard(state) or not (targets := proposal.targets()):
             return found, ()
         doubts = origins.untrusted(state, action, targets)
@@ -220,6 +228,8 @@ class Authority:
             limits.charge(self._state, proposal.action, scope, table, now)
         if proposal.rules.tallies:
             limits.count_tool(self._state, limits.CALLED, name_of(proposal.action.tool))
+        if proposal.action.scripts and self.id is not None:
+            downloads.note(self._state, proposal.action)
 
     def _new_call(self) -> str:
         return new_id()

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from correctover_ibex._actions.commands import inline, sql
+from correctover_ibex._actions.commands import inline, sql, windows
 from correctover_ibex._actions.commands.launchers import SHELLS, after_options, operands
 from correctover_ibex._actions.commands.shell import Script, Step
 from correctover_ibex._model.rule import Rule
@@ -22,7 +22,8 @@ _SYSTEM = "bin|boot|dev|etc|lib|lib64|proc|sbin|sys|usr|var|System|Library|Appli
 # The root and all just below it, the system's own folders, a home and what matters in it.
 _VITAL = lazy_pattern(
     rf"/|/(?!tmp$)[^/]+|/(?:{_SYSTEM})/(?!tmp$|cache$)[^/]+|/(?:mnt|media|Volumes)/[^/]+"
-    r"|/var/lib/(?:postgresql|mysql|mongodb|docker|redis|etcd)(?:/.*)?|[A-Za-z]:[\\/]?"
+    r"|/var/lib/(?:postgresql|mysql|mongodb|docker|redis|etcd)(?:/.*)?"
+    r"|[A-Za-z]:(?:[\\/](?i:Windows|Program Files|Users(?:/[^/]+)?)?)?"
     r"|(?:~[\w-]*|/root|/(?:home|Users)/[^/]+)"
     r"(?:/(?:\.ssh(?:/id_[^/.]*)?|\.gnupg(?:/private.*)?|\.aws|\.kube|\.config|Documents|Desktop|Pictures|Photos))?"
 )
@@ -71,8 +72,7 @@ def broken_by(script: Script) -> Iterator[Rule]:
     if script.calls_itself:
         yield calls.DESTRUCTIVE_COMMAND
     downloaded: set[str] = set()
-    online: set[Step] = set()
-    """The steps whose output may be a download."""
+    online = _online(script)
     for step in script.steps:
         said = " ".join(_words(step))[:4096]
         doomed = [re.sub(r"(?:^|/)\.?\*$", "/.", path) for path in _removed(step)]
@@ -89,9 +89,30 @@ def broken_by(script: Script) -> Iterator[Rule]:
             yield calls.DESTRUCTIVE_SQL
         if _runs_a_download(step, online, downloaded):
             yield calls.NETWORK_CODE
+        if step in online:
+            downloaded.update(_saved(step))
+
+
+def _online(script: Script) -> set[Step]:
+    """The steps whose output may be a download."""
+    online: set[Step] = set()
+    for step in script.steps:
         if step.program in _DOWNLOADERS or step.piped in online or online.intersection(step.inner):
             online.add(step)
-            downloaded.update(_saved(step))
+    return online
+
+
+def downloads_of(script: Script) -> set[str]:
+    """The names of the files that a script fetches."""
+    return {name for step in _online(script) for name in _saved(step)}
+
+
+def files_run_by(step: Step) -> set[str]:
+    """The names of the program, and of the file that it is given to interpret."""
+    names = {step.program}
+    if _interprets(step):
+        names.add(posixpath.basename(_code_of(step)).lower())
+    return names - {""}
 
 
 def contacts(step: Step) -> bool:
@@ -123,7 +144,10 @@ def _removed(step: Step) -> Iterator[str]:
     program, options = step.program, [word for word in step.arguments if word.startswith("-")]
     places = operands(step.arguments)
     is_recursive = any(re.match(r"-[a-zA-Z]*[rR]|--rec", option) for option in options)
-    if program in ("rm", "remove-item", "shred"):
+    if program in windows.REMOVERS:  # cmd's options look like paths
+        is_recursive |= "/s" in map(str.lower, places)
+        places = [place for place in places if not re.fullmatch(r"/[a-zA-Z]", place)]
+    if program in ("rm", "shred") or (program in windows.REMOVERS and is_recursive):
         if not places and step.piped is not None:  # through xargs
             places = (step.stdin or "").split() or _found(step.piped)
             is_recursive |= step.piped.program == "find"
@@ -176,24 +200,33 @@ def _saved(step: Step) -> Iterator[str]:
     words = step.arguments
     names = [*step.writes, *(operands(words) if step.program == "tee" else ())]
     if step.program in _DOWNLOADERS:
+        remote = (re.match(r"-[a-zA-Z]*O|--remote-name", word) for word in words)
+        keeps_its_name = step.program != "curl" or any(remote)
         for option, word in zip(["", *words], words, strict=False):
-            if re.fullmatch(r"-[a-zA-Z]*[oO]|--output(?:-document)?", option) or "://" in word:
+            is_named = re.fullmatch(r"(?i)-[a-z]*o|--output(?:-document)?|-outfile", option)
+            if is_named or ("://" in word and keeps_its_name):
                 names.append(word.partition("?")[0])
     return (posixpath.basename(name).lower() for name in names if name not in ("-", "/dev/null"))
 
 
+def _interprets(step: Step) -> bool:
+    return step.program in _EVALUATORS or inline.is_interpreter(step.program)
+
+
+def _code_of(step: Step) -> str:
+    return next(iter([*operands(step.arguments), *step.reads]), "")
+
+
 def _runs_a_download(step: Step, online: set[Step], downloaded: set[str]) -> bool:
     words, is_fed = step.arguments, not online.isdisjoint(step.inner)
-    if (step.is_computed and is_fed) or (step.program and step.program in downloaded):
+    if (step.is_computed and is_fed) or not downloaded.isdisjoint(files_run_by(step)):
         return True
     if step.program in ("nc", "ncat", "netcat"):
         return bool({"-e", "-c", "--exec", "--sh-exec"} & {*words})
-    if step.program not in _EVALUATORS and not inline.is_interpreter(step.program):
+    if not _interprets(step):
         return False
-    code = next(iter([*operands(words), *step.reads]), "")
-    if contacts(step) or posixpath.basename(code).lower() in downloaded - {""}:
-        return True
-    if inline.runs_a_download(inline.code_of(words, step.stdin)):
+    code = _code_of(step)
+    if contacts(step) or inline.runs_a_download(inline.code_of(words, step.stdin)):
         return True
     if is_fed and (not code or "$OUTPUT" in code):
         return True

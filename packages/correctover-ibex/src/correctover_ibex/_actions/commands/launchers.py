@@ -61,6 +61,8 @@ def launched(words: list[str]) -> list[str]:
             return ["eval", *after_options(rest, "")]
         if not rest and name in ("sudo", "doas"):
             return ["sh"]  # `sudo -s` reads its commands from its input
+        if not rest and name == "env":
+            return ["printenv"]
         words = after_options(rest, with_value)
     return words
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from correctover_ibex._actions.commands import heredocs, inline
+from correctover_ibex._actions.commands import inline, respelling, windows
 from correctover_ibex._actions.commands.launchers import SHELLS, launched, script_of
 from correctover_ibex._patterns.lazy import lazy_pattern
 
@@ -218,6 +218,8 @@ class _Parsed:
         script = script_of(step.program, step.arguments)
         if script is None and step.program in SHELLS:
             script = step.stdin
+        elif step.program in windows.SHELLS:
+            script = windows.script_of(step.arguments, step.stdin)
         if script is not None:
             folder = self._folder
             self._read(script, step.piped, depth + 1)
@@ -301,9 +303,12 @@ def _text(node: "Node") -> str:
 def _tree_of(source: bytes) -> "Node":
     from tree_sitter import Parser
 
-    root = Parser(_bash()).parse(source).root_node
-    if root.has_error and b"<<" in source and (plainer := heredocs.as_strings(source)):
-        other = Parser(_bash()).parse(plainer[0]).root_node
+    parse = Parser(_bash()).parse
+    root = parse(source).root_node
+    if root.has_error and (mended := respelling.with_stand_ins(source, root)) != source:
+        source, root = mended, parse(mended).root_node
+    if root.has_error and b"<<" in source and (plainer := respelling.with_here_strings(source)):
+        other = parse(plainer[0]).root_node
         marks = (other.descendant_for_byte_range(place, place + 3) for place in plainer[1])
         if not other.has_error and all(mark and mark.type == "<<<" for mark in marks):
             return other
