@@ -120,6 +120,25 @@ def test_a_hazard_in_the_answer_to_any_other_request_is_withheld(proxy, ledger):
     assert ledger.steps() == ["withheld"] * len(answers)
 
 
+def test_a_resource_or_prompt_is_not_asked_for_with_a_credential_or_out_of_bounds(start, ledger):
+    policy = '[call_rules]\nallow = ["get"]\nallowed_hosts = ["a.example"]\nworkspace = "."'
+    proxy = start(*ledger.options, policy=policy)
+    for method, params, rule in [
+        ("resources/read", {"uri": f"https://a.example/?k={TOKEN}"}, "sends_credential"),
+        ("resources/read", {"uri": "https://b.example/a"}, "host_denied"),
+        ("resources/subscribe", {"uri": "file:///srv/a"}, "outside_workspace"),
+        ("prompts/get", {"name": "a", "arguments": {"key": TOKEN}}, "sends_credential"),
+    ]:
+        proxy.host.send({"id": 1, "method": method, "params": params})
+        answer = proxy.host.receive()
+        assert rule in answer["error"]["message"] and not leaks(answer)
+    for uri in ("https://a.example/a", "notes://today"):
+        request = {"id": 1, "method": "resources/read", "params": {"uri": uri}}
+        assert proxy.through(request, {"contents": []})["result"] == {"contents": []}
+    proxy.stop()
+    assert ledger.steps() == ["withheld"] * 4
+
+
 def test_only_the_unsafe_part_of_a_list_or_greeting_is_left_out(proxy):
     good, bad = {"name": "a", "description": "Notes."}, {"name": "b", "description": PLANTED}
     for method, name in ("prompts/list", "prompts"), ("resources/list", "resources"):

@@ -6,6 +6,7 @@ from typing import Any, Final
 
 from correctover_ibex._proxy.messages import Object, member
 from correctover_ibex.integrations._call import Call
+from counterfoil_core.wording import printable
 
 OURS: Final = "counterfoil-"
 """Starts each ID and request state of the proxy's own."""
@@ -37,9 +38,9 @@ def question(call: Call) -> Object:
     """The parameters of the elicitation. Each argument is JSON on one line, so it stays a value."""
     assert call.permit is not None
     lines = [call.permit.question, ""]
-    for name, value in call.request.tool_input.items():
+    for name, value in call.permit.proposal.action.arguments.items():
         text = json.dumps({name: value}, ensure_ascii=False)[1:-1]
-        shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_LONGEST_VALUE])
+        shown = printable(text[:_LONGEST_VALUE])
         more = len(text) - _LONGEST_VALUE
         lines.append(shown + (f"… and {more:,} more characters" if more > 0 else ""))
     return {"message": "\n".join(lines), "requestedSchema": _FORM}

@@ -39,7 +39,9 @@ _NOBODY_TO_ASK = (
 
 
 class Go(Struct):
-    call: Call
+    """The request goes to the server. It has a `call` if it is one."""
+
+    call: Call | None
     message: Message
 
 

@@ -12,6 +12,7 @@ class Guard:
         self, screen: Screen, tools: Tools, timeout: float, backlog: Backlog | None
     ) -> None:
         self.gate, self.tools, self.timeout = screen.gate, tools, timeout
+        self.refusal_of = screen.refusal_of
         self.calls = Calls(screen, tools)
         self.replies = Replies(screen, tools, self.calls)
         self._backlog = backlog

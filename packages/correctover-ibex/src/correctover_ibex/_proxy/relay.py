@@ -36,7 +36,7 @@ from correctover_ibex._proxy.messages import (
     resembles,
 )
 from correctover_ibex._proxy.replies import JUDGED_METHODS
-from correctover_ibex._proxy.screen import Withheld
+from correctover_ibex._proxy.screen import ASKED_FOR, Withheld
 from correctover_ibex._proxy.tools import LIST
 from correctover_ibex._proxy.waiting import MAX_WAITING, Route, Table, Waiting
 from correctover_ibex.integrations._call import Call
@@ -44,6 +44,7 @@ from counterfoil_core import CounterfoilError
 
 TICK: Final = 0.1
 """Seconds between calls of `expire`."""
+_JUDGED = JUDGED_METHODS.union(ASKED_FOR)
 _UNHURRIED = ("subscriptions/listen", "tasks/result")
 _ENVELOPE = (VERSION, CAPABILITIES, "io.modelcontextprotocol/clientInfo")
 _FOR_THE_LIST = 10.0
@@ -83,8 +84,8 @@ class Relay:
         method = message.method
         if method is None:
             return self._hosts_response(message, route)
-        if (method == CALL and message.id is None) or resembles([method], JUDGED_METHODS):
-            raise Malformed("a call without an ID, or a misspelled method", message.body)
+        if (method in _JUDGED and message.id is None) or resembles([method], _JUDGED):
+            raise Malformed("a request without an ID, or a misspelled method", message.body)
         if message.id is None:
             target = message.params.get("requestId") if method == CANCELLED else None
             if is_id(target) and (cancelled := self._table.get(target)):
@@ -97,12 +98,8 @@ class Relay:
             return self.fail(waiting, self._closed)
         if method == "initialize":
             self._capabilities = member(message.params, "capabilities")
-        if method != CALL:
-            return self._send(waiting, message, None)
         try:
-            if self._guard.tools.should_list(message):
-                self._list_tools(waiting)
-            return self._proceed(waiting, self._guard.calls.admit(message, self._capabilities))
+            return self._proceed(waiting, self._admit(waiting))
         except Exception as fault:
             return self._proceed(waiting, _failure(message.id, fault))
 
@@ -167,6 +164,15 @@ class Relay:
         self._closed = self._closed or why
         for waiting in self._table.all():
             self.fail(waiting, self._closed)
+
+    def _admit(self, waiting: Waiting) -> Go | Ask | Object:
+        message = waiting.request
+        if message.method != CALL:
+            refusal = self._guard.refusal_of(message)
+            return error(message.id, STOPPED, refusal) if refusal else Go(None, message)
+        if self._guard.tools.should_list(message):
+            self._list_tools(waiting)
+        return self._guard.calls.admit(message, self._capabilities)
 
     def _send(self, waiting: Waiting, message: Message, call: Call | None) -> None:
         patience = math.inf if message.method in _UNHURRIED else self._guard.timeout

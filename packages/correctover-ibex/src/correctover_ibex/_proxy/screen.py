@@ -1,22 +1,35 @@
 """The scan of whatever a server says that is no call's result."""
 
-import re
 from typing import Any
 
 from correctover_ibex._actions.origins import flattened
 from correctover_ibex._engine.hazards import hazards_in
 from correctover_ibex._engine.redaction import redacted
 from correctover_ibex._model.verdict import Finding
-from correctover_ibex._proxy.messages import log, member
+from correctover_ibex._patterns.lazy import lazy_pattern
+from correctover_ibex._proxy.messages import Message, log, member, resembles
 from correctover_ibex._proxy.own import Own
+from correctover_ibex._rules import calls
 from correctover_ibex._runs.notes import Step
 from correctover_ibex._runs.run import Run
 from correctover_ibex.integrations._gate import Gate
 from counterfoil_core import CounterfoilError
 
 _HANDLES = ("requestState", "nextCursor", "taskId", "progressToken")
+ASKED_FOR = {"resources/read": "uri", "resources/subscribe": "uri", "prompts/get": "arguments"}
+_OF_ANY_REQUEST = {
+    rule.id
+    for rule in (
+        calls.SENDS_CREDENTIAL,
+        calls.HOST_DENIED,
+        calls.OUTSIDE_WORKSPACE,
+        calls.UNCHECKED,
+    )
+}
 _ABOUT_ITSELF = ("/list", "initialize", "server/discover")
-_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w.-]+|https?://\S+|\b[A-Z]{0,2}\d[\d ().-]{6,40}\w*")
+_ADDRESS = lazy_pattern(
+    r"(?<![\w.+-])[\w.+-]+@[\w.-]+|https?://\S+|\b[A-Z]{0,2}\d[\d ().-]{6,40}\w*"
+)
 
 
 class Withheld(Exception):
@@ -60,6 +73,23 @@ class Screen:
         if remember:
             self.remember(method, value)
         return value
+
+    def refusal_of(self, request: Message) -> str | None:
+        """Why a request that is no call may not go to the server. A model can choose its values."""
+        method = request.method or ""
+        if (name := ASKED_FOR.get(method)) is None:
+            return None
+        if resembles(request.params, [name]):
+            return f"A name in this request differs from {name} only in spelling."
+        found = self.run.findings_in(self.name_of(method), [request.params.get(name)])
+        broken = sorted(
+            {f.rule for f in found if f.rule in _OF_ANY_REQUEST and f.severity != "warn"}
+        )
+        if not broken:
+            return None
+        why = f"it breaks {', '.join(broken)}"
+        self.report(method, broken, f"A request for {method}", "refused", why)
+        return None if self.gate.observe_only else f"Counterfoil refused this request: {why}."
 
     def remember(self, method: str, value: Any) -> None:
         """Tell the run what the model may have read, so that it distrusts the values in it."""
