@@ -93,6 +93,10 @@ def run(tasks=None, **options):
     return inspect_ai.eval(tasks or quiz(), **{"model": model(), **QUIET, **options})
 
 
+def run_until_it_errors():
+    run(flaky(), model="mockllm/model", max_samples=1)
+
+
 def run_set(tasks, **options):
     defaults = {"model": "mockllm/model", "log_dir": "logs", "retry_wait": 0.001, "max_samples": 1}
     succeeded, logs = inspect_ai.eval_set(tasks, **{**defaults, **QUIET, **options})

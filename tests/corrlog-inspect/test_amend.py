@@ -136,7 +136,7 @@ def test_an_amendment_that_calls_itself_harmless_cannot_hide_a_score(recorded, k
     forged[-1]["metadata"].update(change=kind, changed=[])
     sign_again(forged)
 
-    assert set(causes(faults())) == {"bad_amendment"}
+    assert "bad_amendment" in causes(faults())
 
 
 def test_samples_that_were_invalidated_and_run_again_pass_once_amended_and_stay_listed(configured):

@@ -35,6 +35,7 @@ def test_an_untouched_log_passes(recorded, command):
         "quiz on mockllm/model: 3 planned, 3 scored, 0 errored, 0 unscored\n"
         "  match/accuracy 0.333333 over 3 samples, recomputed\n"
         "  match/stderr 0.333333 over 3 samples, recomputed\n"
+        "  data 579cf7cd7d523b2001bfd77747f7a3c0\n"
         "OK: 2 of 2 receipts match; 3 scored samples in 1 log; match/accuracy 0.333333\n",
     )
 
@@ -116,6 +117,18 @@ def test_logs_are_read_wherever_inspect_can_read_them(recorded, tmp_path):
     for place in (remote, f"{remote}/{location.name}", (tmp_path / "logs").as_uri()):
         assert audit(place, LEDGER, PUBLIC).matched == 2
     assert audit(["logs", location, location.absolute()], LEDGER, PUBLIC).logs == 1
+
+
+def test_a_folder_hides_no_log_under_another_name(recorded):
+    convert_eval_logs("logs", "json", "copies")
+    edit(flip, copy := log_files("copies")[0])
+    Path(copy).rename("logs/results.json")
+    Path("logs/settings.json").write_text('{"eval": {"task": "quiz"}}')
+    Path("logs/notes.json").write_text("[not JSON")
+
+    result = audit("logs", LEDGER, PUBLIC)
+
+    assert (result.logs, causes(result.faults)) == (2, ["score_changed"])
 
 
 def test_receipts_without_their_log_pass_only_as_partial(recorded, configured, command):

@@ -22,7 +22,8 @@ from inspect_ai.scorer import match
 from inspect_ai.tool import ToolCall, ToolCallError
 
 from corrlog_inspect import audit
-from eval_kit import LEDGER, PUBLIC, given, quiz, run
+from corrlog_inspect._model.values import DECODER, decoded, spelled
+from eval_kit import LEDGER, PUBLIC, given, quiz, run, steps
 
 pytestmark = pytest.mark.usefixtures("configured")
 
@@ -56,10 +57,11 @@ def matched_receipts(cases, ids=None, **options):
             id=ids and ids[case],
             metadata={
                 "case": case,
+                "odd": [text, value],
                 "score": {"value": {"x": math.nan, "y": None, "z": text}, "answer": text},
             },
         )
-        for case, (text, _) in enumerate(cases)
+        for case, (text, value) in enumerate(cases)
     ]
     (log,) = run(quiz(talk, dataset=dataset, scorer=[match(), given()]), **options)
     assert log.error is None
@@ -67,7 +69,16 @@ def matched_receipts(cases, ids=None, **options):
     convert_eval_logs(log.location, other, copies := f"copies/{log.eval.eval_id}")
     result = audit([log.location, copies], LEDGER, PUBLIC, partial=True)
     assert list(map(str, result.faults)) == []
+    # After a kill, a sample is held to the row that was signed as it ended.
+    batches = [batch for batch in steps("bookkeeping") if batch["eval_id"] == log.eval.eval_id]
+    assert len({(row["uuid"], row["basis"]) for b in batches for row in b["rows"]}) == len(cases)
     return result.matched
+
+
+def test_both_readers_of_json_give_one_value():
+    numbers = "[1.0, -0.0, 1e2, 1e-7, 1e999, 1E15, 0.1, 123456789012345678901234567890, 2e53]"
+    for text in (numbers, '{"a": 1, "a": [NaN]}', '"\\ud83d"', '"\\ud83d\\ude00 \\u0000"'):
+        assert spelled(decoded(text.encode())) == spelled(DECODER.decode(text))
 
 
 @pytest.mark.parametrize("options", [{}, {"log_format": "json"}, {"log_images": False}], ids=str)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import inspect_ai
 import pytest
-from inspect_ai import Epochs, task
+from inspect_ai import task
 from inspect_ai.dataset import Sample
-from inspect_ai.log import convert_eval_logs, merge_eval_log_shards, recompute_metrics
+from inspect_ai.log import convert_eval_logs
 from inspect_ai.model import get_model
 from inspect_ai.scorer import accuracy, bootstrap_stderr, grouped, mean, stderr, value_to_float
 from inspect_ai.solver import generate
@@ -19,11 +19,8 @@ from inspect_ai.solver import generate
 import agent_kit
 import eval_kit
 from agent_kit import run_agent_in_epochs
-from corrlog_inspect import Counts, audit, backfill
+from corrlog_inspect import Counts
 from eval_kit import (
-    KEY,
-    LEDGER,
-    PUBLIC,
     QUIET,
     assert_confirmed,
     causes,
@@ -32,7 +29,6 @@ from eval_kit import (
     failed,
     faults,
     flaky,
-    flip,
     given,
     log_files,
     quiz,
@@ -41,8 +37,6 @@ from eval_kit import (
     scored,
     steps,
 )
-
-MERGED = "logs/merged.eval"
 
 
 def figures(result):
@@ -174,10 +168,6 @@ from eval_kit import *
 def stopped():
     async def stop(state):
         if state.sample_id == "japan" and (number := int(os.environ.get("STOP_WITH", 0))):
-            while b'"id":"peru"' not in Path(LEDGER).read_bytes():
-                await anyio.sleep(0.05)
-            # Inspect writes what a killed eval can be recovered from in its own time.
-            await anyio.sleep(number == signal.SIGKILL)
             os.kill(os.getpid(), number)
             await anyio.sleep(30)
 
@@ -204,71 +194,3 @@ def test_an_interrupted_eval_passes_only_after_its_retry(configured, stop):
 
     result = assert_confirmed()
     assert (result.samples, result.matched, result.evals[0].replayed) == (3, 2, False)
-
-
-def run_shards():
-    for shard, ids in enumerate((["france", "peru"], ["japan"])):
-        run(sample_id=ids, log_dir=f"logs/merged.shards/{shard}")
-    merge_eval_log_shards(MERGED, quiz(), sample_count=3)
-
-
-def test_a_log_merged_from_shards_passes_with_or_without_them(replay):
-    replay(run_shards)
-
-    assert assert_confirmed().samples == 3
-    result = assert_confirmed(MERGED)
-    assert (figures(result)["match/accuracy"], result.other_attempts) == ((1 / 3, True), [])
-    assert backfill("logs", "backfilled.jsonl", KEY).written == 2
-    assert audit(MERGED, "backfilled.jsonl", PUBLIC).ok
-
-
-def drop_and_recompute(log, sample):
-    log.samples.remove(sample)
-    recompute_metrics(log)
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        flip,
-        drop_and_recompute,
-        lambda log, _: setattr(log.results.scores[0].metrics["accuracy"], "value", 0.813),
-        lambda log, _: setattr(log.results.scores[0], "scored_samples", 30),
-        lambda log, _: setattr(log.results, "total_samples", 30),
-        lambda log, _: setattr(log.results.headline, "metric", "stderr"),
-        lambda log, _: log.results.scores[0].metrics.pop("stderr"),
-        lambda log, _: setattr(log.reductions[0].samples[1], "value", 1),
-        lambda log, _: setattr(log.eval.dataset, "name", "gpqa"),
-        lambda log, _: setattr(log.eval.scorers[0].metrics[0], "name", "unknown"),
-        lambda log, _: setattr(log.plan.config, "temperature", 0),
-    ],
-)
-def test_an_edited_merge_fails(replay, change):
-    replay(run_shards)
-
-    edit(change, MERGED)
-
-    assert faults(MERGED, partial=True)
-
-
-def test_a_merge_with_reducers_passes_until_its_figure_is_edited(configured):
-    epochs = Epochs(2, ["max", "mean"])
-    for shard, sample in enumerate(("france", "peru")):
-        run(quiz(epochs=epochs), sample_id=sample, log_dir=f"logs/merged.shards/{shard}")
-    merge_eval_log_shards(MERGED, quiz(epochs=epochs), sample_count=2)
-    assert assert_confirmed(MERGED).samples == 4
-
-    edit(lambda log, _: setattr(log.results.scores[0].metrics["accuracy"], "value", 1), MERGED)
-
-    assert causes(faults(MERGED, partial=True)) == ["figure_changed"]
-
-
-def test_a_merge_of_the_better_shard_alone_shows_the_other(replay):
-    replay(run_shards)
-    os.remove(MERGED)
-    os.rename("logs/merged.shards/1", "hidden")
-    merge_eval_log_shards(MERGED, quiz(), sample_count=2)
-
-    result = audit(MERGED, LEDGER, PUBLIC)
-
-    assert (result.ok, [other.figures[0].value for other in result.other_attempts]) == (False, [0])

@@ -277,16 +277,39 @@ def test_a_task_is_signed_from_its_plan_to_its_figures_even_with_no_failure():
     assert audit("logs", LEDGER, PUBLIC).ok
 
 
-def test_scores_are_signed_while_the_eval_still_runs():
-    async def wait_for_the_first(state):
-        with anyio.fail_after(20):
-            while state.sample_id == "peru" and b"eval.scores" not in Path(LEDGER).read_bytes():
-                await anyio.sleep(0.05)
+def test_a_sample_is_signed_before_it_ends_whatever_its_score():
+    signed = []
 
-    (log,) = run(quiz(wait_for_the_first), limit=2)
+    async def look(state):
+        signed.append([row["id"] for batch in steps("bookkeeping") for row in batch["rows"]])
 
-    assert log.status == "success"
-    assert [row["id"] for row in steps("bookkeeping")[0]["rows"]] == ["france"]
+    run(quiz(look), max_samples=1)
+
+    assert signed == [[], ["france"], ["france", "peru"]]
+
+
+def test_samples_that_end_together_share_a_write_and_each_waits_for_it():
+    unsigned, barrier = [], anyio.Event()
+
+    @hooks(name="after", description="Looks at the ledger when our hook lets a sample go.")
+    class After(Hooks):
+        def enabled(self):
+            return "AFTER" in os.environ
+
+        async def on_sample_end(self, data):
+            unsigned.append(Path(LEDGER).read_text().count(f'"{data.sample.uuid}"') < 2)
+
+    async def together(state):
+        if state.sample_id == 8:
+            barrier.set()
+        await barrier.wait()
+
+    os.environ["AFTER"] = "yes"
+    run(quiz(together, dataset=[Sample("Where?", target="Lima") for _ in range(8)]), max_samples=8)
+
+    writes = {record["timestamp"] for record in receipts()}
+    assert len(writes) < len(receipts()) == 8
+    assert unsigned == [False] * 8
 
 
 def test_a_message_id_that_the_dataset_chose_salts_no_digest():

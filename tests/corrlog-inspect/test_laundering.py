@@ -19,17 +19,13 @@ from eval_kit import (
     causes,
     edit,
     faults,
-    flaky,
     forget_the_ledger,
     log_files,
     quiz,
     run,
+    run_until_it_errors,
 )
 from view_samples import run as counterfoil
-
-
-def run_until_it_errors():
-    run(flaky(), model="mockllm/model", max_samples=1)
 
 
 def retry():

@@ -10,16 +10,17 @@ from pydantic import BaseModel, ConfigDict, Field
 from counterfoil_core import EvidenceError, InputError, prove, verify_proof
 from counterfoil_core.merkle import inclusion_proof, leaf_hash, verify_inclusion
 
-from ._audit.audit import scanned
 from ._audit.ledger import Keys, verified
 from ._audit.standing import standing_of
 from ._logs.files import read_log
 from ._logs.finding import Location, find_log, reading
+from ._logs.scan import scanned
 from ._model import records
 from ._model.figures import Counts, Figure
 from ._model.rows import Salts, digest_parts, score_values, without_secret
 from ._model.sample_parts import SampleParts
-from ._model.values import DECODER, Json
+from ._model.statements import Edition
+from ._model.values import Json, decoded
 
 _OURS = (records.SOURCE, records.FORMAT)
 
@@ -100,7 +101,7 @@ def verify_sample(
 ) -> ProvenSample:
     """Check the text of a proof with only public keys. Raises `EvidenceError` if it fails."""
     try:
-        given = _Proof.model_validate(DECODER.decode(proof.removeprefix("\ufeff")))
+        given = _Proof.model_validate(decoded(proof.removeprefix("\ufeff")))
         parts, path = SampleParts(given.sample), [bytes.fromhex(node) for node in given.path]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise EvidenceError("this is not a proof of a sample", "bad-proof") from None
@@ -110,9 +111,7 @@ def verify_sample(
     record = proven.record
     metadata = record.get("metadata") or {}
     try:
-        end = records.Edition.model_validate(
-            {**metadata, "line": 0, "model": record["agent"]["id"]}
-        )
+        end = Edition.model_validate({**metadata, "line": 0, "model": record["agent"]["id"]})
         root = bytes.fromhex(end.root or "")
     except ValueError:
         root = b""

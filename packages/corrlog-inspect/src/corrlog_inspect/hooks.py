@@ -1,7 +1,7 @@
 """The hooks that Inspect finds through the `inspect_ai` entry point."""
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from inspect_ai.hooks import (
     EvalSetStart,
@@ -21,6 +21,7 @@ from ._record.environment import (
     has_key,
     has_receipts,
     read_settings,
+    undo_reload,
     withhold_secrets,
 )
 
@@ -37,6 +38,8 @@ class CorrlogReceiptHook(Hooks):
     Settings are read when a run starts. Nothing that goes wrong here stops the eval.
     """
 
+    _any_running: ClassVar[bool] = False
+
     def __init__(self) -> None:
         self._run: Run | None = None
         self._eval_set_folders: dict[str | None, str] = {}
@@ -45,7 +48,7 @@ class CorrlogReceiptHook(Hooks):
         if self._run is None:
             return self._wanted()
         # Inspect asks before every event, which is a chance to undo a forced reload of `.env`.
-        withhold_secrets()
+        undo_reload()
         return True
 
     def needs_full_sample(self) -> bool:
@@ -62,6 +65,7 @@ class CorrlogReceiptHook(Hooks):
         self._run = Run(read_settings(), self._eval_set_folders.get(data.eval_set_id, os.getcwd()))
         # Only now is it known which credentials the signer takes.
         withhold_secrets()
+        CorrlogReceiptHook._any_running = True
         await self._run.start()
 
     async def on_task_start(self, data: TaskStart) -> None:
@@ -70,6 +74,7 @@ class CorrlogReceiptHook(Hooks):
 
     async def on_sample_start(self, data: SampleStart) -> None:
         if self._run:
+            withhold_secrets()
             self._run.start_sample(data.eval_id, data.summary)
 
     async def on_sample_end(self, data: SampleEnd) -> None:
@@ -82,6 +87,7 @@ class CorrlogReceiptHook(Hooks):
 
     async def on_run_end(self, data: RunEnd) -> None:
         run, self._run = self._run, None
+        CorrlogReceiptHook._any_running = False
         if run:
             await run.end()
 
@@ -94,4 +100,4 @@ class _HalfConfiguredHook(CorrlogReceiptHook):
     """Inspect tells a disabled hook nothing, so this one takes the runs that the other cannot."""
 
     def _wanted(self) -> bool:
-        return has_key() != has_receipts()
+        return not self._any_running and has_key() != has_receipts()

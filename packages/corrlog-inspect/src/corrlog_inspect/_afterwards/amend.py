@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from counterfoil_core import InputError, Signer
 
-from .._audit.audit import scanned
 from .._audit.ledger import Checkpoints, Keys
 from .._audit.standing import standing_of
 from .._audit.summaries import summary_faults
 from .._logs.finding import Location, find_log
-from .._logs.scan import Scan
+from .._logs.scan import Scan, scanned
 from .._model.options import Options
 from .._model.results import Amendment, Remark
 from .desk import open_desk, refusal, signed_edition

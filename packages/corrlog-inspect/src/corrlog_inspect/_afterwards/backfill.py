@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 from counterfoil_core import InputError, Signer
 
-from .._audit.audit import scanned
 from .._audit.comparing import Comparison
-from .._audit.history import history_of
 from .._audit.ledger import Checkpoints, Keys
 from .._audit.standing import Standing, standing_of
 from .._logs.finding import Location, find_logs
-from .._logs.scan import Scan
+from .._logs.scan import Scan, scanned
 from .._model.header import among, unequal
 from .._model.options import Options
 from .._model.results import Backfill, Remark
@@ -67,8 +65,8 @@ def _draft(desk: Desk, standing: Standing) -> bool:
         desk.add_amendment(scan, comparison, "scored", "", "scores were added")
         return True
     unsigned = [
-        Row(uuid=row.uuid, id=row.id, epoch=row.epoch, errored=row.errored, scores=row.scores)
-        for row in history_of(scan, comparison.trail, desk.signed).unsigned
+        Row(row.uuid, row.id, row.epoch, row.errored, row.scores, row.basis)
+        for row in standing.unsigned
     ]
     desk.add(drafts.batch_drafts(scan.attempt, unsigned, replayed=True))
     return bool(unsigned)
@@ -76,13 +74,14 @@ def _draft(desk: Desk, standing: Standing) -> bool:
 
 def _draft_whole(desk: Desk, standing: Standing) -> None:
     scan, rules = standing.scan, desk.rules_for(standing)
-    if faults := [*standing.faults, *_edited_failures(scan, rules)]:
+    # The records of a merge's shards say better than its own history what was edited.
+    if faults := (standing.faults if standing.sources else [*_edited_failures(scan, rules)]):
         raise refusal("the logs were changed", faults)
     trail, salt = desk.signed.trails.get(scan.attempt.eval_id), drafts.new_salt()
     if not (trail and trail.start):
         desk.add([drafts.start_draft(scan.header, salt, rules, replayed=True)])
     desk.add_receipts(standing)
-    desk.add(drafts.edition_drafts(scan, salt, drafts.locked_rows(scan, salt), replayed=True))
+    desk.add_end(scan, salt)
 
 
 def _edited_failures(scan: Scan, rules: Rules) -> Iterator[Remark]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
 from inspect_ai.log import EvalSample
 
@@ -27,12 +28,22 @@ from .._logs.files import read_log
 from .._logs.finding import Location, reading
 from .._logs.scan import Scan
 from .._model.header import unequal
-from .._model.records import Change, Draft
+from .._model.questions import Tagger
+from .._model.records import AMENDMENT, Change, Draft
 from .._model.results import Amendment, Audit
 from .._model.rows import Row, Salts, scores_row
 from .._model.rules import Rules
 from .._model.values import Json, escaped
 from .._record import drafts
+
+
+class Redaction(NamedTuple):
+    """The header's salt, what was redacted in it and in each sample, and `Edition.unlike`."""
+
+    salt: str
+    header: list[str]
+    samples: dict[str, list[str]]
+    unlike: list[str]
 
 
 class Desk:
@@ -49,7 +60,10 @@ class Desk:
     def add(self, new: Iterable[Draft]) -> None:
         for draft in list(new):
             self._entries.append(draft.entry())
-            self.signed.stage(draft)
+            self.signed.stage(draft, str(self._key.public_key))
+
+    def add_end(self, scan: Scan, salt: str) -> None:
+        self.add(drafts.end_drafts(scan, salt, Tagger(self._key), replayed=True))
 
     def rules_for(self, standing: Standing) -> Rules:
         return rules_for(standing.scan, list(standing.sources), self.signed, self._rules)
@@ -80,18 +94,18 @@ class Desk:
         reason: str,
         *,
         excuses: bool = False,
-        redaction: tuple[str, list[str], dict[str, list[str]]] | None = None,
+        redaction: Redaction | None = None,
     ) -> None:
-        """A `redaction` is the header's salt, and what was redacted in it and in each sample."""
         edition, salt = base.edition, base.salt or ""
         changed = unequal(edition.header, scan.digests(salt))
-        salt, changed, redacted = redaction or (salt, changed, {})
+        salt, changed, redacted, unlike = redaction or Redaction(salt, changed, {}, edition.unlike)
 
         def new_rows() -> Iterator[Row]:
             for row in drafts.locked_rows(scan, salt):
                 before = self.signed.shelf.get(edition.edition, row.uuid)
                 if not (before and before.agrees(row)):
-                    yield row.model_copy(update={"redacted": redacted.get(row.uuid, [])})
+                    row.redacted = redacted.get(row.uuid, [])
+                    yield row
 
         moved = zip(edition.figures[:1], scan.figures, strict=False)
         figures = "".join(f": {old} became {new}" for old, new in moved if old != new)
@@ -104,10 +118,12 @@ class Desk:
             "before": drafts.stated(edition.figures),
             "changed": changed,
             "excuses": excuses,
+            "unlike": unlike,
+            "kept": edition.kept,
             "summary": f"The log of {scan.attempt.task} was {change} after its run{figures}.",
         }
         replayed = edition.replayed or change != "redacted"
-        self.add(drafts.edition_drafts(scan, salt, new_rows(), replayed, members, edition.kept))
+        self.add(drafts.edition_drafts(scan, salt, new_rows(), AMENDMENT, members, replayed))
 
     def preview(self, scans: Sequence[Scan], signing: bool = True) -> Audit:
         """The audit as it would be. Raises `EvidenceError` if it would find a fault."""

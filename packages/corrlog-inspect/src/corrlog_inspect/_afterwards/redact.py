@@ -11,17 +11,16 @@ from inspect_ai.log import read_eval_log, write_eval_log
 
 from counterfoil_core import InputError, Signer
 
-from .._audit.audit import scanned
 from .._audit.ledger import Checkpoints, Keys
 from .._audit.standing import standing_of
 from .._logs.finding import Location, find_log, reading
-from .._logs.scan import Scan
+from .._logs.scan import Scan, scanned
 from .._model.header import plan_of, unequal
 from .._model.options import Options
 from .._model.results import Amendment
 from .._record.drafts import new_salt
 from .blanking import blanked
-from .desk import open_desk, signed_edition
+from .desk import Redaction, open_desk, signed_edition
 
 
 def redact(
@@ -58,7 +57,7 @@ def redact(
         ) as desk,
         TemporaryDirectory() as folder,
     ):
-        base = signed_edition(standing_of(original, desk.signed))
+        base = signed_edition(standing := standing_of(original, desk.signed))
         desk.preview([original], signing=False)
         with reading(name):
             whole = read_eval_log(name, resolve_attachments="full")
@@ -75,7 +74,7 @@ def redact(
         salt = new_salt() if result.in_header else base.salt or ""
         changed = unequal(original.parts, copy.parts)
         changed += ["reductions"] * (original.contents.reductions != copy.contents.reductions)
-        redaction = salt, changed, result.samples
+        redaction = Redaction(salt, changed, result.samples, standing.unlike)
         by = by or getpass.getuser()
         desk.add_amendment(copy, base, "redacted", by, reason, redaction=redaction)
         desk.preview([copy], signing=False)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from counterfoil_core.wording import counted
 
 from .._model.header import unequal
-from .._model.records import Edition
 from .._model.results import Amendment, Remark
 from .._model.rows import Row, changed_parts, only_gained_scores
+from .._model.statements import Edition
 from .signed import Signed
 
 
@@ -42,6 +42,8 @@ def overreach(amendment: Edition, signed: Signed) -> Iterator[str]:
         yield "changes the eval's status"
     redacts = amendment.change == "redacted"
     if redacts and (amendment.figures, amendment.counts) != (base.figures, base.counts):
+        yield "changes a figure"
+    if amendment.change == "scored" and not {*base.figures} <= {*amendment.figures}:
         yield "changes a figure"
     for before, after in _pairs(base, amendment, signed):
         if before is None:

@@ -1,11 +1,9 @@
 """Auditing eval logs against a ledger."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable
 
 from .._logs.finding import Location, find_logs
-from .._logs.scan import Scan
-from .._logs.shelf import Shelf
+from .._logs.scan import scanned
 from .._model.options import Options
 from .._model.results import Audit, Remark
 from .examination import Examination
@@ -50,15 +48,3 @@ def audit(
         result.partial = partial
         add_reach(result, signed, verification, allow_unsealed)
     return result
-
-
-@contextmanager
-def scanned(names: list[str], on_log: Callable[[str], None] | None = None) -> Iterator[list[Scan]]:
-    """The logs, with the earliest attempt first, a rescored copy after it and merges last."""
-    with closing(Shelf()) as shelf:
-        scans = []
-        for name in names:
-            if on_log:
-                on_log(name)
-            scans.append(Scan(name, shelf))
-        yield sorted(scans, key=lambda s: (s.merged, s.attempt.created, len(s.figures), s.name))

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from .._logs.scan import Logged, Scan
 from .._model.figures import Figure
 from .._model.header import unequal
-from .._model.records import Edition
 from .._model.results import Remark
 from .._model.rows import Row, changed_parts, turned
 from .._model.rules import still_holds
+from .._model.statements import Edition
 from .signed import Signed, Trail
 
 _MAX_SHOWN = 80
@@ -37,8 +37,7 @@ def open_salt(scan: Scan, signed: Signed, group: str) -> str | None:
     """The salt that the signed rows of a group have locked."""
     for logged in scan.samples():
         row = signed.shelf.get(group, logged.row.uuid)
-        # A running eval's rows have no marks, but their scores' salt is from the next event.
-        if row and row.lock and (row.salted_alike if row.marks else row.scored_alike)(logged.row):
+        if row and row.lock and row.salted_alike(logged.row):
             return turned(row.lock, logged.key, signed.trail_of[group].first.eval_id)
     return None
 

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .._logs.scan import Scan
-from .._model.records import Edition
-from .._model.results import AttemptReport, Audit, Remark
+from .._model.results import Amendment, AttemptReport, Audit, Remark
 from .._model.rules import Rules
+from .._model.statements import Edition
 from .amendments import described
 from .failures import Tally, receipt_faults, rules_for
 from .failures_only.reconcile import add_old_receipts
-from .merging import shards_of
 from .signed import Signed, Trail
 from .standing import Standing, standing_of
 
@@ -54,16 +53,18 @@ class Examination:
         if self._succeeded_by(scan):
             return
         result.uncompared += standing.uncompared
-        reports = [self._report(*source) for source in standing.sources.items()]
-        report = reports[0]
-        if not standing.comparison:
+        shards = [self._report(*shard) for shard in standing.shards.items()]
+        if standing.comparison:
+            report = self._report(standing.comparison.trail, standing.comparison.edition)
+        else:
             report = replace(
-                report,
+                shards[0],
                 eval_id=scan.attempt.eval_id,
                 created=scan.attempt.created,
                 counts=scan.counts,
-                plan={**report.plan, "planned": scan.counts.planned, "shards": len(reports)},
-                amendments=[amendment for each in reports for amendment in each.amendments],
+                plan={**shards[0].plan, "planned": scan.counts.planned},
+                amendments=[amendment for each in shards for amendment in each.amendments],
+                failures=sum(each.failures for each in shards),
             )
         for amendment in [a for a in report.amendments if a.applied and a.change == "amended"][-1:]:
             amendment.changes[:0] = [replace(fault, log=None) for fault in standing.excused]
@@ -73,16 +74,25 @@ class Examination:
                 report,
                 log=scan.name,
                 figures=standing.figures,
+                amendments=[*self._inherited(standing), *report.amendments],
+                data=scan.data if scan.size else None,
+                shards=shards,
                 replayed=standing.replayed,
                 confirmed=not doubted and scan.status == "success",
             )
         )
 
+    def _inherited(self, standing: Standing) -> list[Amendment]:
+        signed = self._signed
+        chains = (signed.trail_of[name].chain(last) for name, last in standing.inherited.items())
+        amendments = {each.edition: each for chain in chains for each in chain[1:]}
+        return [described(amendment, signed, applied=True) for amendment in amendments.values()]
+
     def _add_status(self, result: Audit, standing: Standing, has_old_receipts: bool) -> None:
         """A log passes only if it is of a finished eval, and some record speaks for it."""
         scan = standing.scan
         if self._succeeded_by(scan):
-            message = "the eval did not finish, and a later log takes its place"
+            message = "the eval did not finish, so its figures are left to the log of its retry"
             result.notes.append(scan.remark("unfinished", message))
             if has_old_receipts or not scan.figures or scan.attempt.eval_id in self._signed.trails:
                 return
@@ -125,16 +135,23 @@ class Examination:
     def _add_other_attempts(self, result: Audit) -> None:
         signed = self._signed
         current = [s for s in self.standings if not self._succeeded_by(s.scan)]
-        shown = {trail for standing in current for trail in standing.sources}
-        shown.update(trail for s in current if s.scan.merged for trail in shards_of(s.scan, signed))
-        subjects = {standing.scan.attempt.subject for standing in self.standings}
+        shown = {trail for s in current for trail in (*s.sources, *s.shards)}
+        # The ends of the logs' attempts, under each name by which a rival is known.
+        ends: dict[tuple[str, str], list[Edition]] = {}
+        for standing in self.standings:
+            attempt, own = standing.scan.attempt, [t for t in standing.sources if t in shown]
+            for name in _subjects(attempt.task, attempt.model, [t.editions[0] for t in own]):
+                ends.setdefault(name, []).extend(trail.editions[0] for trail in own)
         given = {standing.scan.attempt.eval_id for standing in self.standings}
         for trail in signed.trails.values():
             if trail in shown:
                 continue
             report, first = self._report(trail, None), trail.first
-            if (report.task.rpartition("/")[2], report.model) in subjects:
-                result.other_attempts.append(report)
+            names = ends.keys() & _subjects(report.task, report.model, trail.editions[:1])
+            if names:
+                rivals = [end for name in names for end in ends[name]]
+                other = signed.other_questions(trail.end, rivals) if trail.end and rivals else None
+                result.other_attempts.append(replace(report, other_data=other))
             lineage = signed.lineage(first.lineage)
             if first.eval_id not in given and not shown & {*lineage[lineage.index(trail) :]}:
                 outcome = report.figures[0] if report.figures else f"status {report.status}"
@@ -154,8 +171,17 @@ class Examination:
             figures=end.figures if end else [],
             plan=trail.start.plan if trail.start else {},
             replayed=bool(trail.end and trail.end.replayed),
+            failures=self._signed.shelf.count(trail.failed),
             amendments=[
                 described(amendment, self._signed, amendment.edition in applied)
                 for amendment in trail.amendments
             ],
         )
+
+
+def _subjects(task: str, model: str, ends: list[Edition]) -> set[tuple[str, str]]:
+    """Rival attempts share a model, and a task's name or its data.
+
+    A task has its package's name only when it is installed.
+    """
+    return {(task.rpartition("/")[2], model), *((end.data, model) for end in ends if end.data)}

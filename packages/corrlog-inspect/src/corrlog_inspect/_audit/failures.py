@@ -45,9 +45,10 @@ def receipt_faults(
     scan = standing.scan
     edited = {f"{fault.sample}/{fault.epoch}" for fault in standing.faults}
     # A receipt and an edition are each true of their own time, and an amendment lies between.
-    trails = [t for source in standing.sources for t in signed.lineage(source.first.lineage)]
+    sources = [*standing.sources, *(signed.trail_of[name] for name in standing.inherited)]
+    trails = [trail for source in sources for trail in signed.lineage(source.first.lineage)]
     settled = min(edition.line for edition in standing.sources.values())
-    amended = any(trail.amendments for trail in trails)
+    amended = any(each.change == "amended" for trail in trails for each in trail.amendments)
     for logged in scan.samples():
         row, values = logged.row, logged.values
         if row.slot in edited:

@@ -4,44 +4,75 @@ A retry copies samples and settings from a log on disk, and a backfill signs wha
 So a signed log is no better than the records that came first.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from counterfoil_core.wording import counted
 
 from .._logs.scan import Scan
-from .._model.header import is_decisive, is_telling, plan_of, salted, unequal
-from .._model.records import Edition
+from .._model.header import is_decisive
 from .._model.results import Remark
 from .._model.rows import Row, changed_parts
-from .comparing import open_salt
+from .._model.statements import Edition
+from .settings import changed_plan, changed_settings, settings_remark
 from .signed import Signed, Trail
 
 
 @dataclass
 class History:
-    """`unsigned` samples have no earlier record. `replayed` ones were first signed from a log."""
+    """`unsigned` samples have no earlier record. `replayed` ones were first signed from a log.
+
+    `inherited` has the amended editions of other attempts that the log took samples from.
+    """
 
     faults: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
     unsigned: list[Row] = field(default_factory=list)
+    inherited: dict[str, Edition] = field(default_factory=dict)
     replayed: bool = False
 
 
-def history_of(scan: Scan, trail: Trail, signed: Signed) -> History:
+def history_of(scan: Scan, trail: Trail, edition: Edition, signed: Signed) -> History:
+    """The past of an attempt, whose `edition` the log is or was merged from."""
     end = trail.editions[0]
     lineage = signed.lineage(trail.first.lineage)
     earlier = lineage[: lineage.index(trail)]
-    history, rescued = History(replayed=end.replayed), 0
+    history = History(replayed=end.replayed)
+    sources = _add_samples(scan, trail, earlier, signed, history)
+    if trail.merged:
+        # Its shards answer for themselves.
+        sources = [source for source in sources if not source.editions]
+    earlier = _with_sources(trail, earlier, sources, signed)
+    _add_losses(scan, trail, earlier, signed, history)
+    # The hook signed the start of an eval that was killed, and a backfill its end.
+    unended = [trail] if end.replayed and trail.start and not trail.start.replayed else []
+    changed = list(edition.unlike)
+    for before in (*earlier, *unended):
+        changed += changed_settings(scan, before, signed)
+        history.faults += changed_plan(scan, end, before, signed)
+    amended = {name for each in trail.chain(edition) for name in each.changed}
+    for name in dict.fromkeys(changed):
+        if name in edition.unlike or name not in amended:
+            listed = history.faults if is_decisive(name) else history.notes
+            listed.append(settings_remark(scan, name))
+    return history
+
+
+def _add_samples(
+    scan: Scan, trail: Trail, earlier: list[Trail], signed: Signed, history: History
+) -> list[Trail]:
+    """Hold each sample to its first record. Gives the attempts in which they ran."""
+    end, rescued = trail.editions[0], 0
     sources: dict[Trail, None] = {}
     for row in signed.shelf.rows(end.edition):
         groups = [group for group in signed.shelf.groups_with(row.uuid) if group in signed.trail_of]
-        origin = next((group for group in groups if _vouches(group, signed)), None)
+        origin = next((group for group in groups if _vouches(group, row, trail, signed)), None)
         if origin:
             sources[source := signed.trail_of[origin]] = None
             history.replayed |= origin != source.live
             rescued += origin == source.live and not source.editions
-            history.faults += _edits(scan, row, end, origin, groups, signed)
+            if origin != end.edition:
+                _add_edits(scan, row, end, origin, groups, signed, history)
         elif row.errored:
             continue
         elif earlier and earlier[-1].editions and set(groups) <= {end.edition, trail.failed}:
@@ -51,42 +82,15 @@ def history_of(scan: Scan, trail: Trail, signed: Signed) -> History:
             history.unsigned.append(row)
     if rescued:
         message = (
-            f"{counted(rescued, 'sample')} came from an attempt that was killed. Their scores "
-            "were signed as they ran, and the rest of them when the retry ended"
+            f"{counted(rescued, 'sample')} came from an attempt that was killed. Their scores, "
+            "targets and metadata were signed as they ran, and the rest when the retry ended"
         )
         history.notes.append(scan.remark("rescued", message))
-    if not (scan.merged and end.replayed):
-        # A merge was held against its shards before it was backfilled.
-        earlier = _with_sources(trail, earlier, sources, signed)
-    _add_losses(scan, trail, earlier, signed, history)
-    # The hook signed the start of an eval that was killed, and a backfill its end.
-    unended = [trail] if end.replayed and trail.start and not trail.start.replayed else []
-    for before in (*earlier, *unended):
-        for name in changed_settings(scan, before, signed):
-            message = f"{name} is not what it was when some of these samples ran"
-            listed = history.faults if is_decisive(name) else history.notes
-            listed.append(scan.remark("settings_changed", message, None, name))
-    return history
-
-
-def changed_settings(scan: Scan, source: Trail, signed: Signed) -> list[str]:
-    """The settings in which a log differs from an attempt that it has samples from."""
-    start, end = source.start, next(iter(source.editions), None)
-    if end and (not start or start.replayed == end.replayed):
-        group, header = end.edition, end.header
-    else:
-        group, header = source.live, start.header if start else {}
-    if not (header and (salt := open_salt(scan, signed, group))):
-        return []
-    changed = unequal(header, salted(scan.parts, salt))
-    # A role's part of the header also says how its model is reached, so the names are compared.
-    if start and start.plan.get("roles") != plan_of(scan.header).get("roles"):
-        changed.append("roles")
-    return [name for name in changed if is_decisive(name) or is_telling(name)]
+    return list(sources)
 
 
 def _with_sources(
-    trail: Trail, earlier: list[Trail], sources: Iterable[Trail], signed: Signed
+    trail: Trail, earlier: list[Trail], sources: list[Trail], signed: Signed
 ) -> list[Trail]:
     """A retry takes its `task_id` from a log on disk. Its samples tell whose retry it really is."""
     found = list(earlier)
@@ -96,54 +100,84 @@ def _with_sources(
     return [each for each in dict.fromkeys(found) if each is not trail]
 
 
-def _vouches(group: str, signed: Signed) -> bool:
+def _vouches(group: str, row: Row, trail: Trail, signed: Signed) -> bool:
     """The end of a retry does not: it repeats what was in the log that the retry began from."""
     if edition := signed.editions.get(group):
         return edition.replayed and not edition.base
-    return group != signed.trail_of[group].failed
+    source = signed.trail_of[group]
+    if group == source.failed:
+        return False
+    if source is trail or source.editions:
+        return True
+    # The running row of a very long sample has no digest, and a killed eval has no other.
+    first = signed.shelf.get(group, row.uuid)
+    return bool(first and first.scores)
 
 
-def _edits(
-    scan: Scan, row: Row, end: Edition, origin: str, groups: list[str], signed: Signed
-) -> Iterator[Remark]:
+def _add_edits(
+    scan: Scan,
+    row: Row,
+    end: Edition,
+    origin: str,
+    groups: list[str],
+    signed: Signed,
+    history: History,
+) -> None:
     trail, source = signed.trail_of[end.edition], signed.trail_of[origin]
-    if origin == end.edition:
-        return
     wholes = [
-        whole
+        (edition, whole)
         for group in groups
-        if group in signed.editions and signed.trail_of[group] is not trail
-        if signed.trail_of[group] is source or signed.editions[group].base
+        if (edition := signed.editions.get(group)) and signed.trail_of[group] is not trail
+        if signed.trail_of[group] is source or edition.base
         if (whole := signed.shelf.get(group, row.uuid))
     ]
-    if wholes and not any(row.agrees(whole) for whole in wholes):
-        parts = changed_parts(wholes[0], row) if wholes[0].salted_alike(row) else {}
-        cause = "sample_edited" if row.scored_alike(wholes[0]) else "score_changed"
+    if not wholes:
+        if (first := signed.shelf.get(origin, row.uuid)) and first.scores:
+            # Samples may share objects that change until their own eval has written them.
+            history.faults += _since_it_ran(scan, first, row, source is trail and not end.replayed)
+    elif taken := next((edition for edition, whole in wholes if row.agrees(whole)), None):
+        if taken.base:
+            history.inherited[taken.edition] = taken
+    else:
+        first = wholes[0][1]
+        parts = changed_parts(first, row) if first.salted_alike(row) else {}
+        cause = "sample_edited" if row.scored_alike(first) else "score_changed"
         message = f"{', '.join(parts.values()) or 'it'} changed after an earlier attempt signed it"
-        yield scan.remark(cause, message, row, *parts)
-    first = None if wholes else signed.shelf.get(origin, row.uuid)
-    if first and first.scores and not first.scored_alike(row):
+        history.faults.append(scan.remark(cause, message, row, *parts))
+
+
+def _since_it_ran(scan: Scan, first: Row, row: Row, only_scores: bool) -> Iterator[Remark]:
+    if not first.scored_alike(row):
         message = "its scores are not those that were signed when it ran"
         yield scan.remark("score_changed", message, row, "scores")
+    elif first.basis != row.basis and not only_scores:
+        message = "its target, its metadata or a score's is not what was signed when it ran"
+        yield scan.remark("sample_edited", message, row, "metadata")
 
 
 def _add_losses(
     scan: Scan, trail: Trail, earlier: list[Trail], signed: Signed, history: History
 ) -> None:
-    """Every sample that ended without an error, in this attempt or before, must still be there."""
-    kept = trail.editions[0].edition
-    groups = [before.editions[0].edition for before in earlier if before.editions]
-    groups += [group for each in (*earlier, trail) for group in (each.live, each.failed)]
-    lost = {row.uuid: row for group in groups for row in signed.shelf.lacking(group, kept)}
-    if not trail.editions[0].samples and scan.header["eval"]["config"].get("log_samples") is False:
+    """Every sample that ended, in this attempt or before, must still be there or have run again."""
+    end, shelf = trail.editions[0], signed.shelf
+    if not end.samples and scan.header["eval"]["config"].get("log_samples") is False:
         return
-    for row in lost.values():
-        if row.errored:
-            if any(signed.receipts_for(row.uuid)):
-                history.notes.append(
-                    scan.remark("retried", "it had an error, and was retried", row)
-                )
-        elif signed.shelf.in_slot(kept, row.slot):
+    groups = [group for each in (*earlier, trail) for group in (each.failed, each.live)]
+    groups += [before.editions[0].edition for before in earlier if before.editions]
+    lost = {row.uuid: (row, group) for group in groups for row in shelf.lacking(group, end.edition)}
+    for row, group in lost.values():
+        again = next(iter(shelf.in_slot(end.edition, row.slot)), None)
+        if not again:
+            if end.status == "success":
+                message = "it was removed from the log"
+                history.faults.append(scan.remark("sample_removed", message, row))
+        elif not row.errored:
             history.faults.append(scan.remark("sample_replaced", "another run took its place", row))
-        elif scan.status == "success":
-            history.faults.append(scan.remark("sample_removed", "it was removed from the log", row))
+        else:
+            if any(signed.receipts_for(row.uuid)):
+                message = "it had an error, and was retried"
+                history.notes.append(scan.remark("retried", message, row))
+            tagged = row.question and again.question and signed.editions[group].signer == end.signer
+            if tagged and row.question != again.question:
+                message = "its data is not what it was before the retry"
+                history.notes.append(scan.remark("data_changed", message, row))

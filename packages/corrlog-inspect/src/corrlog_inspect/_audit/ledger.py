@@ -46,6 +46,7 @@ def add_reach(
             # Every task ends with a checkpoint, so this one may be an older one put back.
             message += ", so receipts may have been cut from its end"
             result.uncompared.append(Remark("no_checkpoint", message))
+            result.reach.append("not sealed to its end")
         else:
             result.notes.append(Remark("no_checkpoint", message))
 

@@ -15,7 +15,7 @@ from inspect_ai.scorer import Score, mean_score
 
 from .._logs.files import value_hash
 from .._logs.scan import Scan
-from .._model.figures import Figure, figures_of
+from .._model.figures import Figure, captions_of, figures_of
 from .._model.values import Json, as_logged, spelled
 
 _NONE: Json = {}
@@ -31,6 +31,7 @@ class Recomputation:
 
     figures: dict[str, Figure] = field(default_factory=dict)
     reduced: dict[tuple[str, str | None], int] = field(default_factory=dict)
+    captions: dict[str, tuple[object, object]] = field(default_factory=dict)
     headline: str | None = None
     whole: bool = False
     exact: bool = False
@@ -71,7 +72,7 @@ def recompute(scan: Scan) -> Recomputation:
         if not (found := _results(scan, samples, usable)):
             return Recomputation()
     found.whole = usable == wanted and "scorers" in spec
-    if not all(found.confirms(figure) for figure in scan.figures if figure.name in found.figures):
+    if not all(found.confirms(f) for f in scan.every_figure if f.name in found.figures):
         # A metric that draws at random disagrees with itself too.
         again = _results(scan, samples, usable) or Recomputation()
         steady = {name: f for name, f in found.figures.items() if again.confirms(f)}
@@ -102,7 +103,7 @@ def _without_reductions(
         return None
     reduced = [replace(sample, scores=means[id(sample.scores)]) for sample in samples]
     found = _results(scan, reduced, metrics, reduce=False)
-    stated = {figure.name: figure for figure in scan.figures}
+    stated = {figure.name: figure for figure in scan.every_figure}
     agrees = found and all(
         name in stated and found.confirms(stated[name]) for name in found.figures
     )
@@ -121,8 +122,8 @@ def _results(
     except Exception:
         # Metrics are anyone's code. One that fails confirms nothing, and the audit says so.
         return None
-    figures = figures_of(as_logged(log.results))
-    found = Recomputation({figure.name: figure for figure in figures})
+    figures = figures_of(results := as_logged(log.results))
+    found = Recomputation({f.name: f for f in figures}, captions=captions_of(results))
     found.headline = figures[0].name if figures else None
     for reduction in (log.reductions or ()) if scan.merged else ():
         values = (as_logged(score) for score in reduction.samples)

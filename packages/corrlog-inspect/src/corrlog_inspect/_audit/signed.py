@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
 from pydantic import ValidationError
 
 from .._logs.shelf import Shelf
 from .._model import records
-from .._model.records import Batch, Draft, Edition, SampleReceipt, Start, Statement
+from .._model.records import Draft
 from .._model.rows import Row
+from .._model.statements import Batch, Edition, SampleReceipt, Start, Statement
 from .._model.values import Json
 from .failures_only.receipts import OldRecords
 
@@ -42,6 +44,11 @@ class Trail:
     def editions(self) -> list[Edition]:
         """The logs that can be compared, with the original first."""
         return [self.end, *self.amendments] if self.end and self.end.root else []
+
+    @property
+    def merged(self) -> bool:
+        """Whether it is a merged log that was backfilled."""
+        return bool(self.start and self.start.replayed and "eval.shards" in self.start.header)
 
     @property
     def order(self) -> tuple[str, int]:
@@ -80,21 +87,21 @@ class Signed:
             return
         self.extent = self._records
         members = {**metadata, "line": line, "model": record["agent"]["id"]}
-        members["record_id"] = record.get("correctionId", "")
+        members |= {"record_id": record.get("correctionId", ""), "signer": self.last_key}
         kind = record.get("action", {}).get("type") or record.get("subject")
         try:
             if "eval_format" not in members:
                 self.old.add(kind, members, "supersedes" in record)
             elif members["eval_format"] != records.FORMAT or not self._add(kind, members):
                 self.unreadable_lines.append(line)
-        except ValidationError:
+        except (ValidationError, msgspec.ValidationError):
             self.unreadable_lines.append(line)
 
-    def stage(self, draft: Draft) -> None:
+    def stage(self, draft: Draft, signer: str) -> None:
         """Take a draft as if it were the next record, to see what an audit would then say."""
         self._line += 1
         members = {**draft.metadata, "line": self._line, "model": draft.attempt.model}
-        self._add(draft.type, members)
+        self._add(draft.type, {**members, "signer": signer})
 
     def lineage(self, task_id: str) -> list[Trail]:
         """The attempts at one task, earliest first."""
@@ -104,6 +111,12 @@ class Signed:
         """The attempts whose whole log had this sample."""
         groups = self.shelf.groups_with(uuid)
         return [self.trail_of[group] for group in groups if group in self.editions]
+
+    def other_questions(self, end: Edition, others: list[Edition]) -> int | None:
+        """How many samples of an attempt have data that the others lack, if tags can tell."""
+        if not all(each.data and each.signer == end.signer for each in (end, *others)):
+            return None
+        return self.shelf.count_other_questions(end.edition, [each.edition for each in others])
 
     def receipts_for(self, uuid: str) -> Iterator[tuple[int, Json, str]]:
         """The line, the failed scores and the origin of each receipt for a sample."""
@@ -150,14 +163,15 @@ class Signed:
         if batch.edition in self.editions:
             return False
         trail = self._trail(batch)
-        for row in batch.rows:
+        for row in msgspec.convert(batch.rows, list[Row]):
             self.shelf.put(batch.edition or (trail.late if batch.replayed else trail.live), row)
         return True
 
     def _add_end(self, end: Edition) -> bool:
         trail = self._trail(end)
         # An attempt ends once. A backfill may only add the digests that the hook could not read.
-        if trail.editions or (trail.end and trail.end.figures != end.figures) or end.base:
+        first = trail.end or end
+        if trail.editions or end.base or (first.status, first.figures) != (end.status, end.figures):
             return False
         trail.end = end
         if end.root:

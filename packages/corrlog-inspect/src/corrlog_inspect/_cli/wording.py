@@ -29,16 +29,8 @@ def audit_lines(result: Audit, with_coverage: bool) -> Iterator[str]:
     for report in result.evals:
         yield from _eval_lines(report)
     for report in result.other_attempts:
-        outcome = [report.status, *report.figures[:1], report.counts, report.replayed and REPLAYED]
-        outcome += [
-            f"{a.change} to {a.after[0]}"
-            for a in report.amendments
-            if a.after and a.after != a.before
-        ]
-        yield (
-            f"other attempt at {report.task} on {report.model}, {report.created}: "
-            + "; ".join(str(part) for part in outcome if part)
-        )
+        outcome = "; ".join(_outcome(report))
+        yield f"other attempt at {report.task} on {report.model}, {report.created}: {outcome}"
     if with_coverage:
         yield from result.coverage
     yield _verdict(result)
@@ -63,27 +55,56 @@ def _value(figure: Figure | None) -> str:
     return figure.shown if figure else "none"
 
 
+def _outcome(report: AttemptReport) -> Iterator[str]:
+    yield report.status
+    if report.figures:
+        yield str(report.figures[0])
+    elif report.failures:
+        yield f"{counted(report.failures, 'failure')} in the samples that ended"
+    if report.counts:
+        yield str(report.counts)
+    if report.other_data is not None:
+        other = counted(report.other_data, "sample")
+        yield f"other data in {other}" if report.other_data else "the same data"
+    if report.replayed:
+        yield REPLAYED
+    for amendment in report.amendments:
+        if amendment.after and amendment.after != amendment.before:
+            yield f"{amendment.change} to {amendment.after[0]}"
+
+
 def _eval_lines(report: AttemptReport) -> Iterator[str]:
-    doubt = "NOT CONFIRMED: " if "shards" in report.plan else "NOT CONFIRMED, as signed: "
+    doubt = "NOT CONFIRMED: " if report.shards else "NOT CONFIRMED, as signed: "
     state = "" if report.confirmed else doubt
-    epochs, held = report.plan.get("epochs"), report.plan.get("dataset_samples")
-    scope = ""
-    if isinstance(epochs, int) and isinstance(held, int) and report.counts:
-        scope += f", in {epochs:,} epochs" if epochs > 1 else ""
-        scope += f"; the dataset has {held:,}" if held * epochs != report.counts.planned else ""
+    epochs, part = report.plan.get("epochs"), _part_of_dataset(report)
+    scope = f", in {epochs:,} epochs" if isinstance(epochs, int) and epochs > 1 else ""
+    scope += f"; {part}" if part else ""
     yield f"{state}{report.task} on {report.model}: {report.counts}{scope}"
     yield from listed("  ", [_figure_line(figure, report) for figure in report.figures])
+    if report.confirmed and report.data:
+        yield f"  data {report.data[:32]}"
     for amendment in report.amendments:
         yield from (f"  {line}" for line in amendment_lines(amendment))
+
+
+def _part_of_dataset(report: AttemptReport) -> str:
+    epochs, held = report.plan.get("epochs"), report.plan.get("dataset_samples")
+    if not (isinstance(epochs, int) and isinstance(held, int) and report.counts):
+        return ""
+    planned = report.counts.planned // max(epochs, 1)
+    return f"{planned:,} of the dataset's {counted(held, 'sample')}" if planned < held else ""
 
 
 def _figure_line(figure: Figure, report: AttemptReport) -> str:
     line = str(figure) + (
         "" if figure.samples is None else f" over {counted(figure.samples, 'sample')}"
     )
-    if not report.confirmed:
-        return line
-    return line + (", recomputed" if figure.recomputed else ", not recomputed")
+    if report.confirmed:
+        line += ", recomputed" if figure.recomputed else ", not recomputed"
+    if report.shards and not figure.recomputed:
+        found = (f for shard in report.shards for f in shard.figures if f.name == figure.name)
+        line += f"; its shards signed {', '.join(each.shown for each in found) or 'none'}"
+    return line
 
 
 def _verdict(result: Audit) -> str:
@@ -105,12 +126,21 @@ def _verdict(result: Audit) -> str:
 def _caveats(result: Audit) -> Iterator[str]:
     """What a reader of the last line alone must not miss."""
     confirmed = [report for report in result.evals if report.confirmed]
-    if len(confirmed) == 1 and confirmed[0].figures and not result.faults:
+    if len(confirmed) == 1 and confirmed[0].figures and result.ok_in_part:
         headline = confirmed[0].figures[0]
         yield f"{headline}{'' if headline.recomputed else ' (not recomputed)'}"
+    reports = _once(result.evals)
+    if parts := [part for report in reports if (part := _part_of_dataset(report))]:
+        yield (
+            parts[0] if len(reports) == 1 else f"{counted(len(parts), 'eval')} of part of a dataset"
+        )
     for name in ("errored", "unscored"):
-        if count := sum(getattr(report.counts, name, 0) for report in _once(result.evals)):
+        if count := sum(getattr(report.counts, name, 0) for report in reports):
             yield f"{count:,} {name}"
+    noted = {note.cause for note in result.notes}
+    for what in ("settings", "data"):
+        if f"{what}_changed" in noted:
+            yield f"{what} changed between its samples' runs"
     if any(report.replayed for report in result.evals):
         yield f"figures {REPLAYED}"
     amendments = [amendment for report in result.evals for amendment in report.amendments]
@@ -127,10 +157,10 @@ def _caveats(result: Audit) -> Iterator[str]:
         yield f"failure rules: {', '.join(result.rules)}"
 
 
-def _once(reports: list[AttemptReport]) -> Iterable[AttemptReport]:
-    """One report for each attempt, of however many copies. Shards stand for their merge."""
-    unmerged = [report for report in reports if "shards" not in report.plan]
-    return {report.eval_id: report for report in unmerged or reports}.values()
+def _once(reports: list[AttemptReport]) -> list[AttemptReport]:
+    """One report for each attempt, of however many copies. A merge stands for its shards."""
+    merged = {shard.eval_id for report in reports for shard in report.shards}
+    return list({r.eval_id: r for r in reports if r.eval_id not in merged}.values())
 
 
 def _advice(result: Audit) -> str:
@@ -139,7 +169,8 @@ def _advice(result: Audit) -> str:
         return ". If you trust the logs, `corrlog-inspect backfill` signs what is missing"
     if causes & {"score_changed", "figure_changed"}:
         return ". The key's holder can sign an honest change with `corrlog-inspect amend`"
-    passes_in_part = result.matched or any(report.confirmed for report in result.evals)
-    if not causes and passes_in_part and not result.ok:
+    if result.ok_in_part and not result.ok:
         return ". --partial accepts what could not be compared"
+    if not causes and any(remark.cause == "not_recomputed" for remark in result.uncompared):
+        return ". The key's holder can sign a merged log with `corrlog-inspect backfill`"
     return ""

@@ -12,7 +12,7 @@ from zipfile import ZipFile
 # It knows the credentials of each store, and importing Inspect teaches `zipfile` zstd.
 from inspect_ai._util.file import file
 
-from .._model.values import DECODER, Json, present, spelled
+from .._model.values import Json, decoded, present, spelled
 from .json_stream import MAX_VALUE_BYTES, JsonStream
 
 HEADER, START = "header.json", "_journal/start.json"
@@ -62,7 +62,7 @@ def open_archive(name: str) -> Iterator[ZipFile]:
 def read_member(archive: ZipFile, name: str) -> Any:
     if archive.getinfo(name).file_size > MAX_VALUE_BYTES:
         raise ValueError(f"{name} is over the limit of {MAX_VALUE_BYTES:,} bytes")
-    return DECODER.decode(archive.read(name).decode())
+    return decoded(archive.read(name))
 
 
 @contextmanager

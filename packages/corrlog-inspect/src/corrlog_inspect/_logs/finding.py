@@ -1,12 +1,15 @@
 """Finding eval logs, wherever Inspect can."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 
+from inspect_ai._util.file import file, filesystem
 from inspect_ai.log import list_eval_logs
 
 from counterfoil_core import InputError
+
+from .json_stream import JsonStream, RepeatedName
 
 Location = str | os.PathLike[str]
 
@@ -44,12 +47,36 @@ def _find(location: str) -> list[str]:
     if location.endswith((".eval", ".json")) and not os.path.isdir(location):
         return [_short(location)]
     try:
-        found = list_eval_logs(location)
+        found = dict.fromkeys(info.name for info in list_eval_logs(location))
+        found |= dict.fromkeys(_renamed_logs(location, found))
     except Exception as error:
         raise InputError(f"cannot list the eval logs in {location}: {_cause(error)}") from error
     if not found:
         raise InputError(f"{location} is neither an eval log nor a folder that holds one")
-    return [_short(info.name) for info in found]
+    return [_short(name) for name in found]
+
+
+def _renamed_logs(folder: str, found: Container[str]) -> Iterator[str]:
+    """Inspect lists a `.json` log only if its name starts with a date, but opens any by name."""
+    store = filesystem(folder)
+    for info in store.ls(folder, recursive=True) if store.exists(folder) else ():
+        if info.type == "file" and info.name.endswith(".json") and info.name not in found:
+            with file(info.name, "rb") as source:
+                if _is_log(JsonStream(source)):
+                    yield info.name
+
+
+def _is_log(stream: JsonStream) -> bool:
+    try:
+        for name in stream.members():
+            value = stream.value()
+            if name == "eval" and isinstance(value, dict) and {"task", "model"} <= value.keys():
+                return True
+    except RepeatedName:
+        return True
+    except (ValueError, RecursionError):
+        pass
+    return False
 
 
 def _short(name: str) -> str:

@@ -14,6 +14,10 @@ _CHUNK = 256 * 1024
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 
 
+class RepeatedName(ValueError):
+    """Inspect's reader of headers would take the first value, and its other reader the last."""
+
+
 class JsonStream:
     def __init__(self, source: IO[bytes]) -> None:
         self._source = TextIOWrapper(source, encoding="utf-8", newline="")
@@ -49,9 +53,10 @@ class JsonStream:
         seen = set()
         for _ in self._each("{", "}"):
             name = self.value()
-            if name in seen or not isinstance(name, str):
-                # Inspect's reader of headers would take the first, and its other reader the last.
-                raise ValueError(f"it has {name!r} twice")
+            if not isinstance(name, str):
+                raise ValueError("it is not JSON (a name is not text)")
+            if name in seen:
+                raise RepeatedName(f"it has {name!r} twice")
             seen.add(name)
             self._take(":")
             yield name

@@ -1,8 +1,10 @@
 """A log, read once and reduced to its header and a row for each sample."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import cached_property
+from hashlib import sha256
 from typing import NamedTuple
 
 from inspect_ai.log import read_eval_log
@@ -11,7 +13,7 @@ from counterfoil_core import InputError
 from counterfoil_core.merkle import Tree, leaf_hash
 
 from .._model.attempt import Attempt
-from .._model.figures import Counts, figures_of, is_scored, planned_samples
+from .._model.figures import MAX_FIGURES, Counts, figures_of, is_scored, planned_samples
 from .._model.header import header_parts, salted
 from .._model.results import Remark
 from .._model.rows import Row, Salts, score_values, whole_row
@@ -52,11 +54,11 @@ class Scan:
             self.attempt = Attempt.of(spec)
             self.status = str(self.header.get("status", "started"))
             self.merged = "shards" in spec
-            self.figures = figures_of(self.header.get("results"))
+            self.every_figure = figures_of(self.header.get("results"))
+            self.figures = self.every_figure[:MAX_FIGURES]
             self.parts = header_parts(self.header)
             planned = planned_samples(self.header)
-        unscored = max(0, planned - self._scored - self._errored)
-        self.counts = Counts(planned, self._scored, self._errored, unscored)
+        self.counts = Counts.of(planned, self._scored, self._errored)
 
     def samples(self) -> Iterator[Logged]:
         return (Logged(row, *extra) for row, extra in self.shelf.each(self.group))
@@ -70,6 +72,14 @@ class Scan:
         for leaf in self.leaves():
             tree.add(leaf)
         return tree.root().hex()
+
+    @cached_property
+    def data(self) -> str:
+        """A digest of what the dataset gave the log's samples, equal for any run on that data."""
+        whole = sha256()
+        for question in self.shelf.questions(self.group):
+            whole.update(question.encode())
+        return whole.hexdigest()
 
     def digests(self, salt: str) -> dict[str, str]:
         """A digest of each part of the header, and of each reduction."""
@@ -106,3 +116,15 @@ class Scan:
         self._keys += int(salts.lock, 16)
         if member and member != member_name(sample):
             self.misfiled.append(row)
+
+
+@contextmanager
+def scanned(names: list[str], on_log: Callable[[str], None] | None = None) -> Iterator[list[Scan]]:
+    """The logs, with the earliest attempt first, a rescored copy after it and merges last."""
+    with closing(Shelf()) as shelf:
+        scans = []
+        for name in names:
+            if on_log:
+                on_log(name)
+            scans.append(Scan(name, shelf))
+        yield sorted(scans, key=lambda s: (s.merged, s.attempt.created, len(s.figures), s.name))

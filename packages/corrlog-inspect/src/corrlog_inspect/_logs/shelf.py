@@ -1,13 +1,15 @@
 """Rows in a temporary file, so that memory does not grow with the number of samples."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .._model.rows import Row
-from .._model.values import DECODER, spelled
+import msgspec
 
-_row = Row.model_validate_json
+from .._model.rows import Row
+from .._model.values import decoded, spelled
+
+_row = msgspec.json.Decoder(Row).decode
 
 
 class Shelf:
@@ -26,7 +28,7 @@ class Shelf:
         )
 
     def put(self, group: str, row: Row, extra: object = None) -> None:
-        text = row.model_dump_json(exclude_defaults=True)
+        text = msgspec.json.encode(row).decode()
         values = (group, row.uuid, row.slot, row.digest, text, spelled(extra))
         self._db.execute("INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?)", values)
 
@@ -42,7 +44,7 @@ class Shelf:
 
     def extras(self, group: str, uuid: str) -> list[Any]:
         found = self._db.execute("SELECT extra FROM rows WHERE uuid = ? AND grp = ?", (uuid, group))
-        return [DECODER.decode(extra) for (extra,) in found]
+        return [decoded(extra) for (extra,) in found]
 
     def in_slot(self, group: str, slot: str) -> list[Row]:
         return list(self._rows("FROM rows WHERE grp = ? AND slot = ?", (group, slot)))
@@ -54,7 +56,7 @@ class Shelf:
 
     def each(self, group: str) -> Iterator[tuple[Row, Any]]:
         found = self._db.execute("SELECT row, extra FROM rows WHERE grp = ?", (group,))
-        return ((_row(text), DECODER.decode(extra)) for text, extra in found)
+        return ((_row(text), decoded(extra)) for text, extra in found)
 
     def rows(self, group: str) -> Iterator[Row]:
         return self._rows("FROM rows WHERE grp = ?", (group,))
@@ -78,6 +80,24 @@ class Shelf:
         found = self._db.execute("SELECT digest FROM rows WHERE grp = ? ORDER BY 1", (group,))
         return (digest for (digest,) in found)
 
+    def count(self, group: str) -> int:
+        return int(
+            *self._db.execute("SELECT count(*) FROM rows WHERE grp = ?", (group,)).fetchone()
+        )
+
+    def questions(self, group: str) -> Iterator[str]:
+        """In order, and each once for all the epochs of its sample."""
+        query = f"SELECT DISTINCT {_QUESTION}, json_extract(row, '$.id') FROM rows WHERE grp = ?"
+        return (question for question, _ in self._db.execute(f"{query} ORDER BY 1", (group,)))
+
+    def count_other_questions(self, group: str, others: Sequence[str]) -> int:
+        """How many rows of `group` have a question that none of the `others` has."""
+        query = f"""
+            SELECT count(*) FROM rows WHERE grp = ? AND {_QUESTION} NOT IN
+            (SELECT {_QUESTION} FROM rows WHERE grp IN (SELECT value FROM json_each(?)))
+        """
+        return int(*self._db.execute(query, (group, spelled(others))).fetchone())
+
     def close(self) -> None:
         self._db.close()
 
@@ -85,6 +105,7 @@ class Shelf:
         return (_row(text) for (text,) in self._db.execute(f"SELECT row {source}", values))
 
 
+_QUESTION = "json_extract(row, '$.question')"
 _LACKING = """
     FROM rows AS own WHERE grp = :group
     AND NOT EXISTS (SELECT 1 FROM rows WHERE uuid = own.uuid AND grp = :other)

@@ -33,8 +33,3 @@ class Attempt:
             eval_set_id=text("eval_set_id") or None,
             created=text("created"),
         )
-
-    @property
-    def subject(self) -> tuple[str, str]:
-        """What rival attempts share. A task has its package's name only when it is installed."""
-        return self.task.rpartition("/")[2], self.model

@@ -1,6 +1,7 @@
 """An eval's metrics, and the counts of samples that they rest on."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .values import Json, escaped
@@ -39,34 +40,53 @@ class Counts:
     errored: int
     unscored: int
 
+    @classmethod
+    def of(cls, planned: int, scored: int, errored: int) -> "Counts":
+        return cls(planned, scored, errored, max(0, planned - scored - errored))
+
     def __str__(self) -> str:
         return ", ".join(f"{count:,} {name}" for name, count in vars(self).items())
 
 
 def figures_of(results: Json | None) -> list[Figure]:
     """The metrics in the `results` member of a log, with its headline first."""
-    headline = (results or {}).get("headline") or {}
-    wanted = [headline.get(name) for name in ("scorer", "score", "reducer", "metric")]
-    figures: dict[str, Figure] = {}
-    first: str | None = None
+    headline = (results or {}).get("headline")
+    wanted = headline and [headline.get(name) for name in ("scorer", "score", "reducer", "metric")]
+    figures, first = [], None
+    for name, score, metric in _metrics(results):
+        place = [score.get("scorer"), score.get("name"), score.get("reducer")]
+        wanted = wanted or [*place, next(iter(score["metrics"]))]
+        if [*place, metric] == wanted:
+            first = name
+        value = score["metrics"][metric].get("value")
+        if not isinstance(value, int | float | None):
+            # Inspect would read the text "0.9" as a number.
+            raise ValueError(f"the value of {name} is not a number")
+        finite = float(value) if value is not None and math.isfinite(value) else None
+        figures.append(Figure(name, finite, score.get("scored_samples")))
+    return sorted(figures, key=lambda figure: figure.name != first)
+
+
+def captions_of(results: Json | None) -> dict[str, tuple[object, object]]:
+    """What Inspect shows beside each figure: the metric's own name, and the samples left out."""
+    return {
+        name: (score["metrics"][metric].get("name"), score.get("unscored_samples") or 0)
+        for name, score, metric in _metrics(results)
+    }
+
+
+def _metrics(results: Json | None) -> Iterator[tuple[str, Json, str]]:
+    """The name of each figure, the entry of `scores` that has it, and its key there."""
+    names: set[str] = set()
     for score in (results or {}).get("scores") or ():
-        scorer, key, reducer = score.get("scorer"), score.get("name"), score.get("reducer")
-        metrics = score.get("metrics") or {}
-        if not (headline or figures):
-            wanted = [scorer, key, reducer, next(iter(metrics), None)]
-        for metric, measured in sorted(metrics.items()):
-            path = [scorer, key != scorer and key, reducer, metric]
+        scorer, key = score.get("scorer"), score.get("name")
+        for metric in sorted(score.get("metrics") or {}):
+            path = [scorer, key != scorer and key, score.get("reducer"), metric]
             name = escaped("/".join(str(step) for step in path if step))[:MAX_NAME_LENGTH]
-            if name in figures:
-                name += f"#{len(figures) + 1}"
-            value = measured.get("value")
-            finite = isinstance(value, int | float) and math.isfinite(value)
-            figures[name] = Figure(
-                name, float(value) if finite else None, score.get("scored_samples")
-            )
-            if [scorer, key, reducer, metric] == wanted:
-                first = name
-    return sorted(figures.values(), key=lambda figure: figure.name != first)[:MAX_FIGURES]
+            while name in names:
+                name += f"#{len(names) + 1}"
+            names.add(name)
+            yield name, score, metric
 
 
 def planned_samples(header: Json) -> int:

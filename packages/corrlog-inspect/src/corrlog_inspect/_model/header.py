@@ -33,22 +33,36 @@ _DECISIVE = (
     "eval.dataset.name",
     "eval.model_generate_config.*",
     "eval.scorers*",
+    "eval.metrics",
     "plan.config.*",
     "plan.steps",
     "roles",
 )
+# Inspect merges no shards that differ in these. A retry may, since it works its figures out itself.
+_SHARED_BY_SHARDS = ("eval.config.epochs*", "eval.dataset.samples", "eval.headline_metric")
 _TELLING = (
+    *_SHARED_BY_SHARDS,
     "eval.revision",
     "eval.task_version",
     "eval.task_args",
+    "eval.model_args",
+    "eval.model_base_url",
     "eval.model_roles",
-    "eval.config.epochs_reducer",
+    "eval.dataset.location",
+    "eval.sandbox",
+    "eval.config.approval",
+    "eval.config.review",
     "eval.config.*_limit",
 )
+SAMPLE_IDS = "eval.dataset.sample_ids"
 
 
 def header_parts(header: Json) -> dict[str, str]:
-    return {name: spelled(value) for name, value in _walk("", header)}
+    parts = dict(_walk("", header))
+    if isinstance(ids := parts.get(SAMPLE_IDS), list):
+        # A retry may shuffle the same samples again.
+        parts |= {SAMPLE_IDS: sorted(ids, key=spelled), f"{SAMPLE_IDS}.order": ids}
+    return {name: spelled(value) for name, value in parts.items()}
 
 
 def salted(parts: Mapping[str, str], salt: str) -> dict[str, str]:
@@ -63,9 +77,10 @@ def among(name: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def is_decisive(name: str) -> bool:
+def is_decisive(name: str, merged: bool = False) -> bool:
     """Whether samples that ran under two values of this part cannot be one eval."""
-    return among(name, _DECISIVE) and not among(name.rpartition(".")[2], _CONNECTION)
+    decisive = _DECISIVE + _SHARED_BY_SHARDS * merged
+    return among(name, decisive) and not among(name.rpartition(".")[2], _CONNECTION)
 
 
 def is_telling(name: str) -> bool:

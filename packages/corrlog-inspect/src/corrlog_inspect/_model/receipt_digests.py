@@ -1,8 +1,9 @@
 """The digests in a failure's own receipt, the same in the hook and from either log format."""
 
+from dataclasses import dataclass
+
 from inspect_ai.log import EvalSample, resolve_sample_attachments
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, Content
-from pydantic import BaseModel
 
 from counterfoil_core import CanonicalError, content_id, lossless
 
@@ -32,7 +33,8 @@ _CONTENT_MEMBERS = {
 }
 
 
-class Digests(BaseModel):
+@dataclass
+class Digests:
     version: int
     salt: str
     fields: dict[str, str]

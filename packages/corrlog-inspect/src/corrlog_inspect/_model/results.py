@@ -48,7 +48,11 @@ class AttemptReport:
     """One attempt at a task, with the figures that were signed for it.
 
     `confirmed` says that `log` agrees with them. `status` is `started` if no end was signed.
-    `replayed` figures were signed afterwards from a log, not by the run.
+    `replayed` figures were signed afterwards from a log, not by the run. `failures` counts its
+    receipts. A merged log has the report of each of its `shards`.
+
+    `data` is a digest of what the dataset gave the samples of `log`. For an attempt without one,
+    `other_data` counts the samples whose data the audited logs lack, if that can be told.
     """
 
     task: str
@@ -63,6 +67,10 @@ class AttemptReport:
     amendments: list[Amendment]
     log: str | None = None
     confirmed: bool = False
+    failures: int = 0
+    data: str | None = None
+    other_data: int | None = None
+    shards: list["AttemptReport"] = field(default_factory=list)
 
 
 @dataclass
@@ -98,11 +106,14 @@ class Audit:
 
     @property
     def ok(self) -> bool:
-        if self.faults or not self.samples:
+        return self.ok_in_part and (self.partial or not self.uncompared)
+
+    @property
+    def ok_in_part(self) -> bool:
+        """What `partial` makes of it, which never excuses a log whose figures are in doubt."""
+        if self.faults or not self.samples or not all(each.confirmed for each in self.evals):
             return False
-        if self.uncompared:
-            return self.partial and (self.matched > 0 or any(e.confirmed for e in self.evals))
-        return True
+        return bool(self.evals or self.matched or not self.uncompared)
 
 
 @dataclass(frozen=True)

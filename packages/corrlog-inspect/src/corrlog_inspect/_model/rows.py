@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from msgspec import Struct
 
 from counterfoil_core import content_id, lossless
 
+from .questions import question_of
 from .sample_parts import SampleParts
 from .values import Json, digest, escaped, plain, short, spelled
 
@@ -19,20 +20,22 @@ _MARK_BYTES, _MARK_LENGTH = 6, 8
 _LISTS = ("messages", "events")
 
 
-class Row(BaseModel):
+class Row(Struct, omit_defaults=True):
     """`digest` covers the whole sample, and `scores` the values of its scores.
 
     `marks` are short digests that only tell which part changed. `lock` gives the salt of the
-    header's digests to whoever holds this sample. A row from a running eval has no `digest`.
+    header's digests to whoever holds this sample. `question` stands for what the dataset gave it.
+    A row from a running eval has neither `digest` nor `marks`, but a `basis`: a digest of all that
+    a metric can read beside the scores' values.
     """
-
-    model_config = ConfigDict(strict=True)
 
     uuid: str
     id: Any
     epoch: int
     errored: bool
     scores: str | None = None
+    basis: str | None = None
+    question: str | None = None
     digest: str | None = None
     marks: dict[str, str] = {}
     lock: str | None = None
@@ -50,6 +53,8 @@ class Row(BaseModel):
         return (self.scores, self.errored, self.slot) == (other.scores, other.errored, other.slot)
 
     def salted_alike(self, other: "Row") -> bool:
+        if not self.marks:
+            return self.basis == other.basis
         return self.marks.get("") == other.marks.get("")
 
 
@@ -98,12 +103,15 @@ def scores_row(sample: Json, task_id: str, salts: Salts) -> Row:
         epoch=sample["epoch"],
         errored=sample.get("error") is not None,
         scores=short(digest(salts.scores, "scores", spelled(score_values(sample)))),
+        basis=short(digest(salts.content, "basis", spelled(_basis(sample)))),
     )
 
 
 def whole_row(sample: Json, task_id: str, salts: Salts) -> Row:
-    row = scores_row(sample, task_id, salts)
-    row.digest, row.marks = digest_parts(SampleParts(without_secret(sample)), salts.content)
+    """Its `question` is a bare digest, which must be tagged before it is signed."""
+    row, parts = scores_row(sample, task_id, salts), SampleParts(without_secret(sample))
+    row.digest, row.marks = digest_parts(parts, salts.content)
+    row.question = short(sha256(parts.text(question_of(sample))).digest())
     return row
 
 
@@ -115,12 +123,19 @@ def without_secret(sample: Json) -> Json:
 
 
 def digest_parts(parts: SampleParts, salt: str) -> tuple[str, dict[str, str]]:
-    fields = sorted({**parts.fields, "": ""}.items())
-    raws = [digest(salt, name, text) for name, text in fields]
+    """The mark with no name is that of the salt alone."""
+    names, texts = zip(*sorted({**parts.fields, "": b""}.items()), strict=True)
+    key = bytes.fromhex(salt)
+    # Each is the secret, a name and a text. Spelled JSON holds no NUL, so the last one parts them.
+    raws = [
+        sha256(b"%s%s\0%s" % (key, name.encode(), text)).digest()
+        for name, text in zip(names, texts, strict=True)
+    ]
     whole = sha256(b"".join(raws))
-    marks = {name: mark for (name, _), mark in zip(fields, _split(_marks(raws)), strict=True)}
-    for name, texts in parts.lists.items():
-        raws = [digest(salt, name, text) for text in texts]
+    marks = dict(zip(names, _split(_marks(raws)), strict=True))
+    for name, listed in parts.lists.items():
+        prefix = b"%s%s\0" % (key, name.encode())
+        raws = [sha256(prefix + text).digest() for text in listed]
         whole.update(b"".join(raws))
         if rest := raws[MAX_MARKS:]:
             raws[MAX_MARKS:] = [sha256(b"".join(rest)).digest()]
@@ -153,6 +168,13 @@ def only_gained_scores(signed: Row, logged: Row) -> bool:
         or (name.startswith("scores.") and name.rpartition(".")[0] not in scorers)
         for name in changed_parts(signed, logged)
     )
+
+
+def _basis(sample: Json) -> list[Any]:
+    """Inspect can rebuild these exactly after a kill, unlike a sample's messages and events."""
+    scores = (sample.get("scores") or {}).items()
+    read = {name: [score.get("reason"), score.get("metadata") or None] for name, score in scores}
+    return [sample.get("target"), sample.get("metadata") or None, read]
 
 
 def _marks(raws: list[bytes]) -> str:

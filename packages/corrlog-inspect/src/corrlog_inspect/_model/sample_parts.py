@@ -8,9 +8,10 @@ import re
 from hashlib import sha256
 from typing import Any
 
-from .values import Json, escaped, part_name, present, spelled
+from .values import Json, encoded, escaped, part_name, present
 
-_REFERENCE = re.compile(r'"attachment://(\w+)"(?=[,\]}]|$)')
+# A whole text that is a value: not the end of a longer one, and not a name.
+_REFERENCE = re.compile(rb'"attachment://(?<!\\"attachment://)(\w+)"(?=[,\]}]|$)')
 _MAY_HOLD_REFERENCES = ("error_retries", "timelines")
 
 
@@ -20,16 +21,16 @@ class SampleParts:
     def __init__(self, sample: Json) -> None:
         members = present(sample)
         self._attachments: dict[str, str] = members.pop("attachments", {})
-        self.used_attachments: dict[str, str] = {}
+        self._used: dict[bytes, bytes] = {}
         pools = members.pop("events_data", {})
         self._message_pool = [self._mark(message) for message in pools.get("messages", ())]
         self._call_pool = [self._mark(message) for message in pools.get("calls", ())]
         self.lists = {
-            "messages": [self._text(present(message)) for message in members.pop("messages", ())],
-            "events": [self._text(self._event(event)) for event in members.pop("events", ())],
+            "messages": [self.text(present(message)) for message in members.pop("messages", ())],
+            "events": [self.text(self._event(event)) for event in members.pop("events", ())],
         }
         self.fields = {
-            f"scores.{escaped(scorer)}.{part_name(name)}": spelled(value)
+            f"scores.{escaped(scorer)}.{part_name(name)}": encoded(value)
             for scorer, score in members.pop("scores", {}).items()
             for name, value in present(score).items()
         }
@@ -37,31 +38,38 @@ class SampleParts:
             members["output"] = _output(members["output"])
         for name, value in members.items():
             refers = name in _MAY_HOLD_REFERENCES or (name == "input" and isinstance(value, list))
-            self.fields[part_name(name)] = self._text(value) if refers else spelled(value)
+            self.fields[part_name(name)] = self.text(value) if refers else encoded(value)
         if strays := self._stray_attachments():
-            self.fields["attachments"] = spelled(strays)
+            self.fields["attachments"] = encoded(strays)
 
-    def _text(self, value: object) -> str:
-        text = spelled(value)
-        return _REFERENCE.sub(self._attached, text) if '"attachment://' in text else text
+    @property
+    def used_attachments(self) -> set[str]:
+        return {key.decode() for key in self._used}
 
-    def _attached(self, reference: re.Match[str]) -> str:
-        key, inside_a_text = reference[1], reference.string[reference.start() - 1] == "\\"
-        if inside_a_text or key not in self._attachments:
-            return reference[0]
-        if key not in self.used_attachments:
-            self.used_attachments[key] = spelled(self._attachments[key])
-        return self.used_attachments[key]
+    def text(self, value: object) -> bytes:
+        """A value of the sample, spelled with its attachments in place."""
+        text = encoded(value)
+        if b'"attachment://' not in text:
+            return text
+        pieces = _REFERENCE.split(text)
+        pieces[1::2] = [self._used.get(key) or self._attached(key) for key in pieces[1::2]]
+        return b"".join(pieces)
+
+    def _attached(self, key: bytes) -> bytes:
+        if key.decode() not in self._attachments:
+            return b'"attachment://%s"' % key
+        self._used[key] = encoded(self._attachments[key.decode()])
+        return self._used[key]
 
     def _mark(self, message: Any) -> str:
         """Each call repeats all the messages before it, so they are spelled once and hashed."""
-        text = self._text(present(message) if isinstance(message, dict) else message)
-        return sha256(text.encode()).hexdigest()
+        text = self.text(present(message) if isinstance(message, dict) else message)
+        return sha256(text).hexdigest()
 
     def _event(self, event: Json) -> Json:
-        event = present(event)
         if event.get("event") != "model":
-            return event
+            return event if all(event.values()) else present(event)
+        event = present(event)
         event["output"] = _output(event.get("output", {}))
         event["input"] = [self._mark(message) for message in event.get("input", ())]
         if pooled := _from_pool(event.get("input_refs"), self._message_pool):
@@ -85,10 +93,11 @@ class SampleParts:
 
     def _stray_attachments(self) -> Json:
         """Inspect may drop one that nothing refers to, so it counts only if it was edited."""
+        used = self.used_attachments
         return {
             key: text
             for key, text in self._attachments.items()
-            if key not in self.used_attachments
+            if key not in used
             and not sha256(text.encode(errors="surrogatepass")).hexdigest().startswith(key)
         }
 

@@ -5,6 +5,7 @@ from base64 import urlsafe_b64encode
 from hashlib import sha256
 from typing import Any
 
+import msgspec
 import orjson
 from pydantic_core import to_jsonable_python
 
@@ -26,14 +27,27 @@ def _number(text: str) -> int | float:
 # Logs hold NaN and integers of any size, which canonical JSON refuses.
 DECODER = json.JSONDecoder(parse_float=_number, parse_constant=_Unusual)
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+_QUICK = msgspec.json.Decoder(float_hook=_number)
+
+
+def decoded(data: bytes | str) -> Any:
+    """What `DECODER` makes of a whole text. msgspec, which is quicker, agrees or refuses."""
+    try:
+        return _QUICK.decode(data)
+    except ValueError:
+        return DECODER.decode(data if isinstance(data, str) else data.decode())
+
+
+def encoded(value: object) -> bytes:
+    """A value from `DECODER` as `json` writes it. orjson, which is quicker, agrees or refuses."""
+    try:
+        return orjson.dumps(value, None, orjson.OPT_SORT_KEYS)
+    except TypeError:
+        return _ENCODER.encode(value).encode(errors="backslashreplace")
 
 
 def spelled(value: object) -> str:
-    """A value from `DECODER` as `json` writes it. orjson, which is quicker, agrees or refuses."""
-    try:
-        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
-    except TypeError:
-        return escaped(_ENCODER.encode(value))
+    return encoded(value).decode()
 
 
 def digest(salt: str, name: str, text: str = "") -> bytes:
@@ -47,8 +61,6 @@ def short(raw: bytes, size: int = 18) -> str:
 
 def present(members: Json) -> Json:
     """The members that say something. Inspect adds and drops empty ones when it saves."""
-    if all(members.values()):
-        return members.copy()
     return {name: value for name, value in members.items() if value or value in (0, "")}
 
 
@@ -59,7 +71,7 @@ def part_name(name: str) -> str:
 
 def as_logged(value: object) -> Any:
     """A value of a running eval as it will be read from the log."""
-    return DECODER.decode(json.dumps(plain(value)))
+    return decoded(json.dumps(plain(value)))
 
 
 def escaped(text: str) -> str:

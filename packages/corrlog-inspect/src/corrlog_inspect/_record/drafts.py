@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
+import msgspec
 from inspect_ai.log import EvalSample
 
 from counterfoil_core import lossless
@@ -11,10 +12,11 @@ from counterfoil_core.wording import counted
 
 from .._logs.scan import Scan
 from .._model.attempt import Attempt
-from .._model.figures import Counts, Figure
+from .._model.figures import MAX_FIGURES, Counts, Figure
 from .._model.header import header_parts, plan_of, salted
+from .._model.questions import Tagger
 from .._model.receipt_digests import digest_sample, has_own_salt
-from .._model.records import AMENDMENT, END, SAMPLE, SAMPLES, SCORES, START, Draft, Origin
+from .._model.records import END, SAMPLE, SAMPLES, SCORES, START, Draft, Origin
 from .._model.rows import Row, turned
 from .._model.rules import Rules
 from .._model.values import Json
@@ -55,7 +57,7 @@ def receipt_draft(
         f"{', '.join(sorted(failures))}.",
     }
     if has_own_salt(sample):
-        members["digests"] = digest_sample(sample).model_dump()
+        members["digests"] = vars(digest_sample(sample))
     return Draft(attempt, SAMPLE, members, made_from == "log")
 
 
@@ -71,7 +73,7 @@ def batch_drafts(
     batch: list[Json] = []
     size = 0
     for row in rows:
-        batch.append(row.model_dump(exclude_defaults=True))
+        batch.append(msgspec.to_builtins(row))
         size += 500 + sum(map(len, row.marks)) + sum(map(len, row.marks.values()))
         if size > _BATCH_BYTES:
             yield draft()
@@ -80,19 +82,23 @@ def batch_drafts(
         yield draft()
 
 
-def locked_rows(scan: Scan, salt: str) -> Iterator[Row]:
-    for logged in scan.samples():
-        logged.row.lock = turned(salt, logged.key, scan.attempt.eval_id)
-        yield logged.row
+def locked_rows(scan: Scan, salt: str, tag: Tagger | None = None) -> Iterator[Row]:
+    """The rows of a log as they are signed. Without a `tag`, they say nothing of the dataset."""
+    for row, key, *_ in scan.samples():
+        row.lock = turned(salt, key, scan.attempt.eval_id)
+        row.question = tag(row.question) if tag and row.question else None
+        yield row
+
+
+def end_drafts(
+    scan: Scan, salt: str, tag: Tagger | None, replayed: bool, kept: int = 0
+) -> Iterator[Draft]:
+    members = {"kept": kept, "data": tag(scan.data) if tag and scan.size else None}
+    return edition_drafts(scan, salt, locked_rows(scan, salt, tag), END, members, replayed)
 
 
 def edition_drafts(
-    scan: Scan,
-    salt: str,
-    rows: Iterable[Row],
-    replayed: bool,
-    amendment: Json | None = None,
-    kept: int = 0,
+    scan: Scan, salt: str, rows: Iterable[Row], kind: str, members: Json, replayed: bool
 ) -> Iterator[Draft]:
     """The rows of a log, and then the record that closes them. An amendment needs only new rows."""
     members = {
@@ -101,16 +107,15 @@ def edition_drafts(
         "root": scan.root,
         "header": scan.digests(salt),
         "layout": scan.layout(salt),
-        "kept": kept,
-        **(amendment or {}),
+        **members,
     }
     yield from batch_drafts(scan.attempt, rows, members["edition"], replayed)
-    yield Draft(scan.attempt, AMENDMENT if amendment else END, members, replayed)
+    yield Draft(scan.attempt, kind, members, replayed)
 
 
 def bare_end_draft(attempt: Attempt, status: str, counts: Counts, figures: list[Figure]) -> Draft:
     """The end of an eval whose log could not be read."""
-    return Draft(attempt, END, _outcome(attempt, status, counts, figures))
+    return Draft(attempt, END, _outcome(attempt, status, counts, figures[:MAX_FIGURES]))
 
 
 def stated(figures: list[Figure]) -> list[Json]:

@@ -15,6 +15,7 @@ _CREDENTIALS = ("VAULT_TOKEN", "SSH_AUTH_SOCK")
 _withheld: dict[str, str] = {}
 _copies_of_key: set[str] = set()
 _credentials: set[str] = set()
+_emptied: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,18 @@ def withhold_secrets() -> None:
         _withheld.pop(KEY_FILE_ENV, None)
     if os.environ.get(CORE_KEY_ENV) in _copies_of_key:
         os.environ[CORE_KEY_ENV] = ""
+        _emptied.add(CORE_KEY_ENV)
     _withheld.update(fresh)
+    _emptied.update(fresh)
     os.environ.update(dict.fromkeys(fresh, ""))
+
+
+def undo_reload() -> None:
+    """Empty again what a forced reload of `.env` has filled. Cheap enough for every event."""
+    for name in _emptied:
+        if os.environ.get(name):
+            withhold_secrets()
+            break
 
 
 def withhold_core_key() -> None:

@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import anyio
 from inspect_ai.log import (
@@ -23,6 +24,7 @@ from .._model.records import END, SAMPLE, Origin
 from .._model.rules import Rules, rules_of_task
 from .._model.values import as_logged
 from .environment import CORE_KEY_ENV, PATH_ENV, Settings, misspelt, withhold_core_key
+from .gathering import Gathering
 from .keys import signing_key
 from .task import Task
 from .writer import Writer
@@ -35,6 +37,7 @@ class Run:
 
     def __init__(self, settings: Settings, folder: str) -> None:
         self._tasks: dict[str, Task] = {}
+        self._ending: dict[str, Gathering[tuple[EvalSample, Origin]]] = {}
         self._failures = self._started = 0
         self._said: set[str] = set()
         self._problem = ""
@@ -49,7 +52,7 @@ class Run:
             self._rules = Rules.parse([settings.failures])
             key = signing_key(settings, folder)
             _withhold_copy(key)
-            self._writer = Writer(_open_ledger(settings, folder, key), self._trouble)
+            self._writer = Writer(_open_ledger(settings, folder, key), key, self._trouble)
         except (CounterfoilError, OSError) as error:
             self._trouble(str(error), "no receipts will be written")
 
@@ -66,7 +69,8 @@ class Run:
             writer = None
             self._trouble(str(error), f"no receipts will be written for {spec.task}")
         header = as_logged({"eval": spec, "plan": plan})
-        task = self._tasks[spec.eval_id] = Task(header, rules, writer, self._trouble)
+        task = self._tasks[spec.eval_id] = Task(header, rules, writer, self._failed)
+        self._ending[spec.eval_id] = Gathering(partial(self._sign_samples, task))
         for rule in task.rules_without_a_scorer():
             scorers = ", ".join(task.scorers) or "none"
             self._say_once(
@@ -78,11 +82,10 @@ class Run:
         self._tasks[eval_id].running[sample.uuid] = (sample.id, sample.epoch)
 
     async def end_sample(self, eval_id: str, sample: EvalSample, made_from: Origin = "run") -> None:
-        task = self._tasks[eval_id]
-        row, failures = task.note(sample)
-        if failures:
-            self._failures += 1
-            await self._in_thread(task.writer, task.write_receipt, row, failures, sample, made_from)
+        """Returns once the sample is signed."""
+        running = self._tasks[eval_id].running
+        running.pop(sample.uuid, None)
+        await self._ending[eval_id].add((sample, made_from), more_to_come=bool(running))
 
     async def end_task(self, eval_id: str, log: EvalLog) -> None:
         task = self._tasks[eval_id]
@@ -90,11 +93,22 @@ class Run:
             await self._end_interrupted_samples(task, log.location)
             await self._in_thread(task.writer, task.write_end, log)
             await self._in_thread(self._writer, self._seal)
-        del self._tasks[eval_id]
+        del self._tasks[eval_id], self._ending[eval_id]
 
     async def end(self) -> None:
         await self._in_thread(self._writer, self._close)
         _say(self._summary())
+
+    async def _sign_samples(self, task: Task, samples: list[tuple[EvalSample, Origin]]) -> None:
+        ended = []
+        for sample, made_from in samples:
+            try:
+                # Not in the thread, where another sample could change an object that they share.
+                ended.append(task.note(sample, made_from))
+            except Exception as error:
+                self._failed(error)
+        self._failures += sum(bool(each.failures) for each in ended)
+        await self._in_thread(task.writer, task.write_samples, ended)
 
     async def _in_thread(
         self, writer: Writer | None, job: Callable[..., None], *arguments: object
@@ -106,8 +120,7 @@ class Run:
             try:
                 await anyio.to_thread.run_sync(job, writer, *arguments, limiter=self._threads)
             except Exception as error:
-                # The error's own words could quote a sample.
-                self._trouble(f"a record could not be made ({type(error).__name__})")
+                self._failed(error)
 
     async def _end_interrupted_samples(self, task: Task, log: str) -> None:
         """Cancelling a task can fall between logging a sample and telling the hooks.
@@ -162,6 +175,11 @@ class Run:
             options = "".join(f" --failure {shlex.quote(rule)}" for rule in self._rules.texts)
             line += f". Recover them with: corrlog-inspect backfill LOG... --receipts FILE{options}"
         return line
+
+    def _failed(self, error: Exception) -> None:
+        # The words of an error that is not ours could quote a sample.
+        unknown = f"a record could not be made ({type(error).__name__})"
+        self._trouble(str(error) if isinstance(error, InputError) else unknown)
 
     def _trouble(self, problem: str, effect: str = "") -> None:
         self._problem = problem

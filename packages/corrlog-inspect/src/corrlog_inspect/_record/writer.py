@@ -3,10 +3,11 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from counterfoil_core import CounterfoilError, Entry, Ledger
+from counterfoil_core import CounterfoilError, Entry, Ledger, Signer
 
+from .._model.questions import Tagger
 from .._model.records import Draft
 
 # A ledger that is down may take seconds to say so. Samples must not each wait for that.
@@ -19,19 +20,29 @@ class Writer:
     `written` counts the whole ones by type. Safe across threads.
     """
 
-    def __init__(self, ledger: Ledger, warn: Callable[[str], None]) -> None:
+    def __init__(self, ledger: Ledger, key: Signer, warn: Callable[[str], None]) -> None:
         self.ledger = ledger
         self.written: Counter[str] = Counter()
+        self._key = key
         self._warn = warn
         self._queue_lock = threading.Lock()
         self._turn = threading.Lock()
         self._waiting: list[tuple[str, Entry]] = []
         self._paused_until = 0.0
 
-    def write(self, draft: Draft) -> None:
-        entry = draft.entry()
+    def tagger(self) -> Tagger | None:
+        """None while a key that is held elsewhere is out of reach. All the rest can wait for it."""
+        try:
+            return Tagger(self._key)
+        except CounterfoilError as error:
+            self._warn(str(error))
+            return None
+
+    def write(self, drafts: Iterable[Draft]) -> None:
+        """Append the drafts under one sync."""
+        entries = [(draft.type if draft.is_whole else "", draft.entry()) for draft in drafts]
         with self._queue_lock:
-            self._waiting.append((draft.type if draft.is_whole else "", entry))
+            self._waiting += entries
         with self._turn:
             if time.monotonic() >= self._paused_until:
                 self._append()

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from counterfoil_core import lossless
 
 from ..._model.attempt import Attempt
-from ..._model.records import SampleReceipt
 from ..._model.rules import still_holds
+from ..._model.statements import SampleReceipt
 from ..._model.values import plain
 from .logs import Outcome
 

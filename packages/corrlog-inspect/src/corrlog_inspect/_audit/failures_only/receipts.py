@@ -5,7 +5,8 @@ from typing import Any
 
 from ..._logs.scan import Scan
 from ..._model.receipt_digests import VERSION
-from ..._model.records import SAMPLE, SampleReceipt, Statement
+from ..._model.records import SAMPLE
+from ..._model.statements import SampleReceipt, Statement
 
 _RULES_TYPE = "eval.failure_rules"
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from counterfoil_core.wording import counted
 
 from ..._logs.scan import Scan
-from ..._model.records import SampleReceipt, Statement
 from ..._model.results import Audit, Remark
 from ..._model.rules import Rules
+from ..._model.statements import SampleReceipt, Statement
 from .differences import Differences, differences
 from .logs import Log, Outcome
 from .receipts import OldRecords
