@@ -76,8 +76,9 @@ def test_only_the_newest_entries_and_the_lasting_ones_stay(tmp_path, monkeypatch
 def test_an_idle_run_starts_anew_and_an_old_one_is_removed(tmp_path, monkeypatch):
     run, now = run_in(tmp_path, idle=100), time.time()
     read_note(run)
-    for later, passes in ((90, False), (180, False), (300, True)):
+    for later, is_new, passes in (500, False, False), (590, True, False), (700, True, True):
         monkeypatch.setattr(time, "time", lambda later=later: now + later)
+        run = run_in(tmp_path, idle=100) if is_new else run
         assert run.authorize("send_email", MAIL).passed is passes
     old = list((tmp_path / "runs").iterdir())
     for path in old:

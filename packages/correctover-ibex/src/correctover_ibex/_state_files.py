@@ -37,8 +37,9 @@ def default_state_folder() -> str:
 
 
 class FileState:
-    """A `RunState` for threads and processes. A run unused for `idle` seconds starts anew.
+    """A `RunState` for threads and processes.
 
+    A run unused for `idle` seconds starts anew for a new holder, never for one that has used it.
     Raises `LedgerError` if the state cannot be read or written.
     """
 
@@ -142,7 +143,7 @@ class FileState:
         now = time.time()
         if now - self._touched < idle / 100:
             return
-        if now - (self._one("SELECT used FROM run") or now) > idle:
+        if not self._touched and now - (self._one("SELECT used FROM run") or now) > idle:
             for table in ("entries", "marks", "sources"):
                 self._db.execute(f"DELETE FROM {table}")
             self._db.execute("UPDATE run SET marks = 0")
