@@ -3,6 +3,7 @@
 Library code never imports this module.
 """
 
+import gc
 import io
 import json
 import os
@@ -143,6 +144,7 @@ def run(app: typer.Typer) -> None:
     """Run a command. Bad evidence exits 1 and unusable input 2, each with one line on stderr."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.freeze()  # what has been imported stays, and need not be looked through again at exit
     try:
         app()
     except (CounterfoilError, OSError) as error:
