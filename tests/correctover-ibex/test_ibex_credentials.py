@@ -50,6 +50,8 @@ def redact(value, config=REDACT):
         b64("# settings\n" * 20 + f"GH={TOKEN}\n"),
         {"content": b64("é" * 41 + f" {TOKEN}")},
         {"data": b64(b64(TOKEN))},
+        *(f"key {b64('AKIA' + 'Q7' * 8 + ' ').strip()} is {'x' * n}" for n in range(4)),
+        f"commit {'3f9a' * 10} {b64(TOKEN)}",
         {"blob": b64(TOKEN, "utf-16-le")},
         f"key {TOKEN}".encode("utf-16"),
         f"key {TOKEN}".encode("utf-16-be"),

@@ -6,7 +6,7 @@ from correctover_ibex._engine.hazards import hazards_in
 from correctover_ibex._engine.redaction import PLACEHOLDER
 from correctover_ibex._model.rule import Scope
 from correctover_ibex._model.verdict import Finding
-from correctover_ibex._patterns.sets import LONG, PatternSet
+from correctover_ibex._patterns.sets import PatternSet
 from correctover_ibex._patterns.single import holds
 from correctover_ibex._policy.tool import ToolPolicy
 from correctover_ibex._reading.output import output_bytes
@@ -19,8 +19,7 @@ _SECRETS = PatternSet(Scope.ANYWHERE, kind="secret", long=200)
 def credentials_in(value: Any, policy: ToolPolicy) -> tuple[Finding, ...]:
     """A finding for each credential that the policy does not allow, or for what was not read."""
     # Such a text has no blocks and no quoted data, which would be read apart.
-    is_short = type(value) is str and len(value) <= LONG and value.isascii()
-    is_bare = is_short and "{" not in value and "\\" not in value
+    is_bare = type(value) is str and value.isascii() and "{" not in value and "\\" not in value
     if is_bare and is_plain(text := value.encode()) and not _SECRETS.scan(text):
         return ()
     return tuple(f for f in hazards_in(value, policy) if f.kind in ("secret", "unchecked"))

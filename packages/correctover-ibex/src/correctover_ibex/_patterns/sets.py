@@ -13,7 +13,7 @@ from correctover_ibex._patterns.keywords import PATTERNS, bits, candidates_in
 from correctover_ibex._patterns.single import automata, automaton_of, holds
 from counterfoil_core import CounterfoilError
 
-LONG, _WORTH_AN_AUTOMATON = 4096, 1 << 19  # in bytes
+LONG, _WORTH_AN_AUTOMATON = 2048, 1 << 19  # in bytes
 # A choice of boundaries, and then a credential's group as far as its first fixed character.
 _LEAD = r"\A(?:\(\?:[^()]*\))?\((?!\?)(?:(?:\[[^\]]*\]|\\[dw])(?:\{[\d,]+\})?)*"
 
@@ -30,6 +30,9 @@ def _loosened(rule: Rule, pattern: Pattern) -> str:
 class PatternSet:
     """The patterns of some scopes, or only those of one kind of rule."""
 
+    long_bytes = 0
+    """How much long text this process has scanned."""
+
     def __init__(self, *scopes: Scope, kind: Kind | None = None, long: int = LONG) -> None:
         """`long` is the size in bytes above which an automaton beats the keywords."""
         self._numbers = [
@@ -38,14 +41,14 @@ class PatternSet:
             if pattern.scope in scopes and kind in (None, rule.kind)
         ]
         self.members = bits(self._numbers)
-        self._long, self._long_bytes = long, 0
+        self._long = long
 
     def scan(self, text: bytes, candidates: int | None = None) -> list[tuple[Rule, Pattern]]:
         """Those that match, in the order of their declaration. Pass `candidates` if known."""
         if candidates is None:
             if len(text) > self._long:
-                self._long_bytes += len(text)
-                if self._long_bytes > _WORTH_AN_AUTOMATON:
+                PatternSet.long_bytes += len(text)
+                if PatternSet.long_bytes > _WORTH_AN_AUTOMATON:
                     return self._scan_at_once(text)
             candidates = candidates_in(text)
         candidates &= self.members

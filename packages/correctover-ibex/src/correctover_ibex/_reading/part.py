@@ -13,10 +13,11 @@ from correctover_ibex._reading.output import encoded, json_text
 from correctover_ibex._reading.places import ROOT, WHOLE, line_and_column
 
 _OPENING = lazy_pattern(
-    rb'(?:\xef\xbb\xbf)?\s*+(?:(?P<object>(?:\[\s*+)*+\{\s*+"|\[\s*+"[^"\n]*+"\s*+,\s*+")'
+    rb'(?:\xef\xbb\xbf|)\s*+(?=[\[{<"(]|\w{1,64}+[(=]|\Z)'  # which spares most texts the rest
+    rb'(?:(?P<object>(?:\[\s*+)*+\{\s*+"|\[\s*+"[^"\n]*+"\s*+,\s*+")'
     rb"|(?P<value>[\[{])|(?P<xml><\?xml\s|<[\w:.-]++[^<>]*?\sxmlns[:=])|(?P<tag><[a-zA-Z])"
     rb'|(?P<quoted>"\[?\{\\")|(?P<call>(?:CompletedProcess|CallToolResult|ToolMessage|TextContent'
-    rb"|OrderedDict|defaultdict)\(|\((?:\{|\d++, )'|(?:\w++=None )?content=\[)"
+    rb"|OrderedDict|defaultdict)\(|\((?:\{|\d++, )'|(?:\w{1,64}+=None )?content=\[)"
     rb"|(?P<empty>\Z))"
 )
 _PRINTED = rb"\s*+(?:[\[(]*+(?:\{[\d'\"]|[\w.]++\()|\[[\[(]|\(\d|\w++=)"

@@ -13,7 +13,8 @@ from correctover_ibex._reading.json_text import NOT_JSON
 from correctover_ibex._reading.output import encoded, json_text
 from correctover_ibex._reading.part import Part, part_of
 
-_ESCAPED = rb"\\\\{0,7}+(?:u[0-9a-fA-F]{4}|/|x1b|x00|033)"
+_ESCAPED_CHARACTER = r"(?:u[0-9a-fA-F]{4}|/|x1b|x00|033)"
+_ESCAPED = rb"\\\\{0,7}+" + _ESCAPED_CHARACTER.encode()
 _ESCAPES = lazy_pattern(_ESCAPED + rb"(?:%s)*+" % _ESCAPED)
 # Controls, strings (titles, links) and short codes of ECMA-48.
 _TERMINAL = lazy_pattern(
@@ -25,25 +26,27 @@ _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32), 127])
 _MIN_BASE64 = 24
 _RUN = b"a" * _MIN_BASE64
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-# Each byte as a letter or digit, as a NUL or a part of a terminal code, or as a space.
-_CLASSES = bytes(
-    b"a! "[0 if n in _ALPHABET[:62] else 1 if n in b"\x1b\0\x9b" else 2] for n in range(256)
-)
+_NOT_BASE64 = bytes(range(256)).translate(None, _ALPHABET + b"-_")
+# Each byte as a letter or digit, or as a space.
+_CLASSES = bytes(b"a "[n not in _ALPHABET[:62]] for n in range(256))
 _BASE64_LINES = lazy_pattern(
-    rb"[\w+/-]*+(?:(?<=[\w+/-]{40})(?:\r?\n|\\{1,8}+[rn]){1,2} {0,16}+[\w+/-]++)*+={0,2}"
+    rb"%(letter)s*+(?:(?<=%(letter)s{40})(?:\r?\n|\\{1,8}+[rn]){1,2} {0,16}+%(letter)s++)*+={0,2}"
+    % {b"letter": rb"[A-Za-z0-9_+/-]"}
 )
 _OPENS_AS_TEXT = lazy_pattern(rb"(?:\xff\xfe)?(?:\0?[\t-\r -~]|[\xc2-\xf4][\x80-\xbf]+){13}")
-_WHOLE_RUN = lazy_pattern(rb"a*")
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
-_BACKSLASH, _ESCAPE, _CSI_END, _CODE = b"\\\x1b\x9b!"
+_BACKSLASH, _ESCAPE, _NUL, _CSI_END, _SPACE = b"\\\x1b\0\x9b "
 
 
 def is_plain(text: bytes) -> bool:
     """Whether a text has no other spelling, as most have not."""
-    classes = text.translate(_CLASSES)
-    if _CODE in classes or classes.rfind(_RUN) >= 0:
+    if _ESCAPE in text or _NUL in text or (_CSI_END in text and _has_csi(text)):
         return False
-    return _BACKSLASH not in text or not _ESCAPES.search(text)
+    return text.translate(_CLASSES).rfind(_RUN) < 0 and not _has_escape(text)
+
+
+def _has_escape(text: bytes) -> bool:
+    return _BACKSLASH in text and compiled(rf"\\{_ESCAPED_CHARACTER}").search(text) is not None
 
 
 def _unescape(run: re.Match[bytes]) -> bytes:
@@ -55,7 +58,7 @@ def _unescape(run: re.Match[bytes]) -> bytes:
 def unescaped(part: Part) -> bytes:
     """The text with the escapes of characters undone, however often it was quoted."""
     text = part.text
-    if _BACKSLASH not in text or not _ESCAPES.search(text):
+    if not _has_escape(text):
         return text
     # Writing data out again is much faster than undoing its escapes one by one.
     return _ESCAPES.sub(_unescape, json_text(part.data) if part.is_whole else text)
@@ -63,13 +66,17 @@ def unescaped(part: Part) -> bytes:
 
 def _has_csi(text: bytes) -> bool:
     # Python's search for two bytes is slow, and the second alone is a part of many letters.
-    return _CSI_END in text and compiled(r"\x{9b}").search(text) is not None
+    return compiled(r"\x{9b}").search(text) is not None
 
 
-def without_terminal_codes(text: bytes, gap: bytes = b"") -> bytes:
+def _between_codes(text: bytes) -> list[bytes]:
     if _CSI_END in text and _has_csi(text):
         text = text.replace(_CSI, b"\x1b[")
-    return _TERMINAL.sub(gap, text) if _ESCAPE in text else text
+    return _TERMINAL.split(text) if _ESCAPE in text else [text]
+
+
+def without_terminal_codes(text: bytes) -> bytes:
+    return b"".join(_between_codes(text)) if _ESCAPE in text or _CSI_END in text else text
 
 
 def as_displayed(text: bytes, excerpt: bool = False) -> list[bytes]:
@@ -78,7 +85,7 @@ def as_displayed(text: bytes, excerpt: bool = False) -> list[bytes]:
     An `excerpt` leaves out the lines that are far before the first of these, or after the last.
     """
     marks = [mark for mark in (b"\x1b", b"\0") if mark in text]
-    marks += [_CSI] if _has_csi(text) else []
+    marks += [_CSI] if _CSI_END in text and _has_csi(text) else []
     if not marks:
         return []
     if excerpt:
@@ -86,17 +93,18 @@ def as_displayed(text: bytes, excerpt: bool = False) -> list[bytes]:
         end = text.find(b"\n", max(map(text.rfind, marks)) + _MARGIN)
         text = text[start : end if end >= 0 else None]
     # A code may stand inside a word, or in place of the space before it.
-    views = (without_terminal_codes(text, gap).translate(None, _CONTROLS) for gap in (b"", b" "))
-    return list(dict.fromkeys(views))
+    pieces = _between_codes(text)
+    return list(dict.fromkeys(gap.join(pieces).translate(None, _CONTROLS) for gap in (b"", b" ")))
 
 
 def base64_in(text: bytes) -> Iterator[tuple[int, int, bytes]]:
     """The start, end and content of each run of base64 that spells text."""
-    classes, end = text.translate(_CLASSES), 0
-    while (start := classes.find(_RUN, end)) >= 0:
+    end = 0
+    for start, run_end in _runs(text):
+        if start < end:
+            continue
         before = text[max(start - _MIN_BASE64 * 4, end) : start]
-        lead = len(before) - len(before.rstrip(_ALPHABET))
-        end = _after_run(classes, start)
+        lead, end = len(before) - len(before.rstrip(_ALPHABET)), run_end
         for at in (start - lead, start) if lead else (start,):
             at += at > 0 and text[at - 1] == _BACKSLASH  # the letter of an escape
             if _OPENS_AS_TEXT.match(_decoded(text[at : at + 56])):
@@ -107,22 +115,25 @@ def base64_in(text: bytes) -> Iterator[tuple[int, int, bytes]]:
                 break
 
 
+def _runs(text: bytes) -> Iterator[tuple[int, int]]:
+    """The start and end of each long run of letters and digits that is no digest or ID in hex."""
+    classes, start, runs = text.translate(_CLASSES), len(text), []
+    while (last := classes.rfind(_RUN, 0, start)) >= 0:  # three times as fast as forwards
+        start = classes.rfind(_SPACE, 0, last) + 1
+        if text[start : start + _MIN_BASE64].lstrip(b"0123456789abcdef"):
+            runs.append((start, last + _MIN_BASE64))
+    return reversed(runs)
+
+
 def base64_text(lines: bytes) -> bytes:
     """What some base64 spells, without the bytes that are not UTF-8."""
-    return _decoded(re.sub(rb"\\+[rn]|\s", b"", lines)).decode("utf-8", "ignore").encode()
+    letters = re.sub(rb"\\\\*+[rn]", b"", lines) if _BACKSLASH in lines else lines
+    return _decoded(letters).decode("utf-8", "ignore").encode()
 
 
-def _after_run(classes: bytes, start: int) -> int:
-    run = _WHOLE_RUN.match(classes, start)
-    return run.end() if run else len(classes)
-
-
-def _decoded(letters: bytes) -> bytes:
-    letters = letters.translate(_URL_SAFE).rstrip(b"=")
-    try:
-        return binascii.a2b_base64(letters[: len(letters) - (len(letters) % 4 == 1)] + b"==")
-    except binascii.Error:
-        return b""
+def _decoded(text: bytes) -> bytes:
+    letters = text.translate(_URL_SAFE, _NOT_BASE64)
+    return binascii.a2b_base64(letters[: len(letters) - (len(letters) % 4 == 1)] + b"==")
 
 
 def strings_in(data: Any) -> Iterator[bytes]:

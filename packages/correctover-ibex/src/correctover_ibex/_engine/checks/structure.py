@@ -4,6 +4,7 @@ import re
 
 from correctover_ibex._engine.call import Call, Hit
 from correctover_ibex._model.rule import Rule
+from correctover_ibex._patterns.single import holds
 from correctover_ibex._reading.json_text import NOT_JSON, Fault, Flaw, parse_json
 from correctover_ibex._reading.names import words_of, words_of_tool
 from correctover_ibex._reading.part import Part
@@ -24,7 +25,7 @@ _FENCE = rb"(````*+)([^`\n]*+)(`?)"
 _MIN_RUN, _MIN_REPEATS, _MAX_PERIOD, _PROBE = 400, 20, 1024, 24
 _LETTER = rb"[A-Za-z\xc3-\xe1\xe3-\xed]"
 # A data URL, or the start of a PNG, JPEG, GIF, BMP, RIFF, PDF or ZIP file.
-_PICTURE = rb"base64,|(?:\A|[^\w+/])(?:iVBORw0K|/9j/|R0lGOD|Qk[0-3]|UklGR|JVBERi|UEsDB)"
+_PICTURE = r"base64,|(?:\A|[^\w+/])(?:iVBORw0K|/9j/|R0lGOD|Qk[0-3]|UklGR|JVBERi|UEsDB)"
 
 
 def _is_excerpt(call: Call) -> bool:
@@ -143,7 +144,7 @@ def _repetition(text: bytes, end: int) -> int | None:
 def _is_picture(text: bytes, offset: int) -> bool:
     """A blank picture repeats itself, and so does its base64."""
     word = max(text.rfind(b" ", 0, offset), 0)
-    return re.compile(_PICTURE).search(text[word:offset]) is not None
+    return holds(_PICTURE, text[word:offset])
 
 
 def check_format(call: Call, part: Part) -> list[Hit]:
