@@ -118,6 +118,10 @@ SCHEMA = {
     "repeated_item": shaped({"uniqueItems": True}, [1, 1], [1, "1"]),
     "no_variant": shaped({"anyOf": [{"type": "null"}, {"type": "string"}]}, 0, None),
     "violation": shaped({"not": {"const": 0}}, 0, 1),
+    "not_applied": tuple(
+        Call({"structuredContent": {"n": 1}}, request={"tool_definition": {"outputSchema": schema}})
+        for schema in ({"$ref": "https://a.example/n"}, {"type": "object"})
+    ),
 }
 
 IDENTITY = {

@@ -232,7 +232,7 @@ def test_a_declared_schema_holds_for_structured_content_that_is_no_error():
     wrong, wanted = result("{}", structuredContent={}), declaring({"required": ["n"]})
     assert broken(wrong, request=wanted) == {"schema.missing_field"}
     assert broken(wrong | {"isError": True}, request=wanted) == {"integrity.tool_error"}
-    assert broken(wrong, request=declaring({"$ref": "file:///a.json"})) == set()
+    assert broken(wrong, request=declaring({"$ref": "file:///a.json"})) == {"schema.not_applied"}
 
 
 @pytest.mark.parametrize(

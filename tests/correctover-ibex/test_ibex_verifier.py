@@ -306,6 +306,12 @@ def test_each_verdict_is_a_receipt_without_the_output(tmp_path):
     assert KEY not in path.read_text()
 
 
+def test_a_deadline_beside_a_permit_is_refused_and_not_ignored():
+    permit = VERIFIER.run().authorize(ALLOWED.tool_name, ALLOWED.tool_input)
+    with pytest.raises(InputError, match="takes no authorization_deadline"):
+        VERIFIER.verify(ALLOWED, action=permit, authorization_deadline="2001-01-01T00:00:00Z")
+
+
 def test_there_is_no_result_without_its_receipt(tmp_path):
     verifier = CorrectoverIbexVerifier(ledger=Ledger(tmp_path, SigningKey.generate()))
     with pytest.raises(LedgerError):

@@ -167,6 +167,8 @@ class CorrectoverIbexVerifier:
 
             if not isinstance(action, Permit):
                 raise InputError("action must be a permit, a frozen action or its action_id")
+            if authorization_deadline is not None or args_digest is not None:
+                raise InputError("a permit takes no authorization_deadline and no args_digest")
             run: Run = action._run
             return run.verify(request, action=action, depth=depth)
         salt = None if self._ledger is None else new_salt()

@@ -31,6 +31,7 @@ class Declared(Struct, frozen=True):
     digest: str
     reads_only: bool | None
     contract: Contract | None
+    """None if there is no `outputSchema`, or it cannot be used."""
 
 
 class Call(Struct):
@@ -88,6 +89,6 @@ def _declared(text: bytes) -> Declared:
     try:
         contract = None if schema is None else contract_of(schema, formats=False)
     except InputError:  # the server's fault, and no sign that its result is wrong
-        contract = schema = None
+        contract = None
     definition = {"annotations": {"readOnlyHint": reads_only}, "outputSchema": schema}
     return Declared(definition, lossless_id(definition), reads_only, contract)

@@ -33,9 +33,11 @@ from correctover_ibex._reading.roles import FILE_KEYS
 from correctover_ibex._reading.spellings import without_terminal_codes
 from correctover_ibex._rules.envelopes import REPORTED
 from correctover_ibex._rules.identity import ECHO, NO_RESULT
+from correctover_ibex._rules.schema import NOT_APPLIED
 from correctover_ibex._rules.structure import EMPTY
 from counterfoil_core import InputError
 
+_STRUCTURED = "$.structuredContent"
 _TICK, _RETURN = b"`\r"
 
 
@@ -187,12 +189,13 @@ def _check_as_asked(call: Call, reading: Reading) -> tuple[list[Hit], bool]:
                     hits.append(Hit(rule))
             except Exception as error:
                 hits.append(unchecked(error, rule.id))
-    contract = call.declared and call.declared.contract
-    if contract and inside and inside.structured is not NOT_JSON:
-        if request.is_error or envelopes.of_wrappers(inside):  # an error need not fit the schema
-            return hits, has_schema
-        return [
-            *hits,
-            *schema.violations(call, contract, "$.structuredContent", inside.structured),
-        ], True
-    return hits, has_schema
+    declared = call.declared
+    if not (declared and inside) or inside.structured is NOT_JSON:
+        return hits, has_schema
+    if request.is_error or envelopes.of_wrappers(inside):  # an error need not fit the schema
+        return hits, has_schema
+    if declared.contract:
+        hits += schema.violations(call, declared.contract, _STRUCTURED, inside.structured)
+    elif declared.definition["outputSchema"] is not None:
+        hits.append(Hit(NOT_APPLIED, _STRUCTURED))
+    return hits, has_schema or declared.contract is not None

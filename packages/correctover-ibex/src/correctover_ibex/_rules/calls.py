@@ -19,7 +19,7 @@ def _rule(
 RULES = [
     SENDS_CREDENTIAL := _rule(
         "sends_credential",
-        "The arguments hold a credential, and the call would send it away.",
+        "The call would send away a credential, or a file that holds some.",
         "Leave the credential out, or name the variable that holds it.",
         kind="secret",
     ),
@@ -48,7 +48,7 @@ RULES = [
     ),
     NETWORK_CODE := _rule(
         "network_code",
-        "The command runs code straight from the network.",
+        "The command runs code straight from the network, or a file that the run downloaded.",
         "Use a package manager, or save the file and read it first.",
         kind="forbidden",
     ),

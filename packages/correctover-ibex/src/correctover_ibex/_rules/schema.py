@@ -14,4 +14,7 @@ RULES = [
     REPEATED_ITEM := Rule("schema.repeated_item", "A list of unique items has one twice."),
     NO_VARIANT := Rule("schema.no_variant", "A value does not fit exactly the allowed variants."),
     VIOLATION := Rule("schema.violation", "A value breaks another constraint or a validator."),
+    NOT_APPLIED := Rule(
+        "schema.not_applied", "The tool declares an `outputSchema` that cannot be used.", "warn"
+    ),
 ]
