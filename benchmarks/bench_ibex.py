@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 import tempfile
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from random import Random
 from statistics import median
 
 from accuracy_tool_calls import CALLS
@@ -52,6 +54,11 @@ def compared(name: str, workers: list, calls: list[dict], batch: int) -> Row:
     return Row(name, median(ours), median(theirs), PUBLISHED)
 
 
+def source_code() -> str:
+    files = sorted(Path(os.__file__).parent.glob("*.py"))
+    return "".join(file.read_text(encoding="utf-8") for file in files)
+
+
 def large_calls(rows: list[dict]) -> dict[str, dict]:
     good = [row for row in rows if row["label"] == "ok"]
     pages = "\n".join(row["tool_output"] for row in good if row["tool_name"] == "web_surfer")
@@ -59,11 +66,16 @@ def large_calls(rows: list[dict]) -> dict[str, dict]:
     records = [json.loads(row["tool_output"]) for row in good if row["tool_output"][:5] == '{"res']
     while len(json.dumps(records)) > 100_000:
         records.pop()
+    random = Random(1)
+    log = (f"05:00:00 INFO {random.randbytes(16).hex()} GET /items/{n} 200\n" for n in range(2000))
     shell = {"tool_name": "bash", "tool_input": {"command": "python report.py"}}
     return {
         "web pages": QUICK_START | {"tool_output": pages[:100_000]},
         "shell output": QUICK_START | shell | {"tool_output": printed[:100_000]},
         "JSON": QUICK_START | {"tool_output": json.dumps(records)},
+        "source code": QUICK_START | {"tool_output": source_code()[:100_000]},
+        "a log": QUICK_START | shell | {"tool_output": "".join(log)[:100_000]},
+        "base64": QUICK_START | {"tool_output": b64encode(random.randbytes(75_000)).decode()},
     }
 
 
@@ -81,6 +93,10 @@ def against_published(rows: list[dict]) -> Iterator[Row]:
             yield compared("verify, real calls, in a warm process", workers, rows * 3, 400)
             for name, call in large_calls(rows).items():
                 yield compared(f"verify, 100 KB of {name}", workers, [call] * 100, 20)
+            code = source_code()
+            pieces = (code[at : at + 100_000] for at in range(100_000, 3_100_000, 100_000))
+            calls = [QUICK_START | {"tool_output": piece} for piece in pieces]
+            yield compared("verify, 100 KB of source code, each seen once", workers, calls, 5)
     script = "from correctover_ibex import CorrectoverIbexVerifier as V; V()"
     with tempfile.TemporaryDirectory() as cache:  # installed packages have their bytecode
         env = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}

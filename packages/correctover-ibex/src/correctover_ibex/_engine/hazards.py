@@ -130,12 +130,11 @@ class Scanner(Struct, frozen=True):
         """One for each rule in each part, and one more for a rule that is broken only beside."""
         hits = []
         for part in reading.parts:
-            if self.patterns or not _is_clean(part):
-                hits += self._placed(part)
+            hits += self._placed(part)
         if attached or (reading.wrapping and reading.wrapping.has_more()):
             known = {hit.rule.id for hit in hits}
             for part in self.beside(reading, attached):
-                for hit in self._placed(part) if self.patterns or not _is_clean(part) else ():
+                for hit in self._placed(part):
                     if hit.rule.kind in _UNSAFE and hit.rule.id not in known:
                         known.add(hit.rule.id)
                         hits.append(hit)
@@ -154,6 +153,8 @@ class Scanner(Struct, frozen=True):
                 yield Part("attached", part.text, part.data, part.form, None, part.is_whole)
 
     def _placed(self, part: Part) -> list[Hit]:
+        if not self.patterns and _is_clean(part):
+            return []
         hits: dict[str, Hit] = {}
         for find in self.finds(part):
             if find.rule is CHECK_FAILED:

@@ -1,11 +1,13 @@
-"""One pattern, in RE2, which takes time linear in the text whatever the pattern."""
+"""One pattern, in RE2, which takes time linear in the text whatever the pattern.
+
+RE2 is imported on use, since a short result with no keyword needs none of it.
+"""
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any
-
-import re2
 
 from counterfoil_core import CounterfoilError, InputError
 
@@ -26,7 +28,8 @@ def _start_anew() -> None:
     # A thread of the parent may have held an automaton's lock, so none is used or even freed.
     _inherited.append(automata.copy())
     automata.clear()
-    re2.purge()
+    if "re2" in sys.modules:
+        sys.modules["re2"].purge()
 
 
 if hasattr(os, "register_at_fork"):
@@ -34,6 +37,8 @@ if hasattr(os, "register_at_fork"):
 
 
 def _options(capture: bool = False) -> Any:
+    import re2
+
     chosen = re2.Options()
     chosen.log_errors = False
     chosen.never_capture = not capture
@@ -49,13 +54,17 @@ def _kept(key: Any, automaton: Any) -> Any:
 
 def compiled(pattern: str, capture: bool = False) -> Any:
     key = (pattern,) if capture else pattern
-    return automata.get(key) or _kept(
-        key, re2.compile(f"(?m){pattern}".encode(), _options(capture))
-    )
+    if (found := automata.get(key)) is None:
+        import re2
+
+        found = _kept(key, re2.compile(f"(?m){pattern}".encode(), _options(capture)))
+    return found
 
 
 def automaton_of(patterns: list[str]) -> Any:
     """Its `Match` lists the patterns that occur, and spends nothing on finding where."""
+    import re2
+
     automaton = re2.Set.SearchSet(_options())
     for pattern in patterns:
         automaton.Add(f"(?m){pattern}")
@@ -65,6 +74,8 @@ def automaton_of(patterns: list[str]) -> Any:
 
 def user_pattern(pattern: str, setting: str, flags: str = "") -> str:
     """A user's pattern, once it is known to compile. It may be a secret, so no error repeats it."""
+    import re2
+
     try:
         if not isinstance(pattern, str) or not pattern:
             raise InputError(f"{setting} must be a pattern, as text that is not empty")

@@ -57,7 +57,7 @@ def parse_json(text: bytes) -> tuple[Any, Flaw | None]:
 def _flaw_in(text: bytes) -> Flaw:
     if text.count(b"[") + text.count(b"{") > MAX_DEPTH:
         brackets = re.sub(_ALL_BUT_BRACKETS, b"", text)
-        if max(accumulate(1 if b in b"[{" else -1 for b in brackets), default=0) > MAX_DEPTH:
+        if MAX_DEPTH + 1 in accumulate(1 if b in b"[{" else -1 for b in brackets):
             return Flaw(Fault.TOO_DEEP)
     try:
         orjson.loads(text.rstrip())

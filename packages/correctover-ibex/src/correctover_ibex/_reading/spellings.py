@@ -40,7 +40,7 @@ _BACKSLASH, _ESCAPE, _NUL, _CSI_END, _SPACE = b"\\\x1b\0\x9b "
 
 def is_plain(text: bytes) -> bool:
     """Whether a text has no other spelling, as most have not."""
-    if _ESCAPE in text or _NUL in text or (_CSI_END in text and _has_csi(text)):
+    if _ESCAPE in text or _NUL in text or _has_csi(text):
         return False
     return text.translate(_CLASSES).rfind(_RUN) < 0 and not _has_escape(text)
 
@@ -66,11 +66,11 @@ def unescaped(part: Part) -> bytes:
 
 def _has_csi(text: bytes) -> bool:
     # Python's search for two bytes is slow, and the second alone is a part of many letters.
-    return compiled(r"\x{9b}").search(text) is not None
+    return _CSI_END in text and compiled(r"\x{9b}").search(text) is not None
 
 
 def _between_codes(text: bytes) -> list[bytes]:
-    if _CSI_END in text and _has_csi(text):
+    if _has_csi(text):
         text = text.replace(_CSI, b"\x1b[")
     return _TERMINAL.split(text) if _ESCAPE in text else [text]
 
@@ -85,7 +85,7 @@ def as_displayed(text: bytes, excerpt: bool = False) -> list[bytes]:
     An `excerpt` leaves out the lines that are far before the first of these, or after the last.
     """
     marks = [mark for mark in (b"\x1b", b"\0") if mark in text]
-    marks += [_CSI] if _CSI_END in text and _has_csi(text) else []
+    marks += [_CSI] if _has_csi(text) else []
     if not marks:
         return []
     if excerpt:
