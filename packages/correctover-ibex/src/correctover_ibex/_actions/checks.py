@@ -146,7 +146,6 @@ def on_the_run(
     state: RunState,
     run_id: str | None,
     principal: str | None,
-    has_nul: bool,
     now: float,
 ) -> list[Finding]:
     """Called with the state held."""
@@ -164,8 +163,9 @@ def on_the_run(
             "called": called,
             "succeeded": state.get(limits.SUCCEEDED) or {},
         }
+    has_nul = "\\x00" in repr(variables)  # the engine ends a text at its first NUL
     for condition, test in policy.conditions:
-        holds = None if has_nul else test(variables)  # the engine ends a text at its first NUL
+        holds = None if has_nul else test(variables)
         if not holds:
             rule = calls.CONDITION_FAILED if holds is None else calls.CONDITION
             broken = finding(rule, detail=condition.message or f"It is: {condition.require[:300]}")

@@ -16,7 +16,8 @@ from correctover_ibex._rules import calls
 from correctover_ibex._runs import notes, proposals, tickets
 from correctover_ibex._runs.backlog import Backlog
 from correctover_ibex._runs.notes import Note, name_of
-from correctover_ibex._runs.permit import Permit, Proposal
+from correctover_ibex._runs.permit import Permit
+from correctover_ibex._runs.proposals import Proposal
 from correctover_ibex._runs.recorder import Recorder
 from counterfoil_core import InputError
 
@@ -103,7 +104,7 @@ class Authority:
         """End the time in which a held call can be approved."""
         with self._state:
             if ticket := tickets.get(self._state, permit.call):
-                ticket["expires"] = 0.0
+                ticket.expires = 0.0
                 tickets.put(self._state, ticket)
 
     def approve(self, permit: Permit, *, by: str) -> Permit:
@@ -127,19 +128,19 @@ class Authority:
             raise InputError("approved must be True or False")
         with self._state:
             ticket = tickets.get(self._state, call)
-            if ticket is None or ticket["status"] != "held":
+            if ticket is None or ticket.status != "held":
                 return False
-            ticket["status"] = "answering"  # so that it is answered once, and not used unrecorded
+            ticket.status = "answering"  # so that it is answered once, and not used unrecorded
             tickets.put(self._state, ticket)
-        is_late = approved and self._now() >= ticket["expires"]
+        is_late = approved and self._now() >= ticket.expires
         is_good = approved and not is_late
         note = notes.approval(ticket, "approved too late" if is_late else _ANSWERS[approved], by)
-        ticket["receipt"] = _id_of(self._write(note))
+        ticket.receipt = _id_of(self._write(note))
         with self._state:
             if is_good:
                 tickets.approve(self._state, ticket)
             else:
-                ticket["status"] = "denied"
+                ticket.status = "denied"
                 tickets.put(self._state, ticket)
         return is_good
 
@@ -147,15 +148,14 @@ class Authority:
         """The permit of a call that has no outcome yet, by the call's ID or else by its action."""
         proposal = proposals.proposal_of(self._policy, self._state, tool, arguments, tool_call_id)
         with self._state:
-            ticket = tickets.find(self._state, tool_call_id, proposal.seal)
+            ticket = tickets.find(self._state, proposal)
         if ticket is None:
             return None
-        rows: Sequence[Any] = ticket["findings"]
-        found = tuple(Finding(*row) for row in rows)
+        found = ticket.findings()
         proposal.findings += (one for one in found if one.severity == "escalate")
-        decision = _DECISIONS.get(ticket["status"], "ESCALATE")
-        permit = Permit(decision, found, ticket["call"], proposal, self, self._now())
-        permit._receipt_id = ticket["receipt"]
+        decision = _DECISIONS.get(ticket.status, "ESCALATE")
+        permit = Permit(decision, found, ticket.call, proposal, self, self._now())
+        permit._receipt_id = ticket.receipt
         return permit
 
     def _decide(
@@ -172,19 +172,19 @@ class Authority:
             if found or approved:
                 earlier, findings = _settled(state, proposal, found, approved, now)
                 decision = decide(findings, 1.0, proposal.rules.tool)
-            call = earlier["call"] if earlier else self._new_call()
+            call = earlier.call if earlier else self._new_call()
             permit = Permit(decision, findings, call, proposal, self, now, doubts)
             if only_if_held and decision != "ESCALATE":
                 return permit
-            if earlier and earlier["status"] == "held" and decision == "ESCALATE":
-                permit._receipt_id = earlier["receipt"]
+            if earlier and earlier.status == "held" and decision == "ESCALATE":
+                permit._receipt_id = earlier.receipt
                 return permit
             if decision == "ALLOW":
                 self._charge(proposal, now)
-            ticket = tickets.issue(state, permit, _STATUSES[decision])
+            ticket = tickets.issue(state, proposal, call, _STATUSES[decision], findings, now)
         if self._recorder.is_on() and (findings or not proposal.action.is_declared):
-            is_approved = earlier and earlier["status"] == "approved"
-            self._record(permit, ticket, earlier["receipt"] if earlier and is_approved else None)
+            is_approved = earlier and earlier.status == "approved"
+            self._record(permit, ticket, earlier.receipt if earlier and is_approved else None)
         return permit
 
     def _found(
@@ -194,15 +194,11 @@ class Authority:
         state, action, rules = self._state, proposal.action, proposal.rules
         found = proposal.findings
         if rules.limits or rules.conditions:
-            has_nul = b"\\u0000" in proposal.canonical or "\0" in action.tool
-            run = self.id, self.principal
-            found = found + checks.on_the_run(action, rules, state, *run, has_nul, now)
+            found = found + checks.on_the_run(action, rules, state, self.id, self.principal, now)
         if self.id is None:
             return found, ()
-        if (
-            loops.is_looping(state, proposal.seal, rules.own.max_repeats, now)
-            and not action.waits()
-        ):
+        repeats = loops.is_looping(state, proposal.seal, rules.own.max_repeats, now)
+        if repeats and not action.waits():
             found = [*found, finding(calls.LOOP)]
         if action.scripts:
             found = found + downloads.run_by(state, action)
@@ -218,7 +214,7 @@ class Authority:
             with self._state:
                 tickets.close(self._state, ticket)
             raise
-        permit._receipt_id = ticket["receipt"] = _id_of(permit.receipt)
+        permit._receipt_id = ticket.receipt = _id_of(permit.receipt)
         if not permit.passed:
             with self._state:
                 tickets.put(self._state, ticket)
@@ -268,12 +264,12 @@ def _settled(
 ) -> tuple[tickets.Ticket | None, tuple[Finding, ...]]:
     """The call's earlier ticket if it has one, and its findings in the light of that."""
     earlier = tickets.get(state, approved) if approved else tickets.waiting(state, proposal, now)
-    if earlier is None or earlier["status"] != "approved" or earlier["seal"] != proposal.seal:
+    if earlier is None or earlier.status != "approved" or earlier.seal != proposal.seal:
         if approved:
             return None, checks.settled([finding(calls.NOT_APPROVED), *found], proposal.rules)
         return earlier, checks.settled(found, proposal.rules)
     # An approval lifts the holds that the person was shown, and nothing else.
-    findings, shown = checks.settled(found, proposal.rules), {row[0] for row in earlier["findings"]}
+    findings, shown = checks.settled(found, proposal.rules), {f.rule for f in earlier.findings()}
     lifted = [one for one in findings if one.severity == "escalate" and one.rule in shown]
     kept = [one for one in findings if one not in lifted]
     return earlier, (*kept, *(replace(one, severity="warn") for one in lifted))

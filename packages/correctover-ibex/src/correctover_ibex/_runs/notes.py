@@ -12,6 +12,7 @@ from correctover_ibex._model.verdict import Decision, Finding
 from correctover_ibex._policy.compiled import Policy
 from correctover_ibex._rules.catalogue import RULES, RULES_VERSION
 from correctover_ibex._runs.permit import Permit
+from correctover_ibex._runs.tickets import Ticket
 
 Step = Literal[
     "start",
@@ -112,9 +113,11 @@ def authorization(permit: Permit, approval: str | None) -> Note:
     return Note("authorization", permit.ibex_decision, facts, permit.envelope, content)
 
 
-def approval(held: Any, done: Literal["approved", "refused", "approved too late"], by: str) -> Note:
-    facts = {name: held[name] for name in ("tool", "tool_call_id", "call", "receipt")}
-    facts |= {"by": by, "summary": f"A call of {name_of(held['tool'])} was {done} by {by}."}
+def approval(
+    held: Ticket, done: Literal["approved", "refused", "approved too late"], by: str
+) -> Note:
+    facts = {name: getattr(held, name) for name in ("tool", "tool_call_id", "call", "receipt")}
+    facts |= {"by": by, "summary": f"A call of {name_of(held.tool)} was {done} by {by}."}
     if done == "approved":
         return Note("approval", "ALLOW", facts)
     return Note("approval", "BLOCK", facts | {"rules": ["action.not_approved"]})

@@ -1,7 +1,7 @@
 """The answer to "may this call run?"."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
@@ -9,16 +9,12 @@ from typing import TYPE_CHECKING, Any
 import orjson
 from msgspec import Struct
 
-from correctover_ibex._actions.action import Action
-from correctover_ibex._actions.checks import CallPolicy
-from correctover_ibex._actions.confines import is_allowed
 from correctover_ibex._actions.origins import Origin
-from correctover_ibex._actions.targets import Target, targets_of
-from correctover_ibex._engine.decide import decision_text, envelope_of, timestamp_of
+from correctover_ibex._engine.decide import decision_text, timestamp_of
 from correctover_ibex._model.salt import salted
 from correctover_ibex._model.verdict import Decision, Finding
-from correctover_ibex._policy.compiled import Policy
 from correctover_ibex._rules.calls import ADVICE, UNTRUSTED_VALUE
+from correctover_ibex._runs.proposals import Proposal
 from counterfoil_core import content_id
 from counterfoil_core.wording import printable
 
@@ -27,45 +23,6 @@ if TYPE_CHECKING:
 
 NOT_RUN = "Error: the tool did not run."
 _MAX_SHOWN = 2000
-
-
-class Proposal(Struct, dict=True):
-    """A call as it was asked for, with its arguments frozen."""
-
-    action: Action
-    rules: CallPolicy
-    policy: Policy
-    arguments: Any
-    """As they are digested. The action has them as they are read."""
-    canonical: bytes
-    """The arguments, as RFC 8785 spells them."""
-    seal: str
-    """A keyed digest that only the same action has. It costs less than the action's ID."""
-    identities: tuple[str | None, str | None]
-    """The envelope's tool and caller, where they are not the usual ones."""
-    tool_call_id: str | None
-    definition: Mapping[str, Any] | None
-    findings: list[Finding]
-    """What the rules found in the call alone, which no later event changes."""
-    vouched: Collection[str] = ()
-    _targets: list[Target] | None = None
-
-    def targets(self) -> list[Target]:
-        """Those for which neither the caller nor the policy's author has vouched."""
-        if self._targets is None:
-            found = targets_of(self.action, self.rules.own.target_arguments)
-            if self.vouched:
-                found = [target for target in found if target.value not in self.vouched]
-            for hosts in self.rules.hosts:
-                found = [t for t in found if not (t.is_host and is_allowed(t.words[0], hosts))]
-            self._targets = found
-        return self._targets
-
-    @cached_property
-    def envelope(self) -> tuple[bytes, str]:
-        """Its canonical bytes, and the action's ID."""
-        digest = "sha256:" + sha256(self.canonical).hexdigest()
-        return envelope_of(self.policy, self.action.tool, *self.identities, digest, None)
 
 
 class Permit(Struct, dict=True, eq=False):
@@ -107,7 +64,7 @@ class Permit(Struct, dict=True, eq=False):
 
     @property
     def action_id(self) -> str:
-        return self.proposal.envelope[1]
+        return self.proposal.envelope()[1]
 
     @property
     def from_call(self) -> str | None:
@@ -132,7 +89,7 @@ class Permit(Struct, dict=True, eq=False):
     @cached_property
     def envelope(self) -> dict[str, str]:
         """The ActionEnvelopeV1."""
-        envelope: dict[str, str] = orjson.loads(self.proposal.envelope[0])
+        envelope: dict[str, str] = orjson.loads(self.proposal.envelope()[0])
         return envelope
 
     @cached_property

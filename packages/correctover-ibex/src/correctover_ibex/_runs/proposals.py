@@ -1,18 +1,64 @@
 """From a tool's name and arguments to a frozen action, and what is wrong with it in itself."""
 
 import os.path
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from hashlib import sha256
 from typing import Any
+
+from msgspec import Struct
 
 from correctover_ibex._actions.action import Action, finding
 from correctover_ibex._actions.arguments import frozen
-from correctover_ibex._actions.checks import call_policy, on_the_call
+from correctover_ibex._actions.checks import CallPolicy, call_policy, on_the_call
+from correctover_ibex._actions.confines import is_allowed
 from correctover_ibex._actions.state import RunState
+from correctover_ibex._actions.targets import Target, targets_of
 from correctover_ibex._engine.decide import envelope_of
+from correctover_ibex._model.verdict import Finding
 from correctover_ibex._policy.compiled import Policy
 from correctover_ibex._rules import calls
-from correctover_ibex._runs.permit import Proposal
 from counterfoil_core import InputError
+
+
+class Proposal(Struct):
+    """A call as it was asked for, with its arguments frozen."""
+
+    action: Action
+    rules: CallPolicy
+    policy: Policy
+    arguments: Any
+    """As they are digested. The action has them as they are read."""
+    canonical: bytes
+    """The arguments, as RFC 8785 spells them."""
+    seal: str
+    """A keyed digest that only the same action has. It costs less than the action's ID."""
+    identities: tuple[str | None, str | None]
+    """The envelope's tool and caller, where they are not the usual ones."""
+    tool_call_id: str | None
+    definition: Mapping[str, Any] | None
+    findings: list[Finding]
+    """What the rules found in the call alone, which no later event changes."""
+    vouched: Collection[str] = ()
+    _targets: list[Target] | None = None
+    _envelope: tuple[bytes, str] | None = None
+
+    def targets(self) -> list[Target]:
+        """Those for which neither the caller nor the policy's author has vouched."""
+        if self._targets is None:
+            found = targets_of(self.action, self.rules.own.target_arguments)
+            if self.vouched:
+                found = [target for target in found if target.value not in self.vouched]
+            for hosts in self.rules.hosts:
+                found = [t for t in found if not (t.is_host and is_allowed(t.words[0], hosts))]
+            self._targets = found
+        return self._targets
+
+    def envelope(self) -> tuple[bytes, str]:
+        """Its canonical bytes, and the action's ID."""
+        if self._envelope is None:
+            digest, tool = "sha256:" + sha256(self.canonical).hexdigest(), self.action.tool
+            self._envelope = envelope_of(self.policy, tool, *self.identities, digest, None)
+        return self._envelope
 
 
 def proposal_of(

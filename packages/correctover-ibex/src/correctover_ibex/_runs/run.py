@@ -15,7 +15,8 @@ from correctover_ibex._reading.reader import Reading, read
 from correctover_ibex._runs import notes, proposals, tickets
 from correctover_ibex._runs.authority import Authority, checked_name, new_id
 from correctover_ibex._runs.notes import Note, Step, name_of
-from correctover_ibex._runs.permit import Permit, Proposal
+from correctover_ibex._runs.permit import Permit
+from correctover_ibex._runs.proposals import Proposal
 from counterfoil_core import InputError
 
 if TYPE_CHECKING:
@@ -92,25 +93,31 @@ class Run(Authority):
         if permit is None:
             identities = request.tool_identity, request.caller_identity
             proposal = proposals.proposal_of(
-                self._policy, state, request.tool_name, request.tool_input, identities=identities
+                self._policy,
+                state,
+                request.tool_name,
+                request.tool_input,
+                request.tool_call_id,
+                None,
+                identities,
             )
         else:
             proposal = permit.proposal
         with state:
             if permit is None:
-                ticket = tickets.find(state, request.tool_call_id, proposal.seal)
+                ticket = tickets.find(state, proposal)
             else:
                 ticket = tickets.get(state, permit.call)
             if ticket is not None:
                 tickets.close(state, ticket)
             elif permit is None:  # it ran unasked, and counts all the same
                 self._charge(proposal, self._now())
-        call = ticket["call"] if ticket else permit.call if permit else self._new_call()
+        call = ticket.call if ticket else permit.call if permit else self._new_call()
         held_to = None
         if self._binds and (ticket or permit):
-            is_good = ticket and ticket["status"] == "allowed" and ticket["seal"] == proposal.seal
+            is_good = ticket and ticket.status == "allowed" and ticket.seal == proposal.seal
             held_to = (
-                proposal.envelope[1] if is_good and (not permit or permit.passed) else _NO_ACTION
+                proposal.envelope()[1] if is_good and (not permit or permit.passed) else _NO_ACTION
             )
 
         salt = None if self._recorder.ledger is None else self._salt_of(call)
@@ -168,7 +175,7 @@ class Run(Authority):
             with self._state:
                 self._charge(stopped.proposal, self._now())
                 if ticket := tickets.get(self._state, stopped.call):
-                    ticket["status"] = "allowed"
+                    ticket.status = "allowed"
                     tickets.put(self._state, ticket)
 
     def withheld(self, result: IbexVerdictResult) -> None:
