@@ -15,14 +15,20 @@ from correctover_ibex import CorrectoverIbexVerifier, Run, VerificationRequest
 from harness import Row, published
 
 WORKER = Path(__file__).with_name("runs_worker.py")
+EDICTUM = "edictum[yaml]==0.19.0"
 RIVALS = {
-    "edictum": ("edictum[yaml]==0.19.0", "Edictum 0.19.0 `evaluate`, one rule", 200),
+    "edictum": (EDICTUM, "Edictum 0.19.0 `evaluate`, one rule", 200),
+    "edictum_with_two_parts": (EDICTUM, "Edictum 0.19.0 `evaluate`, the same two parts", 200),
     "govern": ("agent-governance-toolkit-core==5.0.0", "`govern` 5.0.0, one rule", 200),
     "invariant": ("invariant-ai==0.3.5", "Invariant 0.3.5, one local flow rule", 20),
 }
 JOBS = [
     ("`authorize`, default rules and a bound on the amount", "ours", ["edictum", "govern"]),
-    ("The same, with a condition of two parts", "ours_with_the_engine", ["edictum"]),
+    (
+        "The same, with a condition of two parts",
+        "ours_with_the_engine",
+        ["edictum", "edictum_with_two_parts"],
+    ),
     ("The first, after nine calls that returned text", "ours_after_nine", ["edictum", "invariant"]),
 ]
 
@@ -33,11 +39,12 @@ def beside(ours: str, theirs: str, package: str, calls: int) -> tuple[float, flo
         home = stack.enter_context(tempfile.TemporaryDirectory())
         clean = {"HOME": home, "PATH": os.environ["PATH"], "OTEL_SDK_DISABLED": "true"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": clean}
+        rival = published(theirs.partition("_")[0], package)
         workers = [
             stack.enter_context(
                 subprocess.Popen([python, "-Wignore", WORKER, guard], cwd=home, **pipes)
             )
-            for python, guard in ((sys.executable, ours), (published(theirs, package), theirs))
+            for python, guard in ((sys.executable, ours), (rival, theirs))
         ]
         times: list[list[float]] = [[], []]
         for _ in range(31):
@@ -77,7 +84,7 @@ def measure() -> Iterator[Row]:
     full = verifier.run()
     for page in range(500):
         full.heard("a page", " ".join(f"w{page}x{word}" for word in range(1000)))
-    for number in range(20_000):
+    for number in range(29_999):  # each is two entries, of which a run keeps up to 60,000
         full.authorize("ping", {"n": number}, tool_call_id=f"call_{number}")
     size = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()

@@ -65,6 +65,7 @@ def test_arguments_must_fit_the_policys_schema_and_the_hosts():
         ({"usd": float("nan"), "to": "a@x.example"}, ["condition_failed"]),
         ({"usd": 2**70, "to": "a@x.example"}, ["condition_failed"]),
         ({"usd": 1, "to": "a@x.example\0@evil.example"}, ["condition_failed"]),
+        ({"usd": 1, "to": "a@x.example\0@evil.example\ud83d"}, ["condition_failed"]),
     ],
 )
 def test_a_condition_allows_only_if_it_is_true(arguments, expected):

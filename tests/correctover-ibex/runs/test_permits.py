@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import pickle
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -199,3 +200,33 @@ def test_a_generators_pieces_are_redacted_as_a_whole(books):
         yield from (f"{SECRET} and {SECRET[:9]}", SECRET[9:])
 
     assert list(stream()) == ["[REDACTED:code_host] and [REDACTED:code_host]"]
+
+
+def test_a_run_keeps_its_latest_open_calls_and_blocks_the_result_of_a_forgotten_one(monkeypatch):
+    monkeypatch.setattr("correctover_ibex._actions.state.MAX_RECENT", 20)
+    run = CorrectoverIbexVerifier().run()
+    permits = [run.authorize("ping", {"n": n}) for n in range(45)]
+
+    def passes(n):
+        request = VerificationRequest("ping", {"n": n}, "It is up.")
+        return run.verify(request, action=permits[n]).passed
+
+    assert passes(35) and passes(44)
+    assert not passes(35) and not passes(0)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system does not fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_gives_its_calls_other_ids():
+    verifier, (source, sink) = CorrectoverIbexVerifier(), os.pipe()
+    verifier.authorize("ping", {})
+    if (child := os.fork()) == 0:
+        try:
+            os.write(sink, verifier.authorize("ping", {}).call.encode())
+        finally:
+            os._exit(0)
+    os.close(sink)
+    os.waitpid(child, 0)
+    with open(source) as pipe:
+        theirs = pipe.read()
+    assert len(theirs) == 24 and theirs != verifier.authorize("ping", {}).call

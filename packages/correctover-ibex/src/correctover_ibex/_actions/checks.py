@@ -49,6 +49,7 @@ class CallPolicy:
             for scope, r in tables
             if r.max_calls is not None or r.rate or r.max_total or r.only_after or r.never_after
         ]
+        self.counts = bool(self.limits) or self.tallies
         every = [rules for _, rules in tables]
         is_denied = any(
             any(matches(name, tool) for name in r.deny)
@@ -140,20 +141,25 @@ def _violations(
             yield replace(broken, where=json_path(steps))
 
 
-def on_the_run(
+def past_limits(action: Action, policy: CallPolicy, state: RunState, now: float) -> list[Finding]:
+    """Called with the state held."""
+    return [
+        found
+        for scope, rules in policy.limits
+        for found in limits.exceeded(state, action, scope, rules, now)
+    ]
+
+
+def unmet(
     action: Action,
     policy: CallPolicy,
     state: RunState,
     run_id: str | None,
     principal: str | None,
-    now: float,
+    has_nul: bool,
 ) -> list[Finding]:
-    """Called with the state held."""
+    """The conditions that do not hold. Called with the state held."""
     found: list[Finding] = []
-    for scope, rules in policy.limits:
-        found += limits.exceeded(state, action, scope, rules, now)
-    if not policy.conditions:
-        return found
     variables = {"tool": action.tool, "args": action.arguments, "principal": principal or ""}
     if policy.tallies:
         called = state.get(limits.CALLED) or {}
@@ -163,9 +169,8 @@ def on_the_run(
             "called": called,
             "succeeded": state.get(limits.SUCCEEDED) or {},
         }
-    has_nul = "\\x00" in repr(variables)  # the engine ends a text at its first NUL
     for condition, test in policy.conditions:
-        holds = None if has_nul else test(variables)
+        holds = None if has_nul else test(variables)  # the engine ends a text at its first NUL
         if not holds:
             rule = calls.CONDITION_FAILED if holds is None else calls.CONDITION
             broken = finding(rule, detail=condition.message or f"It is: {condition.require[:300]}")

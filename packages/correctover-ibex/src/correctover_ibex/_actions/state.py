@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections import OrderedDict, defaultdict
+from collections import defaultdict
 from hashlib import blake2b
 from typing import Any, Protocol
 
@@ -47,7 +47,8 @@ class MemoryState:
         self._lock = threading.Lock()
         self._keyed = blake2b(secret or os.urandom(32), digest_size=16)
         self._lasting: dict[str, Any] = {}
-        self._recent: OrderedDict[str, Any] = OrderedDict()
+        self._recent: dict[str, Any] = {}
+        self._older: dict[str, Any] = {}
         # Python's own hash of a text is keyed, and makes a long word cost what a short one does.
         self._marks: defaultdict[str, dict[int, str]] = defaultdict(dict)
 
@@ -63,21 +64,21 @@ class MemoryState:
         return keyed.hexdigest()
 
     def get(self, key: str) -> Any:
-        return self._recent.get(key) if key not in self._lasting else self._lasting[key]
+        if key in self._lasting:
+            return self._lasting[key]
+        return self._recent[key] if key in self._recent else self._older.get(key)
 
     def put(self, key: str, value: Any, *, lasting: bool = False) -> None:
         if lasting:
             self._lasting[key] = value
             return
-        recent = self._recent
-        recent[key] = value
-        recent.move_to_end(key)
-        if len(recent) > MAX_RECENT:
-            recent.popitem(last=False)
+        self._recent[key] = value
+        if len(self._recent) >= MAX_RECENT:
+            self._older, self._recent = self._recent, {}
 
     def drop(self, key: str) -> None:
-        self._recent.pop(key, None)
-        self._lasting.pop(key, None)
+        for values in (self._recent, self._older, self._lasting):
+            values.pop(key, None)
 
     def mark(self, kind: str, values: set[str], source: str) -> None:
         marks = self._marks[kind]

@@ -11,7 +11,7 @@ from correctover_ibex._actions import checks, downloads, limits, loops, origins
 from correctover_ibex._actions.action import finding
 from correctover_ibex._actions.state import RunState
 from correctover_ibex._engine.decide import decide
-from correctover_ibex._model.verdict import Decision, Finding
+from correctover_ibex._model.verdict import Finding
 from correctover_ibex._rules import calls
 from correctover_ibex._runs import notes, proposals, tickets
 from correctover_ibex._runs.backlog import Backlog
@@ -24,17 +24,20 @@ from counterfoil_core import InputError
 if TYPE_CHECKING:
     from counterfoil_core import Receipt
 
-_STATUSES: dict[Decision, tickets.Status] = {
-    "ALLOW": "allowed",
-    "BLOCK": "denied",
-    "ESCALATE": "held",
-}
 _ANSWERS: dict[bool, Any] = {True: "approved", False: "refused"}
-_DECISIONS = {status: decision for decision, status in _STATUSES.items()}
+_ID_BYTES = 12
+_unused_ids: list[str] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unused_ids.clear)
 
 
 def new_id() -> str:
-    return os.urandom(12).hex()
+    """Random IDs are drawn in batches, since each draw is a system call."""
+    try:
+        return _unused_ids.pop()
+    except IndexError:
+        _unused_ids.extend(os.urandom(_ID_BYTES * 64).hex(" ", _ID_BYTES).split())
+        return new_id()
 
 
 def checked_name(name: str, value: object) -> str:
@@ -153,7 +156,7 @@ class Authority:
             return None
         found = ticket.findings()
         proposal.findings += (one for one in found if one.severity == "escalate")
-        decision = _DECISIONS.get(ticket.status, "ESCALATE")
+        decision = tickets.DECISIONS.get(ticket.status, "ESCALATE")
         permit = Permit(decision, found, ticket.call, proposal, self, self._now())
         permit._receipt_id = ticket.receipt
         return permit
@@ -166,23 +169,18 @@ class Authority:
             self._backlog.clear()
         with state:
             found, doubts = self._found(proposal, now)
-            earlier: tickets.Ticket | None = None
-            decision: Decision = "ALLOW"
-            findings: tuple[Finding, ...] = ()
-            if found or approved:
-                earlier, findings = _settled(state, proposal, found, approved, now)
-                decision = decide(findings, 1.0, proposal.rules.tool)
-            call = earlier.call if earlier else self._new_call()
-            permit = Permit(decision, findings, call, proposal, self, now, doubts)
+            permit = Permit("ALLOW", (), self._new_call(), proposal, self, now, doubts)
+            earlier = _settle(state, permit, found, approved) if found or approved else None
+            decision = permit.ibex_decision
             if only_if_held and decision != "ESCALATE":
                 return permit
             if earlier and earlier.status == "held" and decision == "ESCALATE":
                 permit._receipt_id = earlier.receipt
                 return permit
-            if decision == "ALLOW":
+            if decision == "ALLOW" and (proposal.rules.counts or proposal.action.scripts):
                 self._charge(proposal, now)
-            ticket = tickets.issue(state, proposal, call, _STATUSES[decision], findings, now)
-        if self._recorder.is_on() and (findings or not proposal.action.is_declared):
+            ticket = tickets.issue(state, permit)
+        if self._recorder.is_on() and (permit.findings or not proposal.action.is_declared):
             is_approved = earlier and earlier.status == "approved"
             self._record(permit, ticket, earlier.receipt if earlier and is_approved else None)
         return permit
@@ -192,20 +190,22 @@ class Authority:
     ) -> tuple[list[Finding], Sequence[origins.Origin]]:
         """All that is wrong with a call now, and where its doubtful targets came from."""
         state, action, rules = self._state, proposal.action, proposal.rules
-        found = proposal.findings
-        if rules.limits or rules.conditions:
-            found = found + checks.on_the_run(action, rules, state, self.id, self.principal, now)
+        found = proposal.findings.copy()
+        if rules.limits:
+            found += checks.past_limits(action, rules, state, now)
+        if rules.conditions:
+            found += checks.unmet(action, rules, state, self.id, self.principal, proposal.has_nul())
         if self.id is None:
             return found, ()
         repeats = loops.is_looping(state, proposal.seal, rules.own.max_repeats, now)
         if repeats and not action.waits():
-            found = [*found, finding(calls.LOOP)]
+            found.append(finding(calls.LOOP))
         if action.scripts:
-            found = found + downloads.run_by(state, action)
-        if not origins.has_heard(state) or not (targets := proposal.targets()):
-            return found, ()
-        doubts = origins.untrusted(state, action, targets)
-        return [*found, *map(checks.of_origin, doubts)] if doubts else found, doubts
+            found += downloads.run_by(state, action)
+        targets = origins.has_heard(state) and proposal.targets()
+        if targets and (doubts := origins.untrusted(state, action, targets)):
+            return [*found, *map(checks.of_origin, doubts)], doubts
+        return found, ()
 
     def _record(self, permit: Permit, ticket: tickets.Ticket, approval: str | None) -> None:
         try:
@@ -255,24 +255,27 @@ def _id_of(receipt: "Receipt | None") -> str | None:
     return receipt.id if receipt else None
 
 
-def _settled(
-    state: RunState,
-    proposal: Proposal,
-    found: list[Finding],
-    approved: str | None,
-    now: float,
-) -> tuple[tickets.Ticket | None, tuple[Finding, ...]]:
-    """The call's earlier ticket if it has one, and its findings in the light of that."""
-    earlier = tickets.get(state, approved) if approved else tickets.waiting(state, proposal, now)
-    if earlier is None or earlier.status != "approved" or earlier.seal != proposal.seal:
-        if approved:
-            return None, checks.settled([finding(calls.NOT_APPROVED), *found], proposal.rules)
-        return earlier, checks.settled(found, proposal.rules)
+def _settle(
+    state: RunState, permit: Permit, found: list[Finding], approved: str | None
+) -> tickets.Ticket | None:
+    """Give a permit its findings and decision, in the light of its call's earlier ticket if any."""
+    proposal = permit.proposal
+    earlier = (
+        tickets.get(state, approved) if approved else tickets.waiting(state, proposal, permit._time)
+    )
+    shown: set[str] = set()
+    if earlier and earlier.status == "approved" and earlier.seal == proposal.seal:
+        shown = {one.rule for one in earlier.findings()}
+    elif approved:
+        earlier, found = None, [finding(calls.NOT_APPROVED), *found]
     # An approval lifts the holds that the person was shown, and nothing else.
-    findings, shown = checks.settled(found, proposal.rules), {f.rule for f in earlier.findings()}
+    findings = checks.settled(found, proposal.rules)
     lifted = [one for one in findings if one.severity == "escalate" and one.rule in shown]
     kept = [one for one in findings if one not in lifted]
-    return earlier, (*kept, *(replace(one, severity="warn") for one in lifted))
+    permit.findings = (*kept, *(replace(one, severity="warn") for one in lifted))
+    permit.ibex_decision = decide(permit.findings, 1.0, proposal.rules.tool)
+    permit.call = earlier.call if earlier else permit.call
+    return earlier
 
 
 def _not_approved(permit: Permit) -> Permit:

@@ -53,6 +53,11 @@ class Proposal(Struct):
             self._targets = found
         return self._targets
 
+    def has_nul(self) -> bool:
+        if self.arguments is not self.action.arguments and "\\x00" in repr(self.action.arguments):
+            return True
+        return self.canonical.find(b"\\u0000") >= 0 or "\0" in self.action.tool
+
     def envelope(self) -> tuple[bytes, str]:
         """Its canonical bytes, and the action's ID."""
         if self._envelope is None:

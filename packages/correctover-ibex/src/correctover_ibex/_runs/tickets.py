@@ -7,10 +7,13 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from correctover_ibex._actions.state import RunState
-from correctover_ibex._model.verdict import Finding
+from correctover_ibex._model.verdict import Decision, Finding
+from correctover_ibex._runs.permit import Permit
 from correctover_ibex._runs.proposals import Proposal
 
 Status = Literal["allowed", "denied", "held", "answering", "approved"]
+_STATUSES: dict[Decision, Status] = {"ALLOW": "allowed", "BLOCK": "denied", "ESCALATE": "held"}
+DECISIONS = {status: decision for decision, status in _STATUSES.items()}
 
 
 class Ticket(Struct):
@@ -42,21 +45,19 @@ def put(state: RunState, ticket: Ticket) -> None:
     state.put(f"call:{ticket.call}", astuple(ticket))
 
 
-def issue(
-    state: RunState,
-    proposal: Proposal,
-    call: str,
-    status: Status,
-    findings: Sequence[Finding],
-    now: float,
-) -> Ticket:
+def issue(state: RunState, permit: Permit) -> Ticket:
     """Keep a new ticket, under its call's ID if it has one and else under its action."""
-    call_id, expires = proposal.tool_call_id, now + proposal.rules.own.approval_seconds
-    rows = [(f.rule, f.severity, f.kind, "$", f.message) for f in findings] if findings else ()
+    proposal, call, status = permit.proposal, permit.call, _STATUSES[permit.ibex_decision]
+    call_id, expires = proposal.tool_call_id, permit._time + proposal.rules.own.approval_seconds
+    rows = tuple(map(_row, permit.findings)) if permit.findings else ()
     ticket = Ticket(call, proposal.action.tool[:256], call_id, proposal.seal, status, expires, rows)
     put(state, ticket)
     state.put(f"action:{proposal.seal}" if call_id is None else f"id:{call_id}", call)
     return ticket
+
+
+def _row(found: Finding) -> tuple[str, ...]:
+    return found.rule, found.severity, found.kind, "$", found.message
 
 
 def approve(state: RunState, ticket: Ticket) -> None:
