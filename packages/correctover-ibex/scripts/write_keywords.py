@@ -21,7 +21,7 @@ NOTHING = frozenset({""})
 MAX_WORDS, MAX_CLASS, MAX_LENGTH, MAX_FURTHER_WORDS = 160, 16, 12, 48
 TYPICAL_BYTES, RARE, TOO_COMMON = 1000, 2e-3, 4e-3
 GREEK_VARIANTS = "\u00b5\u03c2\u03d5"  # micro, final sigma and a second phi
-COMMON = {"the", "and", "at", "this", "that"}
+COMMON = " the | and | at | this | that "  # and any piece of one
 CLASSES = {"CATEGORY_DIGIT": b"0123456789", "CATEGORY_SPACE": b"\t\n\f\r "}  # as RE2 has them
 # What one more byte in the automaton costs, as a rate of false alarms.
 BYTE_COST = 6e-7
@@ -30,8 +30,6 @@ BYTE_COST = 6e-7
 @cache
 def rate(word: str) -> float:
     """Roughly how often a word occurs at a place in ordinary output."""
-    if word.strip() in COMMON:
-        return 0.01
     likely, letters = 1.0, 0
     for before, char in zip(f"a{word}", word, strict=False):
         letters = letters + 1 if char.isalpha() else 0
@@ -43,7 +41,7 @@ def rate(word: str) -> float:
             likely *= 0.9 if char == before else 0.3
         else:
             likely *= 0.5 if char == " " else 0.2 if char in "\"':" or char.isdigit() else 0.05
-    return likely
+    return max(likely, 0.01 * (word in COMMON))
 
 
 def cost(words: Words) -> float:
