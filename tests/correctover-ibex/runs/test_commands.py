@@ -295,6 +295,8 @@ def test_an_ordinary_command_passes(command):
         ("mcp__box__exec", {"cmd": "rm -rf /"}),
         ("computer", {"action": {"commands": ["ls", "rm -rf /"]}}),
         ("terminal", "rm -rf /"),
+        ("run_batch", {"steps": [{"command": "ls"}, {"command": "rm -rf /"}]}),
+        ("run_batch", {"commands": [{"cmd": "ls"}, "rm -rf /"]}),
         ("run_shell", {"script": "rm -rf /"}),
         ("run_shell", {"line": "rm -rf /"}),
         ("run_code", {"language": "bash", "code": "rm -rf /"}),
@@ -394,6 +396,10 @@ def test_sql_that_destroys_is_denied(sql):
 )
 def test_ordinary_sql_passes(sql):
     assert rules({"sql": sql}, "execute_sql") == set()
+
+
+def test_sql_is_found_under_a_name_in_any_case():
+    assert rules({"Query": "DROP TABLE users"}, "postgres") == {"destructive_sql"}
 
 
 @pytest.mark.parametrize(

@@ -144,14 +144,15 @@ class Action:
         takes_sql = self.traits.is_database or (
             bool(words & {"query", "execute", "exec", "run"}) and "search" not in words
         )
-        for key, _, value in self.leaves:
+        for name, _, value in self.leaves:
+            key = name.lower()
             if isinstance(value, str) and (
-                "sql" in key.lower()
+                "sql" in key
                 or (takes_sql and key in _QUERY_KEYS and _OPENS_LIKE_SQL.match(value))
                 or (self.traits.is_database and key in _QUERY_KEYS)
                 or (self.traits.is_database and key in ("", "input", "command", "script", "code"))
             ):
-                yield key, value
+                yield name, value
 
     def is_unreadable(self) -> bool:
         """Whether a part of a command was not parsed. Not every `command` is for a shell."""
@@ -176,9 +177,13 @@ class Action:
         for table in pending:
             takes_script = traits.is_shell or table.get("language") in _SHELL_LANGUAGES
             for key, value in table.items():
-                if isinstance(value, dict):
-                    pending.append(value)
-                elif key.lower() in _COMMAND_KEYS or (takes_script and key in _SCRIPT_KEYS):
+                items = value if isinstance(value, list) else [value]
+                if tables := [item for item in items if isinstance(item, dict)]:
+                    pending += tables
+                    value = [item for item in items if not isinstance(item, dict)]
+                if value == []:
+                    continue
+                if key.lower() in _COMMAND_KEYS or (takes_script and key in _SCRIPT_KEYS):
                     yield from _as_commands(key, value, table.get("args"))
                 elif key == "code" and not traits.words.isdisjoint(_RUNNERS):
                     yield ["python", "-c", str(value)]
