@@ -3,12 +3,18 @@
 import base64
 import json
 from hashlib import sha256
+from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from correctover_ibex import RULES, CorrectoverIbexConfig
+from correctover_ibex import (
+    RULES,
+    CorrectoverIbexConfig,
+    CorrectoverIbexVerifier,
+    VerificationRequest,
+)
 from correctover_ibex._engine.redaction import NotRedactable, redacted
 from counterfoil_core import InputError
 from ibex_examples import Call
@@ -170,3 +176,17 @@ def test_nothing_of_a_credential_is_left(examples, as_json):
     changed = redact(json.dumps({"log": text}) if as_json else text)
     assert "Q7Z3" not in changed and "7a3f" not in changed
     assert not as_json or json.loads(changed)
+
+
+@pytest.mark.parametrize("size", [700, 1500, 1537, 90_000])
+def test_a_credential_is_found_beside_a_picture_and_deep_in_encoded_text(size):
+    picture = base64.b64encode(Random(size).randbytes(size * 3)).decode()
+    short, long = (
+        base64.b64encode(f"{'Why??? ' * times}GH={TOKEN}".encode()).decode() for times in (1, size)
+    )
+    assert "/" in long
+    for output in (f"{short} {picture}", f"{picture} {short}", f"{picture}\t{long}"):
+        assert (
+            not CorrectoverIbexVerifier().verify(VerificationRequest("a", {}, output)).safe_to_show
+        )
+    assert CorrectoverIbexVerifier().verify(VerificationRequest("a", {}, picture)).safe_to_show
