@@ -178,15 +178,14 @@ def test_nothing_of_a_credential_is_left(examples, as_json):
     assert not as_json or json.loads(changed)
 
 
-@pytest.mark.parametrize("size", [700, 1500, 1537, 90_000])
-def test_a_credential_is_found_beside_a_picture_and_deep_in_encoded_text(size):
-    picture = base64.b64encode(Random(size).randbytes(size * 3)).decode()
-    short, long = (
-        base64.b64encode(f"{'Why??? ' * times}GH={TOKEN}".encode()).decode() for times in (1, size)
-    )
-    assert "/" in long
-    for output in (f"{short} {picture}", f"{picture} {short}", f"{picture}\t{long}"):
-        assert (
-            not CorrectoverIbexVerifier().verify(VerificationRequest("a", {}, output)).safe_to_show
-        )
-    assert CorrectoverIbexVerifier().verify(VerificationRequest("a", {}, picture)).safe_to_show
+@pytest.mark.parametrize("words", ["Why??? ", "Plain words. ", "设置如下。", "Ключ ниже. "])
+@pytest.mark.parametrize("times", [1, 70, 151, 152, 9000])
+def test_a_credential_is_found_beside_a_picture_and_deep_in_encoded_text(words, times):
+    def is_safe(output):
+        return CorrectoverIbexVerifier().verify(VerificationRequest("a", {}, output)).safe_to_show
+
+    picture = base64.b64encode(Random(times).randbytes(3000 + 3 * times)).decode()
+    hidden = base64.b64encode(f"{words * times}GH={TOKEN}".encode()).decode()
+    assert is_safe(picture)
+    for output in (f"{hidden} {picture}", f"{picture} {hidden}", f"https://a.example/b/{hidden}"):
+        assert not is_safe(output)

@@ -23,7 +23,7 @@ _TERMINAL = lazy_pattern(
 )
 _CSI, _MARGIN = "\x9b".encode(), 1000
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32), 127])
-_MIN_BASE64, _STRIDE = 24, 512
+_MIN_BASE64, _STRIDE, _PHASES = 24, 512, 16
 _RUN = b"a" * _MIN_BASE64
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _NOT_BASE64 = bytes(range(256)).translate(None, _ALPHABET + b"-_")
@@ -120,9 +120,11 @@ def _runs(text: bytes) -> Iterator[tuple[int, int]]:
     classes, start, runs = text.translate(_CLASSES), len(text), []
     while (last := classes.rfind(_RUN, 0, start)) >= 0:  # three times as fast as forwards
         start = classes.rfind(_SPACE, 0, last) + 1
-        if _is_deep_in_base64(text, start):  # which is judged by how it opens, as a picture is
+        if _is_deep_in_base64(text, start):
+            # A picture has thousands of runs. If this is text, one of these places opens a letter.
             while _is_deep_in_base64(text, start := start - _STRIDE):
                 pass
+            runs += [(at, at) for at in reversed(range(start, start + _PHASES))]
         elif text[start : start + _MIN_BASE64].lstrip(b"0123456789abcdef"):
             runs.append((start, last + _MIN_BASE64))
     return reversed(runs)
