@@ -20,14 +20,21 @@ SEED = "5a" * 32
 KEY = SigningKey.parse(SEED)
 ON = {"CORRLOG_SIGNING_KEY": SEED, "CORRLOG_RECEIPTS_PATH": "receipts.jsonl"}
 
-# Runs an eval in which every second sample fails, and times it. Two such evals can differ by as
-# much as the hook costs, so it also replays the eval through the hook, into a second ledger.
+PAIRS = 7
+
+# Times a whole eval in which every second sample fails. That includes loading the hook. Without a
+# key, Inspect is kept from finding the hook at all, since a dormant one costs something too.
 EVAL = """
-import json, os, sys, time
-import anyio
+import importlib.metadata as metadata, json, os, sys, time
+
+if "CORRLOG_SIGNING_KEY" not in os.environ:
+    found = metadata.entry_points
+    metadata.entry_points = lambda **query: metadata.EntryPoints(
+        each for each in found(**query) if each.name != "corrlog_inspect"
+    ) if query else found()
+
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
-from inspect_ai.hooks import RunEnd, RunStart, SampleEnd, TaskEnd, TaskStart
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.scorer import match
 
@@ -36,30 +43,13 @@ def reply(*_):
     output.usage = ModelUsage(input_tokens=1, output_tokens=1, total_tokens=2)
     return output
 
-samples = [Sample(f"Is {n} odd? " * 30, target=str(n % 2)) for n in range(int(sys.argv[1]))]
+samples = [Sample(f"Is {n} odd? " * 30, target=str(n % 2)) for n in range(1000)]
+wall, cpu = time.perf_counter(), time.process_time()
 model = get_model("mockllm/model", custom_outputs=reply)
-start, cpu = time.perf_counter(), time.process_time()
 (log,) = eval(Task(samples, scorer=match()), model, display="none", ctl_server=False)
-times = {"eval": time.perf_counter() - start, "eval cpu": time.process_time() - cpu}
+times = {"wall": time.perf_counter() - wall, "CPU": time.process_time() - cpu}
 assert log.status == "success"
-
-async def replay(hook, samples):
-    ids = {"eval_set_id": None, "run_id": log.eval.run_id}
-    task = {**ids, "eval_id": log.eval.eval_id}
-    cpu, loop = time.process_time(), time.thread_time()
-    await hook.on_run_start(RunStart(**ids, task_names=["task"]))
-    await hook.on_task_start(TaskStart(**task, spec=log.eval, plan=log.plan))
-    for sample in samples:
-        await hook.on_sample_end(SampleEnd(**task, sample_id=sample.uuid, sample=sample))
-    await hook.on_task_end(TaskEnd(**task, log=log))
-    await hook.on_run_end(RunEnd(**ids, exception=None, logs=[log]))
-    times["hook cpu"] = time.process_time() - cpu
-    times["loop"] = (time.thread_time() - loop) / len(samples)
-
-from corrlog_inspect import CorrlogReceiptHook
-if CorrlogReceiptHook().enabled():
-    os.environ["CORRLOG_RECEIPTS_PATH"] = "replayed.jsonl"
-    anyio.run(replay, CorrlogReceiptHook(), list(log.samples))
+assert ("corrlog_inspect" in sys.modules) == os.path.exists("receipts.jsonl")
 print(json.dumps(times))
 """
 
@@ -93,25 +83,28 @@ def script(python: Path | str, text: str, *arguments: object, folder: Path, **se
 
 
 def hook_rows(work: Path) -> Iterator[Row]:
-    ours = json.loads(script(sys.executable, EVAL, 1000, folder=work / "ours", **ON))
-    name = "Eval of 1,000 samples, 500 failed"
-    none = json.loads(script(sys.executable, EVAL, 1000, folder=work / "none"))
-    yield Row(name, ours["eval"], none["eval"], "no hook")
-    without = ours["eval cpu"] - ours["hook cpu"]
-    yield Row(f"{name}, CPU", ours["eval cpu"], without, "the same less the hook's own, replayed")
-    theirs = published(
+    """Whole evals, each in a new process, in pairs that take turns at going first."""
+    runs: dict[str, list[dict[str, float]]] = {"hook": [], "none": []}
+    for pair in range(PAIRS):
+        for side in sorted(runs, reverse=pair % 2 == 1):
+            settings = ON if side == "hook" else {}
+            printed = script(sys.executable, EVAL, folder=work / f"{side}{pair}", **settings)
+            runs[side].append(json.loads(printed))
+    for clock in ("wall", "CPU"):
+        ours, theirs = ([run[clock] for run in runs[side]] for side in ("hook", "none"))
+        added = [with_hook / without - 1 for with_hook, without in zip(ours, theirs, strict=True)]
+        against = f"no hook; {PAIRS} pairs, from {min(added):+.1%} to {max(added):+.1%}"
+        name = f"Eval of 1,000 samples, 500 failed, {clock} time"
+        yield Row(name, statistics.median(ours), statistics.median(theirs), against)
+    python = published(
         "corrlog-inspect", "corrlog-inspect==0.1.2", "corrlog-core==0.2.2", "inspect-ai==0.3.299"
     )
-    other = json.loads(script(theirs, EVAL, 100, folder=work / "theirs", **ON))
-    against = "corrlog-inspect 0.1.2, which signs only failures and does not sync"
-    yield Row("Hook: CPU a sample", ours["hook cpu"] / 1000, other["hook cpu"] / 100, against)
-    yield Row("Hook: event loop held a sample", ours["loop"], other["loop"], against)
-    imports = [float(script(python, IMPORT, folder=work)) for python in (sys.executable, theirs)]
+    imports = [float(script(each, IMPORT, folder=work)) for each in (sys.executable, python)]
     yield Row("Import of the dormant hook", *imports, "corrlog-inspect 0.1.2")
 
 
 def audit_rows(work: Path, log: Path) -> Iterator[Row]:
-    ledger = work / "ours" / "receipts.jsonl"
+    ledger = work / "hook0" / "receipts.jsonl"
     convert_eval_logs(str(log), "json", str(work))
 
     def audited(log: Path) -> None:
@@ -183,7 +176,7 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         yield from hook_rows(work)
-        (log,) = (work / "ours" / "logs").glob("*.eval")
+        (log,) = (work / "hook0" / "logs").glob("*.eval")
         yield from audit_rows(work, log)
         if sys.platform == "linux":
             yield from memory_rows(work, log)

@@ -21,6 +21,8 @@ def isolated_environment(folder):
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # With no display, Inspect still lays out its tables, which is a third of a small eval.
+    monkeypatch.setattr("rich.live.Live.refresh", lambda _: None)
     with isolated_environment(tmp_path_factory.getbasetemp() / "inspect-data"):
         yield
 

@@ -1,6 +1,7 @@
 """Real Inspect tasks on a mock model, and ways to run and tamper with them."""
 
 import json
+import zipfile
 from pathlib import Path
 
 import inspect_ai
@@ -184,6 +185,22 @@ def edit(change, location=None):
     log.samples = list(log.samples)
     change(log, next((sample for sample in log.samples if sample.id == "peru"), None))
     write_eval_log(log, location)
+
+
+def members_of(log):
+    if log.endswith(".json"):
+        return {"": json.loads(Path(log).read_bytes())}
+    with zipfile.ZipFile(log) as archive:
+        return {name: json.loads(archive.read(name)) for name in archive.namelist()}
+
+
+def write(log, members):
+    if log.endswith(".json"):
+        Path(log).write_text(json.dumps(members[""]))
+        return
+    with zipfile.ZipFile(log, "w") as archive:
+        for name, value in members.items():
+            archive.writestr(name, json.dumps(value))
 
 
 def flip(log, sample):

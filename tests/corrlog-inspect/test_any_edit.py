@@ -15,7 +15,7 @@ from inspect_ai.log import convert_eval_logs
 from agent_kit import run_agent
 from corrlog_inspect import amend, backfill
 from counterfoil_core import EvidenceError, InputError
-from eval_kit import KEY, LEDGER, assert_confirmed, causes, faults, log_files
+from eval_kit import KEY, LEDGER, assert_confirmed, causes, faults, log_files, members_of, write
 
 # Set to try every value, which takes a minute.
 EVERY_VALUE = bool(os.environ.get("COUNTERFOIL_EVERY_VALUE"))
@@ -23,22 +23,6 @@ EVERY_VALUE = bool(os.environ.get("COUNTERFOIL_EVERY_VALUE"))
 
 def run_agent_to_json():
     run_agent(log_format="json")
-
-
-def members_of(log):
-    if log.endswith(".json"):
-        return {"": json.loads(Path(log).read_bytes())}
-    with zipfile.ZipFile(log) as archive:
-        return {name: json.loads(archive.read(name)) for name in archive.namelist()}
-
-
-def write(log, members):
-    if log.endswith(".json"):
-        Path(log).write_text(json.dumps(members[""]))
-        return
-    with zipfile.ZipFile(log, "w") as archive:
-        for name, value in members.items():
-            archive.writestr(name, json.dumps(value))
 
 
 def paths(value, path=()):

@@ -187,3 +187,12 @@ def test_backfilling_a_merge_does_not_wash_out_the_amendment_of_a_shard(replay, 
         assert (code, said.count("amended by ana: regraded")) == (0, 1)
         assert said.endswith("; amended\n")
         backfill(MERGED, LEDGER, KEY)
+
+
+def test_shards_can_be_backfilled_after_their_merge(replay):
+    replay(run_shards)
+    backfill(MERGED, "later.jsonl", KEY)
+
+    backfill("logs", "later.jsonl", KEY)
+
+    assert audit("logs", "later.jsonl", PUBLIC).ok

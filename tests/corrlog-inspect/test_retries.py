@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 from inspect_ai import Task, eval_retry, task
 from inspect_ai.dataset import Sample
-from inspect_ai.log import edit_score
+from inspect_ai.log import edit_score, read_eval_log, write_eval_log
 from inspect_ai.scorer import ScoreEdit, accuracy, grouped, includes, match
 
 from corrlog_inspect import amend, audit, backfill, redact
+from counterfoil_core import EvidenceError
 from eval_kit import (
     KEY,
     LEDGER,
@@ -22,12 +23,14 @@ from eval_kit import (
     faults,
     flaky,
     log_files,
+    members_of,
     records,
     rescore,
     run,
     run_set,
     run_until_it_errors,
     sign_again,
+    write,
 )
 
 RETRIED = ("audit", "retried", "--receipts", LEDGER, "--key", PUBLIC)
@@ -192,13 +195,14 @@ def test_a_retry_that_logs_no_sample_does_not_pass_beside_a_good_log(replay):
     assert not audit(["retried", "good"], LEDGER, PUBLIC, partial=True).ok
 
 
-def test_a_scorer_can_be_added_to_a_retried_eval(replay):
+def test_a_scorer_can_be_added_to_a_retry_and_the_log_that_it_began_from_still_passes(replay):
     replay(run_and_retry)
     copy = rescore(includes(), "append", log_files("retried")[0])
 
     backfill(copy, LEDGER, KEY)
 
     assert assert_confirmed(copy).notes == []
+    assert_confirmed(["logs", "retried"])
 
 
 @pytest.mark.parametrize("more", [{"limit": 3}, {"limit": 2, "epochs": 2}], ids=str)
@@ -216,3 +220,40 @@ def test_an_attempt_that_was_killed_shows_how_it_was_going(replay, command):
     run(regions(), model="mockllm/model", log_dir="retried")
 
     assert ": started; 1 failure in " in command(*RETRIED, "--partial")[1]
+
+
+def test_summaries_that_were_edited_before_a_retry_do_not_reach_an_auditor(replay):
+    replay(run_regions)
+    members = members_of(log_files()[0])
+    for name in (name for name in members if "summaries" in name):
+        for summary in (summary for summary in members[name] if summary["id"] == 2):
+            summary["scores"]["match"]["value"] = "C"
+    write(log_files()[0], members)
+    retry()
+
+    summaries = members_of(log_files("retried")[0])["summaries.json"]
+    shown = {summary["id"]: summary["scores"]["match"]["value"] for summary in summaries}
+    assert (shown[2], causes(faults("retried"))) == ("I", [])
+
+
+def test_no_amendment_accepts_a_sample_that_was_invented_before_a_retry(replay):
+    def invent(log, _):
+        log.samples[2] = log.samples[0].model_copy(update={"id": 3, "uuid": "fresh"})
+
+    replay(run_regions)
+    edit(invent)
+    retry()
+
+    with pytest.raises(EvidenceError, match="it was added to the log before the retry"):
+        amend("retried", LEDGER, KEY, reason="found it later")
+
+
+def test_a_killed_attempt_cannot_be_passed_off_as_the_first_try_of_another(replay):
+    replay(run_regions)
+    as_if_killed()
+    (good,) = run(regions(), model="mockllm/model", log_dir="retried")
+    killed = read_eval_log(log_files()[0])
+    killed.eval.task_id = good.eval.task_id
+    write_eval_log(killed, "retried/killed.eval")
+
+    assert "unfinished" in causes(faults("retried"))

@@ -22,7 +22,9 @@ def witness(tmp_path_factory):
 
 
 @pytest.fixture
-def witnessed(witness, configured):
+def witnessed(witness, configured, monkeypatch):
+    # A ledger this young would be waited for, in case its writer is still asking the witness.
+    monkeypatch.setattr("counterfoil_core._verify.seals.LIVE_SECONDS", 0)
     os.environ["COUNTERFOIL_WITNESSES"] = witness.url
     run()
     return ("--witness-policy", str(witness.policy))

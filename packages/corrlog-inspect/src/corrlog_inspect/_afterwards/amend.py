@@ -57,7 +57,9 @@ def amend(
     ):
         standing = standing_of(scan, desk.signed)
         base = signed_edition(standing)
-        if fixed := [*filter(_is_fixed, standing.edits), *summary_faults(scan, journal=False)]:
+        fixed = [*filter(_is_fixed, standing.edits), *summary_faults(scan, journal=False)]
+        fixed += [conflict for conflict in standing.conflicts if conflict.cause == "sample_added"]
+        if fixed:
             raise refusal("no amendment can make such a change", fixed)
         if not (standing.edits or standing.conflicts):
             raise InputError(f"nothing to amend: {scan.name} is as it was signed")

@@ -1,16 +1,14 @@
 """All the logs of an audit together: which pass, what they scored, and what else was attempted."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from .._logs.scan import Scan
-from .._model.results import Amendment, AttemptReport, Audit, Remark
+from .._model.results import Audit, Remark
 from .._model.rules import Rules
-from .._model.statements import Edition
-from .amendments import described
 from .failures import Tally, receipt_faults, rules_for
 from .failures_only.reconcile import add_old_receipts
-from .signed import Signed, Trail
+from .reports import log_report, rival_reports
+from .signed import Signed
 from .standing import Standing, standing_of
 
 
@@ -53,40 +51,9 @@ class Examination:
         if self._succeeded_by(scan):
             return
         result.uncompared += standing.uncompared
-        shards = [self._report(*shard) for shard in standing.shards.items()]
-        if standing.comparison:
-            report = self._report(standing.comparison.trail, standing.comparison.edition)
-        else:
-            report = replace(
-                shards[0],
-                eval_id=scan.attempt.eval_id,
-                created=scan.attempt.created,
-                counts=scan.counts,
-                plan={**shards[0].plan, "planned": scan.counts.planned},
-                amendments=[amendment for each in shards for amendment in each.amendments],
-                failures=sum(each.failures for each in shards),
-            )
-        for amendment in [a for a in report.amendments if a.applied and a.change == "amended"][-1:]:
-            amendment.changes[:0] = [replace(fault, log=None) for fault in standing.excused]
         doubted = standing.uncompared or any(fault.log == scan.name for fault in result.faults)
-        result.evals.append(
-            replace(
-                report,
-                log=scan.name,
-                figures=standing.figures,
-                amendments=[*self._inherited(standing), *report.amendments],
-                data=scan.data if scan.size else None,
-                shards=shards,
-                replayed=standing.replayed,
-                confirmed=not doubted and scan.status == "success",
-            )
-        )
-
-    def _inherited(self, standing: Standing) -> list[Amendment]:
-        signed = self._signed
-        chains = (signed.trail_of[name].chain(last) for name, last in standing.inherited.items())
-        amendments = {each.edition: each for chain in chains for each in chain[1:]}
-        return [described(amendment, signed, applied=True) for amendment in amendments.values()]
+        confirmed = not doubted and scan.status == "success"
+        result.evals.append(log_report(standing, self._signed, confirmed))
 
     def _add_status(self, result: Audit, standing: Standing, has_old_receipts: bool) -> None:
         """A log passes only if it is of a finished eval, and some record speaks for it."""
@@ -114,8 +81,12 @@ class Examination:
 
     def _succeeded_by(self, scan: Scan) -> bool:
         """Whether an unfinished log's retry is here. That log is audited in its own right."""
+        own, since = scan.attempt.task_id, scan.attempt.created
+        if trail := self._signed.trails.get(scan.attempt.eval_id):
+            # No digest covers the log of an eval that was killed.
+            own, since = trail.first.lineage, trail.first.eval_created
         return scan.status != "success" and any(
-            task_id == scan.attempt.task_id and created >= scan.attempt.created
+            task_id == own and created >= since
             for other in self.standings
             if other.scan.status == "success"
             for task_id, created in other.attempts
@@ -136,52 +107,13 @@ class Examination:
         signed = self._signed
         current = [s for s in self.standings if not self._succeeded_by(s.scan)]
         shown = {trail for s in current for trail in (*s.sources, *s.shards)}
-        # The ends of the logs' attempts, under each name by which a rival is known.
-        ends: dict[tuple[str, str], list[Edition]] = {}
-        for standing in self.standings:
-            attempt, own = standing.scan.attempt, [t for t in standing.sources if t in shown]
-            for name in _subjects(attempt.task, attempt.model, [t.editions[0] for t in own]):
-                ends.setdefault(name, []).extend(trail.editions[0] for trail in own)
+        result.other_attempts += rival_reports(self.standings, shown, signed)
         given = {standing.scan.attempt.eval_id for standing in self.standings}
         for trail in signed.trails.values():
-            if trail in shown:
-                continue
-            report, first = self._report(trail, None), trail.first
-            names = ends.keys() & _subjects(report.task, report.model, trail.editions[:1])
-            if names:
-                rivals = [end for name in names for end in ends[name]]
-                other = signed.other_questions(trail.end, rivals) if trail.end and rivals else None
-                result.other_attempts.append(replace(report, other_data=other))
+            first, end = trail.first, trail.end
             lineage = signed.lineage(first.lineage)
             if first.eval_id not in given and not shown & {*lineage[lineage.index(trail) :]}:
-                outcome = report.figures[0] if report.figures else f"status {report.status}"
+                status = f"status {end.status if end else 'started'}"
+                outcome = end.figures[0] if end and end.figures else status
                 message = f"no log was given for {first.task} {first.eval_id}, {first.model}"
                 result.uncompared.append(Remark("no_log", f"{message} ({outcome})"))
-
-    def _report(self, trail: Trail, edition: Edition | None) -> AttemptReport:
-        first, end = trail.first, edition or trail.end
-        applied = [each.edition for each in trail.chain(edition)] if edition else []
-        return AttemptReport(
-            task=first.task or "",
-            model=first.model,
-            eval_id=first.eval_id,
-            created=first.eval_created,
-            status=end.status if end else "started",
-            counts=end.counts if end else None,
-            figures=end.figures if end else [],
-            plan=trail.start.plan if trail.start else {},
-            replayed=bool(trail.end and trail.end.replayed),
-            failures=self._signed.shelf.count(trail.failed),
-            amendments=[
-                described(amendment, self._signed, amendment.edition in applied)
-                for amendment in trail.amendments
-            ],
-        )
-
-
-def _subjects(task: str, model: str, ends: list[Edition]) -> set[tuple[str, str]]:
-    """Rival attempts share a model, and a task's name or its data.
-
-    A task has its package's name only when it is installed.
-    """
-    return {(task.rpartition("/")[2], model), *((end.data, model) for end in ends if end.data)}

@@ -43,6 +43,9 @@ def history_of(scan: Scan, trail: Trail, edition: Edition, signed: Signed) -> Hi
         # Its shards answer for themselves.
         sources = [source for source in sources if not source.editions]
     earlier = _with_sources(trail, earlier, sources, signed)
+    if end.replayed and not trail.merged:
+        # A shard may be backfilled after its merge.
+        earlier = [before for before in earlier if not before.merged]
     _add_losses(scan, trail, earlier, signed, history)
     # The hook signed the start of an eval that was killed, and a backfill its end.
     unended = [trail] if end.replayed and trail.start and not trail.start.replayed else []
@@ -75,7 +78,7 @@ def _add_samples(
                 _add_edits(scan, row, end, origin, groups, signed, history)
         elif row.errored:
             continue
-        elif earlier and earlier[-1].editions and set(groups) <= {end.edition, trail.failed}:
+        elif earlier and earlier[-1].editions and all(signed.trail_of[g] is trail for g in groups):
             message = "it was added to the log before the retry"
             history.faults.append(scan.remark("sample_added", message, row))
         else:
@@ -128,7 +131,8 @@ def _add_edits(
         (edition, whole)
         for group in groups
         if (edition := signed.editions.get(group)) and signed.trail_of[group] is not trail
-        if signed.trail_of[group] is source or edition.base
+        # What a later retry or merge did to its copy of the sample says nothing of this one.
+        if signed.trail_of[group] is source or (edition.base and edition.line < end.line)
         if (whole := signed.shelf.get(group, row.uuid))
     ]
     if not wholes:

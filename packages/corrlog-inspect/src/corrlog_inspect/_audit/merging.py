@@ -38,10 +38,16 @@ Shards = dict[Trail, Edition]
 
 def shards_of(scan: Scan, signed: Signed) -> Shards:
     """The attempts that a merged log has samples from, each with the edition that it has."""
+    own = signed.trails.get(scan.attempt.eval_id)
+    if not scan.merged or (own and not own.merged):
+        return {}
     trails: dict[Trail, None] = {}
     for row in scan.shelf.rows(scan.group):
         # A retry has the samples of the attempts before it, and a backfilled merge has them all.
         holders = [t for t in signed.trails_with(row.uuid) if not t.merged]
+        if own:
+            # A shard that was retried since is another attempt.
+            holders = [t for t in holders if t.first.line < own.first.line]
         if holders:
             trails[max(holders, key=lambda trail: trail.order)] = None
 

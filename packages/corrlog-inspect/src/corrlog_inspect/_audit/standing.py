@@ -73,7 +73,7 @@ class Standing:
 
 def standing_of(scan: Scan, signed: Signed, signing: bool = False) -> Standing:
     """`signing` is for a log that is about to be signed, whose word is taken for nothing."""
-    standing = Standing(scan, shards=shards_of(scan, signed) if scan.merged else {})
+    standing = Standing(scan, shards=shards_of(scan, signed))
     if trail := own_trail(scan, signed):
         standing.comparison = comparison = closest(scan, trail, signed)
         standing.sources = {trail: comparison.edition}
@@ -115,7 +115,7 @@ def own_trail(scan: Scan, signed: Signed) -> Trail | None:
     if scan.merged:
         return None
     for row in scan.shelf.rows(scan.group):
-        for trail in signed.trails_with(row.uuid):
+        for trail in (each for each in signed.trails_with(row.uuid) if not each.merged):
             first = trail.first
             if first.task_id != attempt.task_id or first.eval_created == attempt.created:
                 return trail

@@ -22,6 +22,9 @@ from .files import member_name, read_log
 from .finding import reading
 from .shelf import Shelf
 
+# Between two samples, SQLite falls out of the processor's caches.
+_ROWS_AT_ONCE = 32
+
 
 class Logged(NamedTuple):
     """What is kept of a sample beside its row. `key` opens the lock of its signed row."""
@@ -44,8 +47,10 @@ class Scan:
         self.size = 0
         self.misfiled: list[Row] = []
         self._scored = self._errored = self._keys = 0
+        self._unshelved: list[tuple[Row, object]] = []
         with reading(name):
             self.contents = read_log(name, self._add)
+            self._shelve()
             self.header = self.contents.header
             spec = self.header["eval"]
             if not spec.get("eval_id"):
@@ -102,6 +107,11 @@ class Scan:
     def _inspects_attempt(self) -> Attempt:
         return Attempt.of(dict(read_eval_log(self.name, header_only=True).eval))
 
+    def _shelve(self) -> None:
+        for row, extra in self._unshelved:
+            self.shelf.put(self.group, row, extra)
+        self._unshelved.clear()
+
     def _add(self, sample: Json, member: str | None) -> None:
         if "scores" not in sample and "score" in sample:
             raise InputError(f"{self.name} has an old form; run `inspect log convert` on it first")
@@ -109,7 +119,9 @@ class Scan:
         task_id = "" if sample.get("uuid") else self._inspects_attempt.task_id
         row = whole_row(sample, task_id, salts)
         extra = [salts.lock, sample.get("scores") or {}, sample.get("metadata") or {}]
-        self.shelf.put(self.group, row, extra)
+        self._unshelved.append((row, extra))
+        if len(self._unshelved) == _ROWS_AT_ONCE:
+            self._shelve()
         self.size += 1
         self._errored += row.errored
         self._scored += not row.errored and is_scored(score_values(sample))

@@ -85,7 +85,7 @@ class Run:
         """Returns once the sample is signed."""
         running = self._tasks[eval_id].running
         running.pop(sample.uuid, None)
-        await self._ending[eval_id].add((sample, made_from), more_to_come=bool(running))
+        await self._ending[eval_id].add((sample, made_from), len(running))
 
     async def end_task(self, eval_id: str, log: EvalLog) -> None:
         task = self._tasks[eval_id]
