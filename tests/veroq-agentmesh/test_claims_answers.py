@@ -24,6 +24,11 @@ NAMED = dict(zip(["docs/refunds.md", "Shipping FAQ"], SOURCES, strict=True))
         "I'm sorry, but {}",
         "Please note that {}",
         "**Answer:** {}",
+        "To answer your question, {}",
+        "The passage discusses refunds. {}",
+        "There are a few things to know about refunds. {}",
+        "{} This summary covers the main points of the passage. (Word count: 4)",
+        "## Refunds and shipping\n\n{}",
         "### How long do refunds take?\n{}",
         "**Refund policy**\n\n- {}",
         "{}\n\nIf you have any other questions about shipping, feel free to ask.",
@@ -47,6 +52,7 @@ def test_framing_is_no_claim(form):
         "Here is a summary of our bankruptcy:",
         "Thanks for asking about refunds, which we no longer offer.",
         "## Refunds cancelled",
+        "The passage describes instant refunds.",
         "## Refunds are free",
         "## No refunds",
         "## Free refunds",
@@ -65,6 +71,38 @@ def test_framing_is_no_claim(form):
 def test_a_claim_that_hides_in_framing_is_still_checked(hidden):
     assert not check(f"{hidden}\n\n{FACT}", SOURCES).passed
     assert not check(f"{FACT}\n\n{hidden}", SOURCES).passed
+
+
+@pytest.mark.parametrize(
+    "form", ["## {}\n\n", "**{}**\n\n", "{}:\n\n", "Here is a summary of the {}:\n\n"]
+)
+@pytest.mark.parametrize(
+    ("topic", "passed"),
+    [("Acme revenue", True), ("toy recall", False), ("Acme data breach", False)],
+)
+def test_a_heading_cannot_join_nouns_that_the_sources_keep_apart(form, topic, passed):
+    source = "Acme makes toys. Revenue was $2M. Zeta announced a recall. There was no data breach."
+    assert check(form.format(topic) + "Revenue was $2M.", source).passed is passed
+
+
+@pytest.mark.parametrize(
+    ("text", "passed"),
+    [
+        ("## Plan refunds\n\nDeposits are refunded.", True),
+        ("## Refund eligibility\n\nDeposits are refunded.", True),
+        ("## Recall of deposits\n\nDeposits are refunded.", False),
+        ("## Acme recall\n\nZeta announced a recall.", False),
+    ],
+)
+def test_a_heading_may_file_what_follows_it_but_not_under_another_name(text, passed):
+    source = "Acme sells a plan. Deposits are refunded. Zeta announced a recall."
+    assert check(text, source).passed is passed
+
+
+def test_an_inline_label_that_joins_such_nouns_is_a_claim_of_its_own():
+    source = "Acme makes toys. Zeta announced a recall."
+    report = check("**Acme recall**: Acme makes toys.", source, Credulous())
+    assert report.audit_entries[0].claim_text == "Acme recall"
 
 
 @pytest.mark.parametrize(

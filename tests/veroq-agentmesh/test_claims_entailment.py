@@ -156,20 +156,37 @@ def as_default(*answers):
 
 
 def test_a_word_that_the_sources_lack_needs_more_than_a_faint_probability():
-    report = as_default(0.03, 0).evaluate("Acme does fraud abroad.", sources=[FIRM])
+    report = as_default(0.03, 0.03, 0).evaluate("Acme does fraud abroad.", sources=[FIRM])
     assert report.audit_entries[0].verdict == "unverifiable"
 
 
 @pytest.mark.parametrize(
-    ("text", "verdicts", "passed"),
-    [
-        ("Acme does business abroad.", ["unverifiable"], False),
-        ("Zeta makes rope. Acme does business abroad.", ["supported", "partially_supported"], True),
-    ],
+    ("before", "implied", "passed"),
+    [("", 0.96, True), ("", 0.8, False), ("The documents do not mention fees. ", 0.8, False)]
+    + [("Zeta makes rope. " * 9, implied, implied > 0.5) for implied in (0.8, 0.4)],
 )
-def test_only_a_side_remark_of_an_answer_may_be_unsure(text, verdicts, passed):
-    report = as_default(0.8, 0).evaluate(text, sources=[FIRM], question="Who does what?")
-    assert ([entry.verdict for entry in report.audit_entries], report.passed) == (verdicts, passed)
+def test_an_answer_must_be_sure_and_each_later_claim_likely(before, implied, passed):
+    report = as_default(implied, 0, 0).evaluate(
+        f"{before}Acme does business abroad.", sources=[FIRM], question="Who does what?"
+    )
+    assert (report.passed, report.error or "") == (passed, "")
+
+
+@pytest.mark.parametrize(("joined", "passed"), [(True, True), (False, False)])
+def test_a_claim_from_several_sources_is_taken_for_an_answer(joined, passed):
+    sources = ["Acme is a firm in Leeds.", "Acme exports rope."]
+    evaluator = as_default(0.8, 0.8, 0)
+    sources = [" ".join(sources)] if joined else sources
+    report = evaluator.evaluate("Acme does business abroad.", sources=sources)
+    assert (report.passed, report.error or "") == (passed, "")
+
+
+def test_an_unsure_model_reads_the_unbroken_text_around_the_evidence():
+    model = Scripted(0.1, 0.9)
+    source = "Rain fell.\n\n# Mill\n\nFloods came. Then the mill shut.\n\n# Inn\n\nBeer is sold."
+    assert check(model, "The mill shut on account of water.", source).passed
+    assert ["Floods" in premise for premise, _ in model.asked] == [False, True]
+    assert "Beer" not in model.asked[1][0]
 
 
 @pytest.mark.parametrize("between", [", yes, ", " [SEP] ", " because ", " "])

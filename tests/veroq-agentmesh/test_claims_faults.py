@@ -75,6 +75,17 @@ FALSE = {
         ("Tickets are refundable. This does not apply to sale fares.", "Tickets are refundable."),
         ("Tickets are refundable.\n\n*Sale fares are excluded.", "Tickets are refundable."),
     ],
+    "qualifiers in loose paraphrase": [
+        ("Refunds are issued only if you have the receipt.", "You can get refunds at the till."),
+        ("Subject to approval, the deal will close in May.", "The purchase is finalised in May."),
+        ("Children can ride if an adult comes along.", "Children can go on the coaster."),
+        ("Staff may work from home with a manager's approval.", "Employees can work remotely."),
+        ("The medicine may cause drowsiness.", "This medicine makes people sleepy."),
+        ("Delivery is free for members.", "There is no charge for delivery."),
+        ("The compound shrank tumours in mice.", "The substance makes tumours smaller."),
+        ("Tickets can be exchanged. Except sale fares.", "You are able to swap your tickets."),
+        (["The annual fee is $20.", "The annual fee is $35."], "Members pay $20 each year."),
+    ],
     "pronouns": [
         (
             "Aspirin is a painkiller. It thins blood. Codeine is a painkiller. It is addictive.",
@@ -118,6 +129,10 @@ FALSE = {
         ("Sales were $100M in 2022 and $120M in 2023.", "Sales grew 17% in 2023."),
         ("Sales were $100M in 2019 and $120M in 2023.", "Sales grew 20% in 2023."),
         ("Sales were $100M in 2022. Costs were $120M in 2023.", "Sales grew 20% in 2023."),
+        ("Sales were $4M in 2022 and $6M in 2023.", "Average sales were $10M."),
+        ("Sales were $4M in 2022 and $6M in 2023.", "Average sales in 2023 were $5M."),
+        ("Rent was $2M. Pay was $6M. Total costs were $8M.", "Rent made up 75% of total costs."),
+        ("Rent was $2M. Pay was $6M. Total costs were $8M.", "Pay made up 75% of revenue."),
         ("Solo costs $5. Team costs $9.", "Solo costs $4 more than Team."),
         ("Sales were $2,134 million.", "Sales were $2.14 billion."),
         ("The app needs Python 3.12.", "The app needs Python 3.1."),
@@ -168,6 +183,12 @@ def test_its_true_neighbours_pass_without_a_model(sources, text):
         ),
         ("Sales rose from $30M to $40M.", "Sales rose 33%.", "($40M − $30M) ÷ $30M = 33%"),
         ("Solo costs $5. Team costs $9.", "Team costs $4 more than Solo.", "$9 − $5 = $4"),
+        (
+            "Sales were $4M in 2022 and $6M in 2023.",
+            "Average sales were $5M.",
+            "($6M + $4M) ÷ 2 = $5M",
+        ),
+        ("Pay was $6M. Costs were $8M.", "Pay made up 75% of costs.", "$6M ÷ $8M = 75%"),
         ("Take 250 mg three times a day.", "The daily dose is 750 mg.", "250 mg × 3 = 750 mg"),
         (
             "| Item | 2023 | 2022 |\n|---|---|---|\n| Rent | $6M | $5M |\n| Pay | $9M | $3M |",
@@ -180,6 +201,28 @@ def test_a_calculation_passes_and_shows_its_working(source, text, working):
     [entry] = check(text, source).audit_entries
     assert entry.verdict == "supported"
     assert (entry.evidence[-1].source, entry.evidence[-1].snippet) == ("calculation", working)
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "passed"),
+    [
+        ("Captain Lund, 52, spoke.", "The 52-year-old captain spoke.", True),
+        ("Captain Lund, 52, spoke.", "The 53-year-old captain spoke.", False),
+        ("Captain Lund, 52, spoke.", "The captain of 52 years spoke.", False),
+        ("Lund was 78 years old when he died.", "Lund died at the age of 78.", True),
+        ("The pup was 8 months old when it died.", "The pup died aged 8.", False),
+        ("Bake it at 350°F.", "Bake it at 350 degrees F.", True),
+        ("Refunds are issued only if you have the receipt.", "A receipt gets you a refund.", True),
+        ("The medicine may cause drowsiness.", "This medicine can make people sleepy.", True),
+    ],
+)
+def test_a_figure_or_a_qualifier_may_be_put_another_way(source, text, passed):
+    assert check(text, source, Credulous()).passed is passed
+
+
+def test_an_amount_in_another_currency_is_not_called_false():
+    [entry] = check("Sales were €4.6M.", "Sales were $5M.").audit_entries
+    assert entry.verdict == "unverifiable"
 
 
 def test_words_that_only_begin_alike_do_not_contradict():

@@ -110,6 +110,21 @@ def test_no_false_case_passes_and_the_true_ones_do(shared_data):
     assert wrong == []
 
 
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("Acme makes toys. Zeta announced a recall.", "# Acme toy recall\n\nAcme makes toys."),
+        ("The vaccine is safe for healthy adults.", "The shot poses no danger."),
+        (
+            "The museum is open on Mondays. The museum is closed on Mondays.",
+            "You can visit the museum on Mondays.",
+        ),
+    ],
+)
+def test_what_the_model_reads_past_does_not_pass(source, text):
+    assert not check(text, source).passed
+
+
 def test_an_answer_to_a_question_needs_a_surer_model():
     claim, source = "The mill is old.", "The mill may well have stood there for many years."
     plain = check(claim, source).audit_entries[0]

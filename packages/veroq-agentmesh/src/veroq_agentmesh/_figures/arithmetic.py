@@ -1,4 +1,4 @@
-"""Works a claimed amount out from stated ones: a sum, a difference, a change or a day's doses.
+"""Works a claimed amount out from stated ones: a total, a mean, a share, a change, a day's doses.
 
 The claim's words choose the operation and the operands. Nothing is searched for that happens to
 give the claimed number.
@@ -16,6 +16,7 @@ from veroq_agentmesh._figures.reading import Figure
 from veroq_agentmesh._text.words import terms
 
 _SUMS = re.compile(r"\b(?:total\w*|combined|together|altogether|sum|in all)\b", re.IGNORECASE)
+_AVERAGES = re.compile(r"\b(?:averaged?|mean)\b", re.IGNORECASE)
 _COMPARES = re.compile(
     r"\b(?:(?P<up>more|higher|greater|larger|longer)|less|fewer|lower|smaller|shorter|cheaper)\b"
     r"(?: \w+)? than\b(?! \W?\d)",
@@ -28,7 +29,8 @@ ARITHMETIC = frozenset(
         " ".join(DIRECTIONS)
         + " total totalled combined together altogether sum all more greater larger longer less"
         " fewer smaller shorter cheaper difference between change compared versus vs year over"
-        " previous prior daily weekly day week per dose amount came exceed"
+        " previous prior daily weekly day week per dose amount came exceed average mean"
+        " made make accounted represented"
     )
 )
 
@@ -46,7 +48,7 @@ def work_out(mine: Mention, stated: Sequence[Mention]) -> Working | None:
     amounts = [m for m in stated if m.figure.is_amount and not m.figure.bound]
     amounts = [m for m in amounts if not m.figure.bracketed and m.figure.value is not None]
     levels = [m for m in amounts if m.figure.is_level or not m.figure.direction]
-    for operation in (_daily_amount, _change, _difference, _sum):
+    for operation in (_daily_amount, _change, _difference, _share, _sum):
         for operands, formula, result in operation(mine, levels):
             wanted = replace(mine.figure, direction="", is_level=False, per=result.per)
             named = mine.label - ARITHMETIC <= set(terms(" ".join(m.sentence for m in operands)))
@@ -125,8 +127,24 @@ def _gap(mine: Mention, new: Mention, old: Mention, *, rises: bool) -> _Results:
         yield [old, new], f"({formula}) ÷ {old.written}", share
 
 
+def _share(mine: Mention, levels: list[Mention]) -> _Results:
+    left, right = mine.sentence[: mine.figure.start], mine.sentence[mine.figure.end :]
+    if mine.figure.unit != "%" or mine.figure.direction or not right.startswith(" of "):
+        return
+    timely = [m for m in levels if not is_of_another_time(mine, m)]
+    parts = [m for m in timely if _is_named(m, left)]
+    wholes = [m for m in timely if _is_named(m, right) and m not in parts]
+    if len(parts) == len(wholes) == 1 and _are_alike([*parts, *wholes]):
+        [part], [whole] = parts, wholes
+        if _times(part) == _times(whole) and _value(whole.figure) > 0:
+            share = Figure(0, 0, "ratio", "%", _value(part.figure) / _value(whole.figure) * 100)
+            yield [part, whole], f"{part.written} ÷ {whole.written}", share
+
+
 def _sum(mine: Mention, levels: list[Mention]) -> _Results:
-    if not _SUMS.search(mine.sentence) or mine.figure.direction:
+    """A total, or the mean of the same parts."""
+    averages = _AVERAGES.search(mine.sentence)
+    if not (averages or _SUMS.search(mine.sentence)) or mine.figure.direction:
         return
     topic = set(terms(mine.sentence)) - ARITHMETIC
     years = {m.figure.date for m in mentions(mine.sentence) if m.figure.kind == "date"}
@@ -141,11 +159,15 @@ def _sum(mine: Mention, levels: list[Mention]) -> _Results:
     parts = list({(m.label, m.figure.value, _times(m)): m for m in named or parts}.values())
     parts.sort(key=lambda m: -_value(m.figure))
     distinct = len({(m.label, _times(m)) for m in parts}) == len(parts) > 1
-    one_time = len({_times(m) for m in parts}) == max(1, len(years))
-    has_a_total = any(_SUMS.search(m.sentence) for m in parts)
+    times = len({_times(m) for m in parts})
+    one_time = times == max(1, len(years)) or (averages and not years and times == len(parts))
+    has_a_total = any(_SUMS.search(m.sentence) or _AVERAGES.search(m.sentence) for m in parts)
     if distinct and one_time and _are_alike(parts) and not has_a_total:
         total = sum((_value(m.figure) for m in parts), Decimal())
-        yield parts, " + ".join(m.written for m in parts), replace(parts[0].figure, value=total)
+        formula = " + ".join(m.written for m in parts)
+        if averages:
+            total, formula = total / len(parts), f"({formula}) ÷ {len(parts)}"
+        yield parts, formula, replace(parts[0].figure, value=total)
 
 
 def _is_named(stated: Mention, claim: str) -> bool:

@@ -141,4 +141,5 @@ def _is_a_cell(stated: Mention) -> bool:
 
 def _is_countable(figure: Figure) -> bool:
     counted = figure.kind in ("count", "ordinal") and figure.step == 1 and not figure.per
+    counted = counted and not figure.is_age
     return counted and figure.value is not None and 0 < figure.value <= _COUNTABLE

@@ -30,6 +30,8 @@ def compare(claimed: Figure, stated: Figure) -> Fit:
         # "2000" reads as a year, and may be a count.
         same = claimed.value == stated.value and not (claimed.bound or stated.bound)
         return Fit.OPEN if same else Fit.UNRELATED
+    if claimed.is_age and stated.is_age and claimed.kind != stated.kind:
+        return compare(_in_months(claimed), _in_months(stated))
     if claimed.kind != stated.kind:
         return Fit.UNRELATED
     if claimed.kind == "date":
@@ -43,9 +45,9 @@ def compare(claimed: Figure, stated: Figure) -> Fit:
         degrees = stated.value * 9 / 5 + 32 if claimed.unit == "F" else (stated.value - 32) * 5 / 9
         return compare(claimed, replace(stated, unit=claimed.unit, value=degrees))
     if claimed.unit != stated.unit:
-        # Days do not convert to months, nor to business days.
+        # Days do not convert to months, nor to business days, and no exchange rate is known.
         loose = claimed.value != stated.value or "business days" in (claimed.unit, stated.unit)
-        return Fit.UNSETTLED if claimed.kind == "duration" and loose else Fit.DIFFERS
+        return Fit.UNSETTLED if claimed.kind in ("duration", "money") and loose else Fit.DIFFERS
     if {claimed.direction, stated.direction} == {"up", "down"}:
         return Fit.DIFFERS
     if _measure_other_things(claimed, stated):
@@ -55,6 +57,13 @@ def compare(claimed: Figure, stated: Figure) -> Fit:
         value = abs(value)  # "down 5%" against "-5%"
     fit = _compare_amounts(claimed, claimed.value, stated, value)
     return fit if claimed.direction == stated.direction else min(fit, Fit.OPEN)
+
+
+def _in_months(age: Figure) -> Figure:
+    """An age without a unit is in years."""
+    if age.kind != "count" or age.value is None:
+        return replace(age, is_age=False)
+    return replace(age, kind="duration", unit="months", value=age.value * 12, step=age.step * 12)
 
 
 def is_part_of(period: Figure, year: Figure) -> bool:

@@ -113,8 +113,8 @@ _MEASURES = {
         "1": "km/h|kph|kilometres per hour|kilometers per hour",
         "1.609344": "mph|miles per hour",
     },
-    ("temperature", "C"): {"1": "°c|degrees celsius"},
-    ("temperature", "F"): {"1": "°f|degrees fahrenheit"},
+    ("temperature", "C"): {"1": "°c|° c|degrees c|degrees celsius"},
+    ("temperature", "F"): {"1": "°f|° f|degrees f|degrees fahrenheit"},
 }
 UNITS = {
     **{word: ("money", code, Decimal(1)) for word, code in CURRENCIES.items()},

@@ -37,6 +37,7 @@ class Figure:
     is_condition: bool = False  # it picks out who is meant, as in "orders over $50"
     per: frozenset[str] = frozenset()  # what a rate is counted by: "day" in "4 g per day"
     bracketed: bool = False  # accounts write a negative amount as "($30M)"
+    is_age: bool = False  # "52 years old", "aged 52" or "Lund, 52,"
     # Year, quarter, month and day; 0 for a part that is not given.
     date: tuple[int, int, int, int] = (0, 0, 0, 0)
 
@@ -77,7 +78,10 @@ _AMOUNT = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _RANGE = re.compile(r" ?[-–] ?| to | and ")
-CHANGE_BEFORE = re.compile(rf"\b({any_of(DIRECTIONS)})(?: by| of| was| is)?:? \Z", re.I | re.A)
+CHANGE_BEFORE = re.compile(
+    rf"\b(?<!made )(?<!make )(?<!makes )({any_of(DIRECTIONS)})(?: by| of| was| is)?:? \Z",
+    re.I | re.A,
+)
 _CHANGE_AFTER = re.compile(rf" (?:[\w-]+-\w+ )?({any_of(DIRECTIONS)})\b(?! \d| from \W?\d)", re.A)
 _LEVEL_BEFORE = re.compile(rf"\b(?:from(?: \S+){{1,2}} to|(?:{any_of(DIRECTIONS)}) (?:from|to)) \Z")
 _CONDITION_BEFORE = re.compile(
@@ -90,6 +94,8 @@ _PERIOD_BEFORE = re.compile(
     r"(?: \w+){1,4} \Z",
     re.IGNORECASE,
 )
+_AGE_BEFORE = re.compile(r"\b[Aa]ged? (?:of )?\Z|\b[A-Z][a-z]+ ?, \Z")
+_AGE_AFTER = re.compile(r"[- ]old\b| of age\b")
 _BRACKET_BEFORE = re.compile(r"(?:\b(?:was|were|of)|:) \(\Z")
 
 
@@ -187,6 +193,7 @@ def _amount(match: re.Match[str], parts: dict[str, str], sentence: str) -> Figur
         direction="up" if sign == "+" else DIRECTIONS[change[1].lower()] if change else "",
         is_level=bool(_LEVEL_BEFORE.search(before)),
         is_condition=bool(_CONDITION_BEFORE.search(before)),
+        is_age=bool(_AGE_BEFORE.search(before) if kind == "count" else _AGE_AFTER.match(text, end)),
         per=rates_after(sentence, end) | rates_in(period[0] if period else ""),
         bracketed=bool(_BRACKET_BEFORE.search(before)) and text.startswith(")", end),
     )

@@ -97,6 +97,23 @@ class Library:
         following = self.passages[passage.index + 1 : passage.index + 2]
         return [other for other in following if other.source == passage.source]
 
+    def run(self, passage: Passage, before: int, room: int) -> list[Passage]:
+        """`passage`, then up to `before` earlier and any later ones of its section that fit."""
+        run, room = [passage], room - len(passage.text)
+        earlier = range(passage.index - 1, max(0, passage.index - before) - 1, -1)
+        for side in (earlier, range(passage.index + 1, len(self.passages))):
+            for other in map(self.passages.__getitem__, side):
+                apart = (other.source, other.headings) != (passage.source, passage.headings)
+                if apart or len(other.text) > room:
+                    break
+                run.append(other)
+                room -= len(other.text)
+        return run
+
+    def count(self, term: str) -> int:
+        """How many passages have the stem `term`."""
+        return len(self._holders.get(term, ()))
+
     def holders(self, word: str) -> KeysView[int]:
         """The indexes of the passages that have `word` in any form, in order."""
         return self._holders.get(stem(word), {}).keys()

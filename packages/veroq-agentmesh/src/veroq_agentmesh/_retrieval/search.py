@@ -13,6 +13,9 @@ Related = Mapping[str, Sequence[tuple[str, float]]]
 
 _CANDIDATES = 40
 _CORE = 3
+_MOST_BEFORE = 3
+# The share of the claim's terms in the core that a stretch must have, to be worth reading.
+_LEAST_COVER = 0.7
 # A word in more passages than this only ranks those that rarer words found.
 _WIDESPREAD = 200
 _LEAST_LIKENESS = 0.22
@@ -67,7 +70,41 @@ def evidence_for(
         candidates = [i for i in candidates if i != best and used + size(i) <= room_for(i)]
 
 
-def core_of(claim: str, evidence: Sequence[Passage]) -> list[Passage]:
+def readings(claim: str, evidence: list[Passage], library: Library) -> Iterator[list[Passage]]:
+    """Sets of passages to put to a model, shortest first. Each opens with its best."""
+    own, core = set(terms(claim)), _core_of(claim, evidence)
+    yield core
+    stretch = _stretch_of(own, evidence, library)
+    covers = len(_held(own, stretch)) >= len(_held(own, core)) * _LEAST_COVER
+    if covers and not set(stretch) <= set(core) and set(stretch) != set(evidence):
+        yield stretch
+    if len(evidence) > len(core):
+        yield evidence
+
+
+def _stretch_of(own: Set[str], evidence: Sequence[Passage], library: Library) -> list[Passage]:
+    """The unbroken text around one of the best passages that has most of the terms `own`.
+
+    Picked sentences lose what "this" and "then" refer to.
+    """
+    runs = [
+        (library.run(best, before, _MOST_EVIDENCE), best == evidence[0], -abs(before - 1))
+        for best in evidence[:_CORE]
+        for before in range(_MOST_BEFORE + 1)
+    ]
+
+    def worth(run: Sequence[Passage]) -> float:
+        held = sorted(_held(own, run))
+        return sum(math.log(1 + len(library.passages) / library.count(term)) for term in held)
+
+    return max(runs, key=lambda entry: (worth(entry[0]), *entry[1:]))[0]
+
+
+def _held(own: Set[str], passages: Sequence[Passage]) -> Set[str]:
+    return own & set(terms(" ".join(passage.text for passage in passages)))
+
+
+def _core_of(claim: str, evidence: Sequence[Passage]) -> list[Passage]:
     """The best of `evidence`, and those that add much of what it lacks of `claim`."""
     lacking, core = set(terms(claim)), list[Passage]()
     for passage in evidence:

@@ -11,6 +11,8 @@ from veroq_agentmesh._text.framing import (
     is_courtesy,
     is_generic,
     is_label,
+    reported,
+    topics_in,
     unframed,
 )
 from veroq_agentmesh._text.grammar import (
@@ -47,7 +49,8 @@ class Claim:
 
     The assertion has no citations or framing, and stands by itself as far as that can be arranged.
     `context` is what it is said of, which helps to find its evidence. A claim that `abstains` only
-    says that the sources are silent on its assertion.
+    says that the sources are silent on its assertion. One that `is_title` joins nouns that they
+    have only apart.
     """
 
     text: str
@@ -58,6 +61,7 @@ class Claim:
     citations: tuple[Citation, ...] = ()
     context: str = ""
     abstains: bool = False
+    is_title: bool = False
 
 
 def split_claims(text: str, question: str, names: Sequence[str], known: Known) -> list[Claim]:
@@ -102,7 +106,10 @@ class _Reader:
         if silence := abstention(body, self._known):
             self.claims.append(replace(claim, assertion=silence[0], abstains=True))
             body = unframed(silence[1])
+        if topic := reported(body):
+            body = "" if is_label(topic, self._known) else topic
         if _MEANINGFUL.search(body) and not self._frames(body, statement, following):
+            self._label(claim, body)
             self.claims.append(self._completed(claim, body, statement))
 
     def _cite_back(self, line: Claim, citations: tuple[Citation, ...]) -> None:
@@ -130,7 +137,7 @@ class _Reader:
 
     def _frames(self, body: str, statement: Statement, following: Statement | None) -> bool:
         """Whether `body` is no claim of its own."""
-        if is_courtesy(body, self._known):
+        if is_courtesy(body.replace(self._question.strip(), ""), self._known):
             return True
         if statement.role == "lead-in":
             return not _stands_alone(body) or is_label(body, self._known)
@@ -138,6 +145,19 @@ class _Reader:
         if is_title and following:
             return is_label(body, self._known)
         return is_generic(body) and statement.role != "item" and bool(following) and body[-1] != "."
+
+    def _label(self, claim: Claim, body: str) -> None:
+        """The label of "CEO fraud: …" is a claim too, which a model would read past."""
+        label, colon, rest = body.partition(": ")
+        echoed = set(terms(label)) <= set(terms(rest))
+        if colon and rest and not echoed and self._joins_nouns(label):
+            self.claims.append(replace(claim, text=label, assertion=label, is_title=True))
+
+    def _joins_nouns(self, phrase: str) -> bool:
+        """Whether `phrase` puts together words that the sources have only apart."""
+        apart = (topic for topic in topics_in(phrase) if not self._known(topic))
+        bare = is_fragment(phrase) and not NEGATION.search(phrase)
+        return bare and any(all(self._known([word]) for word in topic) for topic in apart)
 
     def _completed(self, claim: Claim, body: str, statement: Statement) -> Claim:
         """`claim` with what its lead-ins, its antecedent or the question add to `body`."""
@@ -157,6 +177,7 @@ class _Reader:
         first = not self.claims or (statement.role == "item" and len(body.split()) <= _SHORT_ITEM)
         if self._question and first and not opening and self._is_short_answer(body, statement):
             resolved = full_answer(self._question, body)
+        claim = replace(claim, is_title=statement.role == "heading" and self._joins_nouns(body))
         return replace(
             claim, text=opening + claim.text, assertion=opening + resolved, context=context.strip()
         )

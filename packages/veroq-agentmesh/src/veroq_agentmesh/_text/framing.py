@@ -4,13 +4,13 @@ Each is told by closed lists of words, so that a claim cannot hide in one.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from veroq_agentmesh._text.grammar import AUXILIARIES, NEGATION, PREPOSITIONS, verb_at
 from veroq_agentmesh._text.words import COMMON, addresses, stem, terms, word_set, words
 
-# Whether the sources or the question use a word.
-Known = Callable[[str], bool]
+# Whether words, taken together, are a topic of the sources or the question.
+Known = Callable[[Sequence[str]], bool]
 
 _GIVEN = r"(?:provided|given|available|retrieved|supplied|above|attached|following|these|this)"
 _SOURCES = (
@@ -26,12 +26,13 @@ _OPENER = re.compile(
     r"|next|then|overall|therefore|thus|unfortunately|specifically|similarly|meanwhile|importantly"
     r"|in (?:summary|short|conclusion|addition|contrast|brief)|to (?:sum up|summari[sz]e)"
     r"|for (?:example|instance)|on the other hand|(?:good|great) question|(?:short )?answer|note"
+    r"|to answer (?:your|the) question|ultimately|alternatively|notably|consequently|in general"
     rf"|summary|tl;dr|step \d\d?|{_ACCORDING}|(?:from|in|per) {_SOURCES})[,:!] "
     r"|(?:I(?:['’]m| am) (?:so |very )?(?:sorry|afraid)|I apologi[sz]e|sorry)"
     r"(?:,? but|,| to (?:hear|say) that) (?=\w+ )"
     r"|(?:please note|note|keep in mind|it(?:['’]s| is) (?:important|worth) (?:to note"
     rf"|noting)) that |{_SOURCES} (?:also |only )?(?:state|say|mention|note|explain|indicate"
-    rf"|report)s? that )",
+    rf"|report|highlight|suggest|show|add|reveal|confirm|conclude)s? that )",
     re.IGNORECASE,
 )
 _CLOSER = re.compile(rf",? {_ACCORDING}(?=[.:]?\Z)", re.IGNORECASE)
@@ -42,7 +43,9 @@ _COURTESY = re.compile(
     r"|apologi\w+|you(?:['’]re| are) welcome|no problem|good luck|have a (?:nice|good|great) day"
     r"|regards|I (?:can help|understand|found)|how (?:can|may) I|let(?: me|['’]s)|as follows"
     r"|the following|(?:good|great|excellent) question|follow (?:these|the)|these (?:\w+ )?steps"
-    r"|for (?:more|further) (?:information|details|help|assistance))\b"
+    r"|for (?:more|further) (?:information|details|help|assistance)"
+    r"|there are (?:several|a few|many)(?= (?:\w+ )?(?:things|ways|steps|options|points)))\b"
+    r"|\A\(?word count: \d+"
     r"|\A(?:sure|certainly|of course|absolutely|okay|ok|hi|hello)\b",
     re.IGNORECASE,
 )
@@ -58,8 +61,17 @@ _GENERIC = frozenset(
         important common source reference citation passage document article text provided given
         based core piece covering described relevant breakdown recap outline recommendation question
         how what work need know word sentence part section pricing item topic type use usage setup
+        thing distinct separate unrelated different
         faq update action specific long many much one two three four five six seven eight nine
         ten"""
+    )
+)
+# Sides of any subject, which a heading may name though no source does.
+_ASPECTS = _GENERIC.union(
+    terms(
+        """eligibility retention management status schedule location duration purpose role history
+        structure function criteria preparation configuration installation handling scope aspect
+        characteristic"""
     )
 )
 _CHAT = word_set(
@@ -78,6 +90,14 @@ _LOADED = re.compile(
     re.IGNORECASE,
 )
 _TOPIC = re.compile(r"\b(?:about|regarding|on|of|with|for|to)\b", re.IGNORECASE)
+_LISTING = re.compile(r"[,&/:]|\b(?:and|or|vs|versus)\b", re.IGNORECASE)
+_PREPOSITION = re.compile(rf"(?= (?:{'|'.join(PREPOSITIONS)}) )", re.IGNORECASE)
+_REPORTS = re.compile(
+    rf"(?:{_SOURCES}|this summary) (?:also |then |briefly )?(?:(?:describe|mention|cover|outline"
+    r"|highlight|present|list|detail|introduce)s?|discuss(?:es)?|(?:is|are|talks?) about"
+    r"|focus(?:es)? on|(?:provide|give|contain)s? (?:\w+ )?(?:information|details) (?:about|on)) ",
+    re.IGNORECASE,
+)
 _NUMBERING = re.compile(
     r"\A\d\d?[.)] |\b(?:step|part|option|method) \d\d?\b"
     r"|\b\d{1,3}[ -](?:\w+ )?(?:words?|sentences?|steps?|points|ways|tips)\b",
@@ -125,7 +145,20 @@ def is_label(phrase: str, known: Known) -> bool:
     figure = re.search(r"(?<![\w.])(?!(?:19|20)\d\d\b)\d", phrase)
     if figure or NEGATION.search(phrase) or _LOADED.search(phrase) or addresses(phrase):
         return False
-    return all(stem(word) in _GENERIC or known(word) for word in words(phrase))
+    return all(map(known, topics_in(phrase)))
+
+
+def topics_in(phrase: str) -> list[list[str]]:
+    """The particular words of each thing that `phrase` lists, with its head noun last."""
+    turned = (reversed(_PREPOSITION.split(part)) for part in _LISTING.split(phrase))
+    parts = (words(" ".join(pieces)) for pieces in turned)
+    return list(filter(None, ([w for w in part if stem(w) not in _ASPECTS] for part in parts)))
+
+
+def reported(sentence: str) -> str:
+    """What follows "The passage describes", or "" if `sentence` does not open that way."""
+    opening = _REPORTS.match(sentence)
+    return sentence[opening.end() :] if opening else ""
 
 
 def is_generic(phrase: str) -> bool:
@@ -155,7 +188,7 @@ def abstention(sentence: str, known: Known) -> tuple[str, str] | None:
     topic, *rest = _GOES_ON.split(sentence[opening.end() :], maxsplit=1)
     # To ask why is to take the rest for granted.
     _, why, granted = topic.partition(" why ")
-    if why and not all(map(known, words(granted))):
+    if why and not known(words(granted)):
         rest.insert(0, f"{granted} ")
     return topic.strip(" ."), "".join(rest).strip()
 

@@ -155,8 +155,9 @@ def _project_positions_once(encoder: Any) -> None:
     table = encoder.get_rel_embedding().unsqueeze(0)
 
     def remembering(project: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        projected = project(table)
-        return lambda states: projected if states.equal(table) else project(states)
+        projected, first = project(table), table[:, 0]
+        # One row tells the table from a text, and comparing them all is slow.
+        return lambda states: projected if states[:, 0].equal(first) else project(states)
 
     for name, layer in encoder.named_modules():
         if name.endswith(("query_proj", "key_proj")):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence, Set
 
 from veroq_agentmesh._backends.embedded.entailment import DEFAULT_MODEL, Entailment
 from veroq_agentmesh._backends.embedded.novelty import Novelty, is_about_a_stranger, novelty_of
+from veroq_agentmesh._backends.embedded.paraphrase import objection_to_paraphrase
 from veroq_agentmesh._backends.grounding.inquiry import (
     Inquiry,
     Outcome,
@@ -13,7 +14,7 @@ from veroq_agentmesh._backends.grounding.inquiry import (
 )
 from veroq_agentmesh._figures.check import FigureCheck
 from veroq_agentmesh._retrieval.library import Passage
-from veroq_agentmesh._retrieval.search import Related, core_of
+from veroq_agentmesh._retrieval.search import Related, readings
 from veroq_agentmesh._text.grammar import NEGATION, subject, verb_at
 from veroq_agentmesh._text.words import is_foreign, stem, terms
 
@@ -21,7 +22,7 @@ _LIKELY = 0.5
 _SURE = 0.9
 # The default model gives many true paraphrases well under a half, and few false claims a tenth.
 _PARAPHRASE = 0.1
-_FAINT = 0.02
+_FEW_NEW_WORDS = 0.2
 # An assistant stretches its sources to fit a question, and the model is then a little less sure.
 _ANSWER = 0.95
 # Under this, or with this many words that no source has, more evidence would not help.
@@ -65,8 +66,10 @@ class Inference:
             reason = "the evidence lacks a name or term of the claim"
         elif len(novelty.unknown) >= max(_MOSTLY_UNKNOWN, novelty.total * 0.55):
             reason = "the sources lack most of the claim's words"
-        elif supported := self._support(inquiry, evidence, figures, novelty):
-            return supported
+        elif outcome := self._support(inquiry, evidence, figures, novelty):
+            return outcome
+        elif self._reads_once(inquiry):
+            reason = "the closest evidence does not imply the claim; the text had already failed"
         if len(set(terms(claim)) - set(terms(best.text))) <= _MOST_TERMS_APART:
             denied = self._model.judge(library.premise([best]), f"It is not true that {claim}")
             if denied >= _CONTRADICTED_FROM:
@@ -76,55 +79,50 @@ class Inference:
     def _support(
         self, inquiry: Inquiry, evidence: list[Passage], figures: FigureCheck, novelty: Novelty
     ) -> Outcome | None:
-        """Most claims are settled by the core of their evidence, which is quick to read."""
+        """Most claims are settled by the first reading, which is short."""
         claim, library = _LINK.sub("", figures.restated), inquiry.library
-        partly, wholly = self._bars(inquiry, evidence[0], figures, novelty)
+        bar = self._bar(inquiry, evidence, figures, novelty)
         counted = {m.sentence for working in figures.workings for m in working.operands}
         needed = [*library.denials(evidence[0]), *(p for p in evidence if p.text in counted)]
         worked = "".join(f" That is, {working.text}." for working in figures.workings)
-        core = core_of(inquiry.claim.assertion, evidence)
-        best, grounds = 0.0, core
-        once = len(core) == len(evidence) or (inquiry.after_a_failure and not self._thorough)
-        for passages in [core] if once else [core, evidence]:
-            passages = list(dict.fromkeys([*passages, *needed]))
+        for at, reading in enumerate(readings(inquiry.claim.assertion, evidence, library)):
+            passages = list(dict.fromkeys([*reading, *needed]))
             premise = library.premise(passages) + worked
             implied = self._model.judge(premise, claim)
-            clauses = _repeated_clauses(claim, novelty) if implied >= partly else ()
-            if any(self._model.judge(premise, clause) < _LIKELY for clause in clauses):
-                return None
-            if implied > best:
-                best, grounds = implied, passages
-            if best >= wholly or (best < _HOPELESS and len(novelty.unknown) > 1):
+            if implied >= bar:
+                clauses = _repeated_clauses(claim, novelty)
+                if any(self._model.judge(premise, clause) < _LIKELY for clause in clauses):
+                    return None
+                objection = objection_to_paraphrase(self._model, inquiry, passages, evidence)
+                return objection or Outcome("supported", implied, passages, "", figures.workings)
+            hopeless = not at and implied < _HOPELESS and len(novelty.unknown) > 1
+            if hopeless or self._reads_once(inquiry):
                 break
-        if best >= wholly:
-            return Outcome("supported", best, grounds, workings=figures.workings)
-        if best >= partly:
-            return Outcome("partially_supported", best, grounds, "the model is not sure")
         return None
 
-    def _bars(
-        self, inquiry: Inquiry, best: Passage, figures: FigureCheck, novelty: Novelty
-    ) -> tuple[float, float]:
-        """The probabilities from which a claim is partly, and wholly, supported."""
-        claim, floor = inquiry.claim.assertion, 0.0
-        negation_differs = bool(NEGATION.search(claim)) != bool(NEGATION.search(best.text))
-        repeats = set(terms(claim)) <= set(terms(best.text))
-        if novelty.rare & novelty.swapped:
+    def _reads_once(self, inquiry: Inquiry) -> bool:
+        return inquiry.after_a_failure and not self._thorough
+
+    def _bar(
+        self, inquiry: Inquiry, evidence: list[Passage], figures: FigureCheck, novelty: Novelty
+    ) -> float:
+        """The probability from which a claim is supported."""
+        claim, best, floor = inquiry.claim.assertion, evidence[0].text, 0.0
+        negation_differs = bool(NEGATION.search(claim)) != bool(NEGATION.search(best))
+        if novelty.rare & novelty.swapped or inquiry.claim.is_title:
             floor = _SURE
         elif (
             novelty.rare or novelty.names or novelty.swapped or figures.doubtful or figures.workings
         ):
             floor = _LIKELY
-        elif negation_differs or repeats:
+        elif negation_differs or len(novelty.missing) <= novelty.total * _FEW_NEW_WORDS:
             floor = _LIKELY  # a low score cannot be put down to paraphrase
-        elif novelty.unknown:
-            floor = _PARAPHRASE
         if self._min_entailment or not self._is_default:
-            bar = max(floor, self._min_entailment or _LIKELY)
-            return bar, bar
-        if inquiry.question and inquiry.is_first:
-            return _ANSWER, _ANSWER  # it is the answer, and no later claim makes up for it
-        return max(floor, _FAINT), max(floor, _ANSWER if inquiry.question else _PARAPHRASE)
+            return max(floor, _PARAPHRASE * bool(novelty.unknown), self._min_entailment or _LIKELY)
+        # Several documents on one claim were, as a rule, retrieved for a question.
+        if inquiry.question or len({passage.source for passage in evidence}) > 1:
+            return max(floor, _ANSWER if inquiry.is_first else _LIKELY)
+        return max(floor, _PARAPHRASE)
 
 
 def _objection(inquiry: Inquiry, evidence: Sequence[Passage]) -> Outcome | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from veroq_agentmesh._backends.grounding.inquiry import Inquiry, Outcome, Reader, unverifiable
+from veroq_agentmesh._backends.grounding.topics import Topics
 from veroq_agentmesh._backends.protocol import CheckError, Evidence, Finding, Findings, Request
 from veroq_agentmesh._figures.check import check_figures
 from veroq_agentmesh._retrieval.library import Library
@@ -12,11 +13,10 @@ from veroq_agentmesh._retrieval.search import evidence_for
 from veroq_agentmesh._text.citations import Citation
 from veroq_agentmesh._text.claims import LONGEST_CLAIM, Claim, split_claims
 from veroq_agentmesh._text.grammar import NEGATION
-from veroq_agentmesh._text.words import addresses, stem, terms, words
+from veroq_agentmesh._text.words import addresses, terms, words
 
 # A link in a citation is no part of the assertion, and is checked all the same.
 _LINK = re.compile(r"\b[a-z]+://[^\s)\]]+(?=[)\]]\W*\Z|\) )")
-_BORNE_OUT = ("supported", "partially_supported")
 _ASKS_FOR_MORE = re.compile(
     r"\b(?:how|why|when|where|wh(?:o|at|ich|ether)|if|other|else|more|further|specific\w*|exact\w*"
     r"|details?)\b",
@@ -34,19 +34,17 @@ class GroundedChecker:
     def check(self, request: Request) -> Findings:
         library = self._library(request.sources or ())
         asked = set(terms(request.question))
-
-        def known(word: str) -> bool:
-            return bool(library.holders(word)) or stem(word) in asked
-
+        known = Topics(library, request.question, request.text)
         claims = split_claims(request.text, request.question, request.names, known)
         if len(claims) > (most := self._reader.most_claims):
             raise CheckError(f"the text has more than the limit of {most:,} claims")
         spoken = [set(terms(" ".join([c.assertion, *c.headings]))) for c in claims]
+        first = next((at for at, claim in enumerate(claims) if not claim.abstains), 0)
         findings, failed = [], False
         for at, claim in enumerate(claims):
             said = asked.union(*spoken[max(0, at - 1) : at + 2])
             outcome = self._outcome(
-                Inquiry(claim, library, None, said, request.question, not at, failed)
+                Inquiry(claim, library, None, said, request.question, at == first, failed)
             )
             failed = failed or outcome.verdict in ("unverifiable", "contradicted")
             findings.append(_finding(claim, outcome, request.names))
@@ -78,12 +76,12 @@ class GroundedChecker:
             return _abstention(claim, library)
         within = {place for place in cited if place is not None} or None
         outcome = self._reader.read(replace(inquiry, within=within))
-        if outcome.verdict not in _BORNE_OUT:
+        if outcome.verdict != "supported":
             reason = f"{outcome.reason} (in the cited sources)" if within else outcome.reason
             return replace(outcome, reason=reason)
         for citation in claim.citations if len(within or ()) > 1 else ():
             for doubted in _doubted(citation, inquiry, len(claim.citations)):
-                if self._reader.read(doubted).verdict not in _BORNE_OUT:
+                if self._reader.read(doubted).verdict != "supported":
                     return unverifiable("a cited source does not support the claim")
         return outcome
 

@@ -4,7 +4,7 @@ An entailment model overlooks these, so they are found by rule.
 """
 
 import re
-from collections.abc import Set
+from collections.abc import Iterator, Set
 
 from veroq_agentmesh._backends.grounding.figure_qualifiers import drops_from_a_figure
 from veroq_agentmesh._retrieval.library import Library, Passage
@@ -15,23 +15,26 @@ _CLAUSE = r"(?P<rest>(?:[^,;.:]|[.,]\d){2,120})"
 _CONDITION = re.compile(
     r"\b(?:(?<!even )(?<!as )(?<!see )(?<!check )(?<!know )if(?! you(?:['’]d| want| wish| would"
     r"| have any| are interested))|unless|provided that|as long as|so long as|subject to"
-    r"|on condition that|assuming|except|excluding|apart from|other than|(?<!not )only (?:when|for"
+    r"|on condition that|assuming(?! (?:the |all )?(?:risk|respons|control|office))"
+    r"|except|excluding|apart from|other than|(?<!not )only (?:when|for"
     r"|in|on|to|with|after|during|while|within|at)"
+    r"|with(?=(?: [\w'’]+){0,3} (?:approval|permission|consent|prescription)\b)"
     rf"|(?:for|to|in|on)(?=(?: [\w-]+){{1,4}} only\b))\b{_CLAUSE}",
     re.IGNORECASE,
 )
 _CONDITIONAL = re.compile(
-    r"\b(?:if|when|unless|provided|except|excluding|only|depend\w*|may|might|can|could|some\w*"
+    r"\b(?:if|when|unless|provided|except|excluding|only|depend\w*|(?-i:may)|might|can|could|some\w*"
     r"|certain|usually|typically|generally|most|without)\b",
     re.IGNORECASE,
 )
+_MODAL = re.compile(r"\b(?:can|may)\b")
 _HEDGE = re.compile(
     r"\b(?:(?<![Yy]ou )may|might|could|possibly|perhaps|probably|[Aa]llegedly,?|[Rr]eportedly,?"
     r"|supposedly|(?:un)?likely to|expect(?:s|ed)?|forecasts?|predicts?|plan(?:s|ned) to|hopes? to"
     rf"|aims? to|intends? to|(?:believed|thought|said|rumou?red|suspected) to) {_CLAUSE}"
 )
 _HEDGED = re.compile(
-    r"\b(?:may|might|can|could|would|should|if|possib\w+|perhaps|probabl\w+|alleg\w+|reportedly"
+    r"\b(?:(?-i:may)|might|can|could|would|should|if|possib\w+|perhaps|probabl\w+|alleg\w+|reportedly"
     r"|suppos\w+|\w*likely|expect\w*|forecast\w*|predict\w*|plan\w* to|hop\w+|aim\w*|inten\w+"
     r"|believ\w+|thought|said|rumou?r\w*|suspect\w*|potential\w*|risk|estimat\w+|anticipat\w+"
     r"|project\w+|guidance|outlook|target\w*|goal|some\w*|typical\w*)\b",
@@ -52,6 +55,7 @@ _SOME = re.compile(
 )
 _OCCASION = re.compile(rf"(?:\AWh|(?<!\bis) wh)(?:en|ile) (?!you\b){_CLAUSE}")
 _PAST = re.compile(r"\b(?:was|were|had|did|former)\b|\w\wed\b(?! (?:by|in|to|for)\b)")
+_PAST_AUXILIARY = re.compile(r"\b(?:was|were|had|did)\b")
 _UNIVERSAL = frozenset(terms("all every always"))
 _EXCEPTION = re.compile(
     r"[(*†]*(?:(?:note|however|but)[:,]? )?(?:except\w*|unless|excluding|exclu(?:des|sions?)"
@@ -83,12 +87,10 @@ def exception_to(passage: Passage, library: Library, said: Set[str]) -> Passage 
 def dropped_qualifier(claim: str, passage: str, said: Set[str]) -> str:
     """The kind of qualifier that `claim` drops, or "". `said` has its terms and its neighbours'."""
     own = set(terms(claim))
-    if not _CONDITIONAL.search(claim):
-        for condition in _CONDITION.finditer(passage):
-            inside = set(terms(condition["rest"]))
-            outside = set(terms(passage[: condition.start()] + passage[condition.end() :]))
-            if not _is_carried(inside - outside, said) or not own & (outside - inside):
-                return "a condition"
+    for condition in _conditions(claim, passage):
+        inside, outside = set(terms(condition["rest"])), set(terms(_without(condition)))
+        if not _is_carried(inside - outside, said) or not own & (outside - inside):
+            return "a condition"
     if not _HEDGED.search(claim):
         for hedge in _HEDGE.finditer(passage):
             governed = terms(hedge["rest"])[:2]
@@ -101,6 +103,39 @@ def dropped_qualifier(claim: str, passage: str, said: Set[str]) -> str:
         if limited and not _is_carried(set(terms(scope["rest"] or scope["model"])) - own, said):
             return "a scope"
     return "a qualifier of a figure" if drops_from_a_figure(claim, passage, said) else ""
+
+
+def unqualified(claim: str, passage: str, said: Set[str]) -> Iterator[tuple[str, str]]:
+    """Each kind of qualifier of `passage` that `claim` lacks, and the passage without it."""
+    limits = [("a condition", found, "") for found in _conditions(claim, passage)]
+    if not _CONDITIONAL.search(_MODAL.sub("", claim)):
+        limits += [("a scope", found, found["said"] or "") for found in _SCOPE.finditer(passage)]
+        if not _PAST_AUXILIARY.search(passage):
+            # "While" as often draws a contrast.
+            occasions = (o for o in _OCCASION.finditer(passage) if "hen " in o[0][:6])
+            limits += [("a condition", found, "") for found in occasions]
+    for kind, found, kept in limits:
+        bare = _without(found, kept)
+        if not _is_carried(set(terms(found["rest"] or found[0])) - set(terms(bare)), said):
+            yield kind, bare
+    for hedge in () if _HEDGED.search(claim) else _HEDGE.finditer(passage):
+        yield "a hedge", passage[: hedge.end()] + "."
+
+
+def _conditions(claim: str, passage: str) -> Iterator[re.Match[str]]:
+    """The conditions of `passage`, unless `claim` has one of its own.
+
+    "You can" stands in for an opening "if you need", but not for "only if" or "unless".
+    """
+    if not _CONDITIONAL.search(_MODAL.sub("", claim)):
+        for condition in _CONDITION.finditer(passage):
+            if not (_MODAL.search(claim) and condition[0].startswith("If")):
+                yield condition
+
+
+def _without(qualifier: re.Match[str], kept: str = "") -> str:
+    before, after = qualifier.string[: qualifier.start()], qualifier.string[qualifier.end() :]
+    return f"{before}{kept}".rstrip(", ") + after if before else after.lstrip(", ")
 
 
 def plain_terms(claim: str) -> set[str]:
