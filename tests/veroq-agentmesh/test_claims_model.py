@@ -126,7 +126,7 @@ def test_what_the_model_reads_past_does_not_pass(source, text):
 
 
 def test_an_answer_to_a_question_needs_a_surer_model():
-    claim, source = "The mill is old.", "The mill may well have stood there for many years."
+    claim, source = "The mill is old.", "The mill has stood there since the war."
     plain = check(claim, source).audit_entries[0]
     asked = ShieldEvaluator().evaluate(claim, sources=[source], question="Is the mill old?")
     assert plain.verdict == "supported" and plain.confidence < 0.95
