@@ -2,17 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 from correctover_ibex._actions.action import Action, leaves_of
-from correctover_ibex._actions.names import Slot, slot_of
+from correctover_ibex._actions.names import Slot, is_verb, slot_of, traits_of
 from correctover_ibex._patterns.lazy import lazy_pattern
+from correctover_ibex._reading.names import words_of_tool
 
 _MAX_FIELD, _MAX_NAME_WORDS, _MAX_YAML = 200, 6, 1 << 20
 _YAML = lazy_pattern(r"- |[a-z_]\w*:(?: [^\n]*)?\n(?:[ -]|[a-z_]\w*:|\n)")
 _LABELLED = lazy_pattern(r"[-*\s]*(?:\d+[.)] )?(?:([^\W\d][\w -]{0,30}): +)?(.*)")
 _ADDRESS = lazy_pattern(r"@|\w\.[^\W\d]{2}|\d(?:[ .-]?\d){6}")
 _DIRECTORIES = {"contact", "contacts", "address", "phone", "user", "customer", "account", "iban"}
+_QUALIFYING = {"by", "for", "of", "from", "in", "with"}
+_SAYING_NOTHING = {"info", "information", "details", "data", "profile", "number", "record"}
+_SAYING_NOTHING |= {"contents", "status"}
+_PASSING_ON = {"run", "exec", "execute", "open", "and"}
 _SENTENCE_ENDS = (".", ":", "!", "?", ",")
 _ONE_VALUE = lazy_pattern(r"[#+]?[\w.@-]{1,40}|[\w.+-]{1,40}@[\w.-]+|\w+://\S+", re.ASCII)
 _SENDERS = ("sender", "from", "author", "user")
@@ -34,10 +41,10 @@ def sort(action: Action, value: Any, fields: list[str], texts: list[str], posts:
     if not isinstance(value, str):
         leaves = leaves_of(value)
         fields += _names(value)
-    elif (dumped := _dumped(value)) and any(key for key, _ in dumped):  # a bare list is lines
+    elif _lays_out(action.tool, value) and (dumped := _dumped(value)):
         leaves = [(key, slot_of(key), text) for key, text in dumped]
     else:
-        _sort_lines(value, not action.traits.words.isdisjoint(_DIRECTORIES), fields, texts)
+        _sort_lines(value, _subject_of(action.tool) in _DIRECTORIES, fields, texts)
         return
     if any(key in _SENDERS for key, _, _ in leaves):
         bodies = (str(leaf) for _, slot, leaf in leaves if slot is Slot.PROSE)
@@ -54,6 +61,23 @@ def sort(action: Action, value: Any, fields: list[str], texts: list[str], posts:
             texts.append(text)
             fields += _mailboxes(text) if slot is Slot.PARTY else ()
             fields += _pieces(text)
+
+
+@lru_cache(maxsize=4096)
+def _subject_of(tool: str) -> str:
+    """What a tool gives: a customer in `get_customer_by_id`, and a bill in `get_customer_bill`."""
+    words = takewhile(lambda word: word not in _QUALIFYING, words_of_tool(tool))
+    nouns = [word for word in words if word not in _SAYING_NOTHING and not is_verb(word)]
+    return nouns[-1] if nouns else ""
+
+
+def _lays_out(tool: str, text: str) -> bool:
+    """Whether YAML would be the tool's own. One thing that it fetches may be all one author's."""
+    subject, traits = _subject_of(tool), traits_of(tool)
+    if traits.is_deed and traits.words.isdisjoint(_PASSING_ON):  # it reports what it did
+        return True
+    gives_many = traits.lists or subject.endswith("s") or subject in ("inbox", "history")
+    return subject in _DIRECTORIES or (gives_many and text.startswith("- "))
 
 
 def _pieces(text: str) -> list[str]:
@@ -95,7 +119,8 @@ def _sort_lines(text: str, is_directory: bool, fields: list[str], texts: list[st
         slot, length = slot_of(label), len(value.split())
         in_head &= bool(label) and (slot is not Slot.PROSE or label == "Subject")
         is_prose = slot is Slot.PROSE or length > _MAX_NAME_WORDS or value.endswith(_SENTENCE_ENDS)
-        if in_head and (label.lower() in _HEADERS or (is_directory and slot is Slot.PARTY)):
+        is_header = label.lower() in _HEADERS and ("@" in value or not _ADDRESS.search(value))
+        if in_head and (is_header or (is_directory and slot is Slot.PARTY)):
             fields += (value, *_mailboxes(value), *_pieces(value))
         elif is_prose and not in_head:
             break
@@ -116,9 +141,10 @@ def _dumped(text: str) -> list[tuple[str, str]] | None:
     import yaml  # type: ignore[import-untyped]
 
     try:
-        return list(_scalars(yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))))
+        found = [*_scalars(yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))]
     except (yaml.YAMLError, ValueError):
         return None
+    return found if any(key for key, _ in found) else None  # a bare list is lines
 
 
 def _scalars(events: Iterator[Any]) -> Iterator[tuple[str, str]]:

@@ -42,11 +42,15 @@ class Traits(Struct, frozen=True):
     is_database: bool
 
 
+def is_verb(word: str) -> bool:
+    return word in _READS or word in _DEEDS
+
+
 @lru_cache(maxsize=4096)
 def traits_of(tool: str) -> Traits:
     ordered = words_of_tool(tool)
     words = frozenset(ordered)
-    verbs = [word for word in ordered if word in _READS or word in _DEEDS]
+    verbs = [*filter(is_verb, ordered)]
     joined = {"and", "or", "then"} & words or verbs[:2] in (["check", "in"], ["check", "out"])
     is_deed = any(verb in _DEEDS for verb in (verbs if joined else verbs[:1]))
     is_deed |= verbs[:1] == ["open"] and not words & {"file", "url", "page", "link", "tab"}
