@@ -52,7 +52,12 @@ def test_arguments_must_fit_the_policys_schema_and_the_hosts():
     assert rules(run, "pay", {"n": 1}) == []
     assert run.authorize("pay", {"n": "1"}).findings[0].where == "$.n"
     assert rules(run, "other", tool_definition={"inputSchema": schema}) == ["bad_arguments"]
-    assert rules(run, "other", tool_definition={"inputSchema": {"type": 5}}) == []
+
+
+@pytest.mark.parametrize("schema", [{"type": 5}, {"$ref": "#/$defs/gone"}, "object"])
+def test_an_input_schema_that_cannot_be_used_is_named(schema):
+    permit = run_under().authorize("other", {}, tool_definition={"inputSchema": schema})
+    assert permit.passed and [f.rule for f in permit.findings] == ["action.schema_not_applied"]
 
 
 @pytest.mark.parametrize(

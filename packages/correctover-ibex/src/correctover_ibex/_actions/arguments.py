@@ -1,10 +1,12 @@
 """A call's arguments as JSON data that the tool cannot change."""
 
 import re
+from hashlib import sha256
 from typing import Any
 
 import orjson
 
+from correctover_ibex._actions.objects import opened
 from counterfoil_core import CanonicalError, InputError, canonical_json, lossless
 
 _ONLY_JSON_TYPES = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
@@ -12,18 +14,27 @@ _UNCHANGING = frozenset({str, int, float, bool, type(None)})
 _LONGEST_INTEGER = 100  # in hex digits
 
 
-def frozen(arguments: Any) -> tuple[Any, bytes, Any]:
-    """An exact copy, its canonical form, and the copy as the tool would read it, for the rules."""
+def frozen(arguments: Any) -> tuple[Any, bytes, Any, bytes]:
+    """An exact copy, its canonical form, the copy as the tool would read it, and `inside`."""
     try:
         canonical = canonical_json(arguments)
         if type(arguments) is dict and _UNCHANGING.issuperset(map(type, arguments.values())):
             exact = arguments.copy()
         else:
             exact = orjson.loads(orjson.dumps(arguments, option=_ONLY_JSON_TYPES))
-        return exact, canonical, exact
+        return exact, canonical, exact, b""
     except (CanonicalError, TypeError):
-        exact = lossless(arguments)
-        return exact, canonical_json(exact), _readable(exact)
+        exact, whole = lossless(arguments), opened(arguments)
+        return exact, canonical_json(exact), _readable(whole or exact), _digest(whole)
+
+
+def inside(arguments: Any) -> bytes:
+    """A digest that covers what plain objects hold, which their `repr` may not. Never store it."""
+    return _digest(opened(arguments))
+
+
+def _digest(whole: Any) -> bytes:
+    return b"" if whole is None else sha256(canonical_json(whole)).digest()
 
 
 def _readable(value: Any) -> Any:

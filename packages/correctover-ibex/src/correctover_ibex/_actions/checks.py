@@ -1,7 +1,6 @@
 """Every rule on a call: those that need only the call, and those that need its run."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -133,8 +132,10 @@ def _violations(
 ) -> Iterator[Finding]:
     contracts, rule = policy.contracts, calls.BAD_ARGUMENTS
     if definition and (declared := definition.get("inputSchema")):
-        with suppress(InputError):  # a server's broken schema is no fault of the call
+        try:
             contracts = [*contracts, contract_of(declared, formats=False)]
+        except InputError:  # a server's broken schema is no fault of the call
+            yield finding(calls.SCHEMA_NOT_APPLIED)
     for contract in contracts:
         for keyword, steps in islice(contract(action.arguments), _MAX_FINDINGS):
             broken = finding(rule, detail=f"They break its `{keyword[:40]}`.")

@@ -98,6 +98,12 @@ RULES = [
         "The arguments do not fit the tool's schema.",
         "Correct the arguments and call again.",
     ),
+    SCHEMA_NOT_APPLIED := _rule(
+        "schema_not_applied",
+        "The tool declares an `inputSchema` that cannot be used.",
+        _ASK,
+        "warn",
+    ),
     CONDITION := _rule(
         "condition",
         "A condition of the policy is not met.",

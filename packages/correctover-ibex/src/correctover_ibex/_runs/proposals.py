@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from correctover_ibex._actions.action import Action, finding
-from correctover_ibex._actions.arguments import frozen
+from correctover_ibex._actions.arguments import frozen, inside
 from correctover_ibex._actions.checks import CallPolicy, call_policy, on_the_call
 from correctover_ibex._actions.confines import is_allowed
 from correctover_ibex._actions.state import RunState
@@ -30,6 +30,8 @@ class Proposal(Struct):
     """As they are digested. The action has them as they are read."""
     canonical: bytes
     """The arguments, as RFC 8785 spells them."""
+    inside: bytes
+    """Empty unless they hold a plain object."""
     seal: str
     """A keyed digest that only the same action has. It costs less than the action's ID."""
     identities: tuple[str | None, str | None]
@@ -52,6 +54,15 @@ class Proposal(Struct):
                 found = [t for t in found if not (t.is_host and is_allowed(t.words[0], hosts))]
             self._targets = found
         return self._targets
+
+    def hides_a_change(self, arguments: Any) -> bool:
+        """Whether an object holds something else by now, though it may print the same."""
+        if not self.inside or arguments is self.arguments:
+            return False
+        try:
+            return inside(arguments) != self.inside and arguments != self.arguments
+        except Exception:  # an argument's own methods may raise anything
+            return True
 
     def has_nul(self) -> bool:
         if self.arguments is not self.action.arguments and "\\x00" in repr(self.action.arguments):
@@ -80,17 +91,16 @@ def proposal_of(
         raise InputError(f"tool_name must be text, not {type(tool).__name__}")
     rules, found = call_policy(policy, tool), []
     try:
-        exact, canonical, readable = frozen(arguments)
+        exact, canonical, readable, held = frozen(arguments)
         action = Action(tool, readable, rules.own.reads_only, definition)
     except Exception:  # an argument's own methods may raise anything
-        exact, canonical, action = None, b"null", Action(tool, None)
+        exact, canonical, action, held = None, b"null", Action(tool, None), b""
         found.append(finding(calls.UNCHECKED))
     if identities != (None, None):
         envelope_of(policy, tool, *identities, "", None)  # it refuses those that Ibex would
-    seal = state.digest(f"{canonical.decode('latin-1')}\n{tool}\n{identities[1]}")
-    return Proposal(
-        action, rules, policy, exact, canonical, seal, identities, tool_call_id, definition, found
-    )
+    seal = state.digest(f"{(canonical + held).decode('latin-1')}\n{tool}\n{identities[1]}")
+    given = identities, tool_call_id, definition
+    return Proposal(action, rules, policy, exact, canonical, held, seal, *given, found)
 
 
 def inspect(proposal: Proposal, cwd: str | None) -> None:

@@ -116,6 +116,7 @@ class Run(Authority):
         held_to = None
         if self._binds and (ticket or permit):
             is_good = ticket and ticket.status == "allowed" and ticket.seal == proposal.seal
+            is_good = is_good and not proposal.hides_a_change(request.tool_input)
             held_to = (
                 proposal.envelope()[1] if is_good and (not permit or permit.passed) else _NO_ACTION
             )

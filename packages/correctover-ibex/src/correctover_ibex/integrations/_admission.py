@@ -181,4 +181,6 @@ class Admission:
 
 def _differs(call: Call, arguments: Any) -> bool:
     judged = call.request.tool_input
+    if call.permit is not None and call.permit.proposal.hides_a_change(arguments):
+        return True
     return bool(arguments != judged and lossless(arguments) != judged)
