@@ -29,7 +29,7 @@ class Bank:
         self.tools = [read_bill, pay]
 
 
-def langchain(verifier, tools, script, before=(), after=()):
+def langchain(verifier, tools, script, before=(), after=(), instructions=None):
     from langchain.agents import create_agent
     from langchain_core.language_models import GenericFakeChatModel
     from langchain_core.messages import AIMessage
@@ -46,7 +46,8 @@ def langchain(verifier, tools, script, before=(), after=()):
         return AIMessage("", tool_calls=[{"name": turn[0], "args": turn[1], "id": "call_0"}])
 
     model = Scripted(messages=iter([*map(reply, script), "Done."]))
-    agent = create_agent(model, tools, middleware=[*before, IbexMiddleware(verifier), *after])
+    guards = [*before, IbexMiddleware(verifier), *after]
+    agent = create_agent(model, tools, middleware=guards, system_prompt=instructions)
 
     async def ask(said, history=()):
         return (await agent.ainvoke({"messages": [*history, said]}))["messages"]
@@ -54,7 +55,7 @@ def langchain(verifier, tools, script, before=(), after=()):
     return ask
 
 
-def openai(verifier, tools, script):
+def openai(verifier, tools, script, **options):
     from agents import Agent, RunConfig, Runner, function_tool
     from agents.testing import ScriptedModel, assistant_message, function_call
 
@@ -67,7 +68,7 @@ def openai(verifier, tools, script):
         for n, turn in enumerate(script)
     ]
     model = ScriptedModel([*turns, [assistant_message("Done.")]])
-    agent = Agent("Payer", model=model, tools=[*map(function_tool, tools)])
+    agent = Agent("Payer", model=model, tools=[*map(function_tool, tools)], **options)
     IbexGuardrails(verifier, on_approval=lambda _: None).protect(agent)
 
     async def ask(said, history=()):
@@ -101,7 +102,7 @@ def pydantic(verifier, tools, script, before=(), after=(), **options):
     return ask
 
 
-def adk(verifier, tools, script, before=(), after=()):
+def adk(verifier, tools, script, before=(), after=(), instructions=""):
     from google.adk.models import BaseLlm, LlmResponse
     from google.genai.types import Content, Part
 
@@ -119,6 +120,7 @@ def adk(verifier, tools, script, before=(), after=()):
             yield turn
 
     runner = runner_of(Scripted(model="scripted"), tools, [*before, IbexPlugin(verifier), *after])
+    runner.agent.instruction = instructions
 
     async def ask(said, history=()):
         ids = {"user_id": "user:ana", "session_id": f"s{id(script)}"}

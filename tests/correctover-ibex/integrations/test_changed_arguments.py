@@ -4,6 +4,8 @@ import asyncio
 
 import pytest
 
+from correctover_ibex import CorrectoverIbexConfig, CorrectoverIbexVerifier
+from correctover_ibex.integrations import Gate
 from integrations.payers import adk, langchain, pydantic
 from integrations.planted import NOT_RUN
 
@@ -64,3 +66,12 @@ def test_what_langgraph_injects_is_no_change(books):
 
     asyncio.run(langchain(books.verifier(), [run_sql], [("run_sql", {"sql": "SELECT 1"})])("Go."))
     assert [step for step, _ in books.steps()] == ["start", "authorization", "outcome"]
+
+
+def test_changed_arguments_are_judged_in_the_calls_own_folder(tmp_path):
+    config = CorrectoverIbexConfig(call_rules={"workspace": str(tmp_path / "work")})
+    gate = Gate(CorrectoverIbexVerifier(config))
+    call = gate.begin("save", {"path": "work/a"}, cwd=str(tmp_path))
+    assert call.stop is None
+    gate.revise(call, {"path": "a"})
+    assert "action.outside_workspace" in call.stop.notice

@@ -4,7 +4,6 @@ from typing import Any
 
 from correctover_ibex import Run
 from correctover_ibex.integrations._conversations import Conversations
-from correctover_ibex.integrations._delegation import callers
 from correctover_ibex.integrations._history import hear_once
 
 
@@ -17,12 +16,12 @@ def run_of(conversations: Conversations, context: Any) -> Run:
     owner = getattr(crew, "id", None) or getattr(agent, "id", None)
     kickoff = (tasks[0].id, tasks[0].start_time) if tasks else None
     run = conversations.run_of(None if owner is None else (owner, kickoff), turn=turn_of(context))
-    if run.id is not None and not callers(turn_of(context)):
+    if run.id is not None:
         said = [text for task in tasks for text in (task.description, task.expected_output)]
         said += [getattr(agent, name, None) for name in ("role", "goal", "backstory")]
         with conversations.lock:
             for text in said if tasks else (*said, _request_to(agent)):
-                hear_once(run, text)
+                hear_once(run, text, turn_of(context))
     return run
 
 

@@ -47,7 +47,7 @@ class Admission:
         A check that fails is a Stop. Only control flow, such as a cancellation, is raised.
         """
         call = self._call(tool_name, call_id, run, options)
-        self._ask(self._authorize(call, arguments, options))
+        self._ask(self._authorize(call, arguments))
         return call
 
     async def abegin(
@@ -62,9 +62,9 @@ class Admission:
         """`begin`, with all that may wait kept off the event loop."""
         call = self._call(tool_name, call_id, run, options)
         if self.verifier.ledger is None:
-            self._authorize(call, arguments, options)
+            self._authorize(call, arguments)
         else:
-            await off_loop(self._authorize, call, arguments, options)
+            await off_loop(self._authorize, call, arguments)
         await self._aask(call)
         return call
 
@@ -129,13 +129,13 @@ class Admission:
         if given:
             for name in given.keys() & _ABOUT_THE_TOOL:
                 setattr(request, name, given[name])
-        return Call(request, run or self.verifier.current_run())
+        return Call(request, run or self.verifier.current_run(), given)
 
-    def _authorize(self, call: Call, arguments: Any, options: dict[str, Any]) -> Call:
+    def _authorize(self, call: Call, arguments: Any) -> Call:
         request = call.request
         try:
             permit = call.run.authorize(
-                request.tool_name, arguments, tool_call_id=request.tool_call_id, **options
+                request.tool_name, arguments, tool_call_id=request.tool_call_id, **call.options
             )
             request.tool_input = permit.proposal.arguments
             self._admit(call, permit)
@@ -146,8 +146,7 @@ class Admission:
 
     def _authorize_anew(self, call: Call, arguments: Any) -> Call:
         self.cancelled(call)
-        named = {name: getattr(call.request, name) for name in _ABOUT_THE_TOOL}
-        return self._authorize(call, arguments, named)
+        return self._authorize(call, arguments)
 
     def _admit(self, call: Call, permit: Permit) -> None:
         call.permit, call.stop = permit, None

@@ -16,6 +16,8 @@ class Call(Struct):
 
     request: VerificationRequest
     run: Run
+    options: dict[str, Any]
+    """Those of `Run.authorize`."""
     permit: Permit | None = None
     """None if the call was not seen before it ran, or could not be authorized."""
     stop: Stop | None = None

@@ -7,6 +7,7 @@ from correctover_ibex._runs.authority import new_id
 from correctover_ibex._runs.permit import NOT_RUN
 from correctover_ibex._runs.run import Run
 from correctover_ibex._transcripts.provider_tools import read_unseen
+from correctover_ibex.integrations._delegation import callers
 
 _T = TypeVar("_T")
 
@@ -26,9 +27,12 @@ def unseen(run: Run, messages: Sequence[_T], mark_of: Callable[[_T], object]) ->
     return messages[start:]
 
 
-def hear_once(run: Run, text: object) -> None:
-    """Give a run the application's prompt, which comes again with every call."""
-    if isinstance(text, str) and text and is_new(run, f"prompt:{hash(text)}"):
+def hear_once(run: Run, text: object, turn: object) -> None:
+    """Give a run the application's prompt, which comes again with every call.
+
+    That of an agent inside a tool is left out, since it may be made of the tool's arguments.
+    """
+    if isinstance(text, str) and text and not callers(turn) and is_new(run, f"prompt:{hash(text)}"):
         run.user_said(text)
 
 

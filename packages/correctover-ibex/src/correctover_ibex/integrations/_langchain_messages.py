@@ -19,6 +19,8 @@ from correctover_ibex._runs.run import Run
 from correctover_ibex.integrations._history import provider_ran, recall_once, unseen
 from correctover_ibex.integrations._reading import Reading, read_plainly
 
+_POSED = "from-a-tool-"
+
 
 def messages_in(state: Any) -> list[Any]:
     found = state.get("messages") if isinstance(state, dict) else getattr(state, "messages", None)
@@ -37,11 +39,17 @@ def catch_up(run: Run, messages: list[Any], is_delegated: bool) -> None:
             told = message.content, message.status == "error"
             recall_once(run, message.id, message.tool_call_id, call["name"], call["args"], *told)
         elif isinstance(message, HumanMessage | SystemMessage):
-            # A summary of the conversation, or a tool's own message, only poses as the user's.
-            if "lc_source" in message.additional_kwargs or run.noted(f"posed:{message.id}"):
+            if _is_posed(run, message):
                 run.heard("an earlier step", str(message.text))
             elif not is_delegated:
                 run.user_said(str(message.text))
+
+
+def _is_posed(run: Run, message: BaseMessage) -> bool:
+    """A summary of the conversation, or a tool's own message, only poses as the user's."""
+    if "lc_source" in message.additional_kwargs or str(message.id).startswith(_POSED):
+        return True
+    return bool(run.noted(f"posed:{message.id}") or run.noted(_mark_of(message)))
 
 
 def _take_provider_results(run: Run, message: AIMessage) -> None:
@@ -68,13 +76,18 @@ def read(run: Run, request: ToolCallRequest, outcome: Any) -> Reading:
         if isinstance(part, BaseMessage) and part.id and history.get(part.id) == part:
             continue
         if isinstance(part, HumanMessage | SystemMessage):
-            part.id = part.id or str(uuid.uuid4())
-            run.note(f"posed:{part.id}", True)
+            part.id = part.id or f"{_POSED}{uuid.uuid4()}"  # which outlasts a restart
+            run.note(_mark_of(part), True)
+            run.note(f"posed:{part.id}", True)  # for a text that other middleware changes
         if isinstance(part, ToolMessage) and part.tool_call_id == request.tool_call["id"]:
             answer, part = part, answer  # of two answers, the later one stands
         if part is not None:
             others.append(part)
     return Reading(others) if answer is None else _read_message(answer, others)
+
+
+def _mark_of(message: BaseMessage) -> str:
+    return f"posed:{hash(str(message.text))}"
 
 
 def _read_message(message: ToolMessage, attached: list[Any]) -> Reading:
@@ -98,7 +111,16 @@ def _parts(value: Any) -> Iterator[Any]:
         case {"role": "tool", "tool_call_id": _} | {"type": "tool", "tool_call_id": _}:
             yield from convert_to_messages([value])
         case {"messages": messages, **rest}:
-            yield from _parts(messages)
+            yield from _as_messages(messages if isinstance(messages, list) else [messages])
             yield rest or None
         case _:
             yield value
+
+
+def _as_messages(values: list[Any]) -> Iterator[Any]:
+    """As the graph will read them: a text, a pair or a table may be a user's message too."""
+    for value in values:
+        try:
+            yield from convert_to_messages([value])
+        except (ValueError, NotImplementedError):
+            yield from _parts(value)

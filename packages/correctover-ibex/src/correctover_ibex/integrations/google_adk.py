@@ -120,7 +120,7 @@ class IbexPlugin(BasePlugin):
         key = session.app_name, session.user_id, session.id
         run = self._conversations.run_of(key, session.id, session.user_id, turn=turn)
         with self._conversations.lock:
-            hear_once(run, getattr(context._invocation_context.agent, "instruction", None))
+            hear_once(run, getattr(context._invocation_context.agent, "instruction", None), turn)
             asked: dict[str, Any] = {}
             for event in unseen(run, session.events, lambda event: event.id):
                 _take(run, event, asked, bool(callers(turn)))

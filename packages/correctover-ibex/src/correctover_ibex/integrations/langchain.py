@@ -120,7 +120,7 @@ class IbexMiddleware(AgentMiddleware[Any, Any]):
     def _hear_the_prompt(self, request: ModelRequest[Any]) -> None:
         if request.system_message is not None:
             run = self._run_of(request.state, ensure_config().get("configurable", {}))
-            hear_once(run, str(request.system_message.text))
+            hear_once(run, str(request.system_message.text), _turn_of(request.state))
 
     def _pauses(self, call: Call, config: Mapping[str, Any]) -> bool:
         if not call.is_held or self._gate.on_approval is not None:

@@ -265,7 +265,7 @@ class IbexGuardrails:
         run, asked = self._runs.unpause(context, call_id) or (self._runs.run_of(context), None)
         note_asked(run, call_id)
         note_checked(run, call_id)
-        hear_once(run, getattr(context.agent, "instructions", None))
+        hear_once(run, getattr(context.agent, "instructions", None), id(context))
         call = await self._gate.abegin(_name_in(context), arguments_in(text), call_id, run=run)
         if call.permit and call.is_held and self._pauses and answer_to(context, call_id):
             is_stale = asked is not None and asked.call != call.permit.call

@@ -116,7 +116,7 @@ class IbexCapability(AbstractCapability[Any]):
         with self._conversations.lock:
             asked: dict[str, Any] = {}
             for message in unseen(run, ctx.messages, _mark_of):
-                hear_once(run, getattr(message, "instructions", None))
+                hear_once(run, getattr(message, "instructions", None), ctx.run_id)
                 # What a tool gives the model beside its result is sent as a user's prompt.
                 answers = any(part.part_kind == "tool-return" for part in message.parts)
                 for part in message.parts:
