@@ -20,6 +20,7 @@ SUMMARIES, JOURNAL_SUMMARIES = "summaries.json", "_journal/summaries/"
 _REDUCTIONS = "reductions.json"
 # Asked for n bytes of a zstd member, `zipfile` unpacks n compressed ones, which may be all of it.
 _SIP = 4096
+_HANDFUL_BYTES = 256 * 1024
 
 OnSample = Callable[[Json, str | None], None]
 
@@ -60,9 +61,13 @@ def open_archive(name: str) -> Iterator[ZipFile]:
 
 
 def read_member(archive: ZipFile, name: str) -> Any:
+    return decoded(_read_bytes(archive, name))
+
+
+def _read_bytes(archive: ZipFile, name: str) -> bytes:
     if archive.getinfo(name).file_size > MAX_VALUE_BYTES:
         raise ValueError(f"{name} is over the limit of {MAX_VALUE_BYTES:,} bytes")
-    return decoded(archive.read(name))
+    return archive.read(name)
 
 
 @contextmanager
@@ -117,8 +122,10 @@ def _read_archive(archive: ZipFile, contents: Contents, on_sample: OnSample) -> 
         contents.header = read_member(archive, HEADER)
     else:
         contents.header = {**read_member(archive, START), "status": "started"}
-    for name in sample_members(archive):
-        on_sample(read_member(archive, name), name)
+    for names in _handfuls(archive):
+        texts = [_read_bytes(archive, name) for name in names]
+        for name, text in zip(names, texts, strict=True):
+            on_sample(decoded(text), name)
     if _REDUCTIONS in archive.NameToInfo:
         with open_member(archive, _REDUCTIONS) as source:
             _read_reductions(JsonStream(source), contents)
@@ -130,6 +137,18 @@ def _read_archive(archive: ZipFile, contents: Contents, on_sample: OnSample) -> 
                 while chunk := source.read(_SIP):
                     layout.update(chunk)
     contents.layout = layout.hexdigest()
+
+
+def _handfuls(archive: ZipFile) -> Iterator[list[str]]:
+    """Unpacking small samples one after another keeps that code in the processor's caches."""
+    names: list[str] = []
+    size = 0
+    for name in sample_members(archive):
+        names.append(name)
+        if (size := size + archive.getinfo(name).file_size) > _HANDFUL_BYTES:
+            yield names
+            names, size = [], 0
+    yield names
 
 
 def _read_reductions(stream: JsonStream, contents: Contents) -> None:
