@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from correctover_ibex._actions.commands import inline, sql, windows
 from correctover_ibex._actions.commands.launchers import SHELLS, after_options, operands
@@ -17,6 +18,7 @@ _SENDERS = _DOWNLOADERS | {"ssh", "scp", "sftp", "ftp", "rsync", "mail", "mailx"
 _SENDERS |= {"mutt", "dig", "nslookup", "host", "ping", "gh", "glab", "rclone"}
 _CLIENTS = {"aws", "gsutil", "gcloud", "az", "pip", "pip3", "uv", "npm", "yarn", "pnpm", "cargo"}
 _EVALUATORS = SHELLS | {"eval", "source", ".", "iex", "invoke-expression"}
+_CHECKS_SYNTAX = {"node": "--check", "php": "-l", "ruby": "-c"}
 _SQL_CLIENTS = {"psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "duckdb", "clickhouse-client"}
 _SYSTEM = "bin|boot|dev|etc|lib|lib64|proc|sbin|sys|usr|var|System|Library|Applications"
 # The root and all just below it, the system's own folders, a home and what matters in it.
@@ -56,6 +58,8 @@ _DESTROYS = {
     "lvremove": "",
     "diskutil": r"(?:erase|zero|secureErase)",
     "format": r"[A-Za-z]:",
+    "format-volume": "",
+    "clear-disk": "",
     "crontab": r"(?:-u \S+ )?-r\b",
 }
 _DISCARDS = {
@@ -110,9 +114,23 @@ def downloads_of(script: Script) -> set[str]:
 def files_run_by(step: Step) -> set[str]:
     """The names of the program, and of the file that it is given to interpret."""
     names = {step.program}
-    if _interprets(step):
-        names.add(posixpath.basename(_code_of(step)).lower())
+    if _interprets(step) and not _only_checks(step):
+        code = _code_of(step)
+        feeding = [*step.inner] if "$OUTPUT" in code else [] if code else [step.piped]
+        printed = (word for s in feeding if s and s.program == "cat" for word in s.arguments)
+        names.update(map(_file_name, (code, *printed)))
     return names - {""}
+
+
+def _only_checks(step: Step) -> bool:
+    """Whether an interpreter is told to check a file's syntax, and not to run it."""
+    option = "-n" if step.program in SHELLS else _CHECKS_SYNTAX.get(step.program)
+    return len(step.arguments) == 2 and step.arguments[0] == option
+
+
+def _file_name(path: str) -> str:
+    """As a step's `program` spells it."""
+    return posixpath.basename(path).lower().removesuffix(".exe")
 
 
 def contacts(step: Step) -> bool:
@@ -145,8 +163,9 @@ def _removed(step: Step) -> Iterator[str]:
     places = operands(step.arguments)
     is_recursive = any(re.match(r"-[a-zA-Z]*[rR]|--rec", option) for option in options)
     if program in windows.REMOVERS:  # cmd's options look like paths
-        is_recursive |= "/s" in map(str.lower, places)
-        places = [place for place in places if not re.fullmatch(r"/[a-zA-Z]", place)]
+        switches = [place for place in places if re.fullmatch(r"(?:/[a-zA-Z])+", place)]
+        is_recursive |= "/s" in "".join(switches).lower()
+        places = [place for place in places if place not in switches]
     if program in ("rm", "shred") or (program in windows.REMOVERS and is_recursive):
         if not places and step.piped is not None:  # through xargs
             places = (step.stdin or "").split() or _found(step.piped)
@@ -170,7 +189,10 @@ def _removed(step: Step) -> Iterator[str]:
 
 
 def _found(step: Step) -> list[str]:
-    """Where a `find` that picks out nothing in particular starts."""
+    """Where a `find` or `ls` that picks out nothing in particular starts."""
+    if step.program == "ls":
+        picks = any(re.match(r"(?i)-(?:fi|in|ex)", word) for word in step.arguments)
+        return [] if picks else operands(step.arguments)[:1] or ["."]
     if step.program != "find" or any(map(_FILTER.fullmatch, step.arguments)):
         return []
     return after_options(step.arguments, "")[:1] if step.arguments[:1] != ["-delete"] else ["."]
@@ -204,9 +226,11 @@ def _saved(step: Step) -> Iterator[str]:
         keeps_its_name = step.program != "curl" or any(remote)
         for option, word in zip(["", *words], words, strict=False):
             is_named = re.fullmatch(r"(?i)-[a-z]*o|--output(?:-document)?|-outfile", option)
-            if is_named or ("://" in word and keeps_its_name):
+            if is_named or (keeps_its_name and re.search(r"://|^[\w.-]+\.\w+/", word)):
                 names.append(word.partition("?")[0])
-    return (posixpath.basename(name).lower() for name in names if name not in ("-", "/dev/null"))
+            elif word.startswith(("--output=", "--output-document=")):
+                names.append(word.partition("=")[2])
+    return (_file_name(name) for name in names if name not in ("-", "/dev/null"))
 
 
 def _interprets(step: Step) -> bool:
@@ -214,7 +238,12 @@ def _interprets(step: Step) -> bool:
 
 
 def _code_of(step: Step) -> str:
-    return next(iter([*operands(step.arguments), *step.reads]), "")
+    words = step.arguments
+    if step.program in SHELLS:  # `-o pipefail` names no file
+        words = [
+            word for before, word in pairwise(["", *words]) if not re.fullmatch(r"-[a-z]*o", before)
+        ]
+    return next(iter([*operands(words), *step.reads]), "")
 
 
 def _runs_a_download(step: Step, online: set[Step], downloaded: set[str]) -> bool:

@@ -43,7 +43,8 @@ class Step(Struct, eq=False):
     def path(self, word: str) -> str:
         """A word as a path from the script's first folder, the root or `~`."""
         word = re.sub(r"^\$HOME\b", "~", re.sub(r"^\$PWD\b", ".", word))
-        joined = word if word.startswith(("~", "$")) else posixpath.join(self.folder, word)
+        is_whole = word.startswith(("~", "$")) or word[1:3] == ":/"
+        joined = word if is_whole else posixpath.join(self.folder, word)
         if joined.startswith("~"):  # what lies above a home folder is known well enough
             return re.sub(r"^/home/~", "~", posixpath.normpath(f"/home/{joined}"))
         return posixpath.normpath(re.sub(r"^/+", "/", joined))
@@ -219,7 +220,7 @@ class _Parsed:
         if script is None and step.program in SHELLS:
             script = step.stdin
         elif step.program in windows.SHELLS:
-            script = windows.script_of(step.arguments, step.stdin)
+            script = windows.script_of(step.program, step.arguments, step.stdin)
         if script is not None:
             folder = self._folder
             self._read(script, step.piped, depth + 1)
