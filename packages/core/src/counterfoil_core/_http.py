@@ -1,6 +1,5 @@
 """Requests to the services that a user named: witnesses, time-stamp authorities and Vault."""
 
-import ipaddress
 import os
 import ssl
 import time
@@ -10,6 +9,7 @@ from typing import NamedTuple
 import httpx
 
 from ._errors import InputError, LedgerError
+from .network import is_loopback
 
 _MAX_ANSWER_BYTES = 64 * 1024
 
@@ -40,7 +40,7 @@ class Service:
         url = self._url.copy_with(path=self._url.path.rstrip("/") + path) if path else self._url
         method, deadline = "GET" if body is None else "POST", time.monotonic() + self._seconds
         try:
-            client = _client(os.getpid(), _is_loopback(url.host), self._ca_file)
+            client = _client(os.getpid(), is_loopback(url.host), self._ca_file)
             with client.stream(
                 method, url, content=body, headers=headers, timeout=self._seconds
             ) as response:
@@ -69,10 +69,3 @@ def _client(pid: int, loopback: bool, ca_file: str | None) -> httpx.Client:
         trust_env=not loopback,
         headers={"Accept-Encoding": "identity"},
     )
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -5,10 +5,11 @@ from itertools import pairwise
 from typing import Any
 from urllib.parse import urlsplit
 
+from counterfoil_core.network import is_loopback
+
 Entry = dict[str, Any]
 
 _CREDENTIAL = re.compile(r"(?i)authorization|key|token")
-_LOCAL = ("localhost", "127.0.0.1", "::1")
 
 
 def obstacle(entry: Entry) -> str | None:
@@ -56,6 +57,6 @@ def direct(entry: Entry) -> Entry:
 
 def _is_local(url: str) -> bool:
     try:
-        return urlsplit(url).hostname in _LOCAL
+        return is_loopback(urlsplit(url).hostname or "")
     except ValueError:
         return False

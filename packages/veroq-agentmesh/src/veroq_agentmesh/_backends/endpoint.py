@@ -1,6 +1,5 @@
 """JSON over HTTP, with a time-out, a few retries and a cap on the reply."""
 
-import ipaddress
 import json
 import math
 import time
@@ -11,6 +10,7 @@ import httpx
 import tenacity
 
 from counterfoil_core import InputError
+from counterfoil_core.network import is_loopback
 from veroq_agentmesh._backends.protocol import CheckError
 
 _LARGEST_REQUEST = 1024 * 1024
@@ -45,7 +45,7 @@ class Endpoint:
         headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
         if key:
             headers["Authorization"] = f"Bearer {key}"
-        local = _is_loopback(self._url.host)
+        local = is_loopback(self._url.host)
         self._client = httpx.Client(headers=headers, timeout=timeout, trust_env=not local)
 
     def close(self) -> None:
@@ -151,13 +151,6 @@ def _checked_url(address: str, *, secret: bool) -> httpx.URL:
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query:
         raise InputError("base_url must be an http or https URL, with no password and no query")
-    if secret and url.scheme == "http" and not _is_loopback(url.host):
+    if secret and url.scheme == "http" and not is_loopback(url.host):
         raise InputError(f"base_url must use https, or the key would go to {url.host} in the clear")
     return url
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

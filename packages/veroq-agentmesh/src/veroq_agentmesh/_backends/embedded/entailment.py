@@ -14,6 +14,7 @@ from veroq_agentmesh._backends.protocol import CheckError
 if TYPE_CHECKING:
     from veroq_agentmesh._retrieval.search import Related
 
+LIKELY = 0.5
 DEFAULT_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 _DEFAULT_REVISION = "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
 _WINDOW = 512

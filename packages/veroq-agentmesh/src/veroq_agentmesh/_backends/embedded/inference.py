@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence, Set
 
-from veroq_agentmesh._backends.embedded.entailment import DEFAULT_MODEL, Entailment
+from veroq_agentmesh._backends.embedded.entailment import DEFAULT_MODEL, LIKELY, Entailment
 from veroq_agentmesh._backends.embedded.novelty import Novelty, is_about_a_stranger, novelty_of
 from veroq_agentmesh._backends.embedded.paraphrase import objection_to_paraphrase
 from veroq_agentmesh._backends.grounding.inquiry import (
@@ -18,7 +18,6 @@ from veroq_agentmesh._retrieval.search import Related, readings
 from veroq_agentmesh._text.grammar import NEGATION, subject, verb_at
 from veroq_agentmesh._text.words import is_foreign, stem, terms
 
-_LIKELY = 0.5
 _SURE = 0.9
 # The default model gives many true paraphrases well under a half, and few false claims a tenth.
 _PARAPHRASE = 0.1
@@ -91,7 +90,7 @@ class Inference:
             implied = self._model.judge(premise, claim)
             if implied >= bar:
                 clauses = _repeated_clauses(claim, novelty)
-                if any(self._model.judge(premise, clause) < _LIKELY for clause in clauses):
+                if any(self._model.judge(premise, clause) < LIKELY for clause in clauses):
                     return None
                 objection = objection_to_paraphrase(self._model, inquiry, passages, evidence)
                 return objection or Outcome("supported", implied, passages, "", figures.workings)
@@ -114,14 +113,14 @@ class Inference:
         elif (
             novelty.rare or novelty.names or novelty.swapped or figures.doubtful or figures.workings
         ):
-            floor = _LIKELY
+            floor = LIKELY
         elif negation_differs or len(novelty.missing) <= novelty.total * _FEW_NEW_WORDS:
-            floor = _LIKELY  # a low score cannot be put down to paraphrase
+            floor = LIKELY  # a low score cannot be put down to paraphrase
         if self._min_entailment or not self._is_default:
-            return max(floor, _PARAPHRASE * bool(novelty.unknown), self._min_entailment or _LIKELY)
+            return max(floor, _PARAPHRASE * bool(novelty.unknown), self._min_entailment or LIKELY)
         # Several documents on one claim were, as a rule, retrieved for a question.
         if inquiry.question or len({passage.source for passage in evidence}) > 1:
-            return max(floor, _ANSWER if inquiry.is_first else _LIKELY)
+            return max(floor, _ANSWER if inquiry.is_first else LIKELY)
         return max(floor, _PARAPHRASE)
 
 

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from veroq_agentmesh._backends.embedded.entailment import Entailment
+from veroq_agentmesh._backends.embedded.entailment import LIKELY, Entailment
 from veroq_agentmesh._backends.grounding.conflicts import rival_of
 from veroq_agentmesh._backends.grounding.inquiry import Inquiry, Outcome, unverifiable
 from veroq_agentmesh._backends.grounding.qualifiers import exception_to, unqualified
 from veroq_agentmesh._retrieval.library import Passage
 from veroq_agentmesh._text.grammar import subject
 
-_LIKELY = 0.5
 _JOINS = re.compile(r"[,;:(]|\b(?:and|but|or|which|who)\b")
 
 
@@ -34,10 +33,10 @@ def objection_to_paraphrase(
     for restated, objection in doubts:
         # A claim that rests on one clause alone cannot be about another part of it.
         alone = len(grounds) == 1 and not _JOINS.search(restated)
-        if alone or model.judge(claim, restated) >= _LIKELY:
+        if alone or model.judge(claim, restated) >= LIKELY:
             return objection
     for twin in filter(lambda other: _differ_in_a_word(passage.text, other.text), evidence):
-        if model.judge(twin.text, f"It is not true that {passage.text}") >= _LIKELY:
+        if model.judge(twin.text, f"It is not true that {passage.text}") >= LIKELY:
             return unverifiable("the sources disagree", passage, twin)
     return None
 
