@@ -1,5 +1,6 @@
 """`correctover-ibex check`: try a policy on saved calls and conversations."""
 
+import gc
 import json
 import os
 import sys
@@ -72,6 +73,7 @@ def check(
             opened = stack.enter_context(open_ledger(ledger, signer, **seals))
             replay = _into(opened, ledger, signer, rules)
         conversations = _conversations(file)
+        gc.freeze()  # they stay to the end, and each collection would go through them again
         out = stack.enter_context(open(proofs, "x", opener=_private)) if proofs else None
         for conversation in conversations:
             places: dict[str | None, str] = {}

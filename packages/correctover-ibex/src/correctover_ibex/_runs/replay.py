@@ -162,8 +162,9 @@ class _ReplayedRun(Run):
     def move_to(self, position: str, when: str | None) -> None:
         self.position, self._time = position, when and name_of(when)
         self._seconds += _UNTIMED_SECONDS / 2  # a call is two events
-        with suppress(ValueError, OverflowError):
-            self._seconds = max(datetime.fromisoformat(when or "").timestamp(), 0)
+        if when:
+            with suppress(ValueError, OverflowError):
+                self._seconds = max(datetime.fromisoformat(when).timestamp(), 0)
 
     def ask(self, request: VerificationRequest) -> Permit:
         permit = self.authorize(

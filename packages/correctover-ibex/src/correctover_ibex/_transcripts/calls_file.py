@@ -44,7 +44,8 @@ def _parsed(text: str) -> Any:
 
 def values_in(text: str) -> Iterator[tuple[str, Any]]:
     """Each JSON value with its place, or an InputError in place of a line that holds none."""
-    whole = _parsed(text)
+    # Two objects in a row are no one value, and it takes long to learn that from the parser.
+    whole = InputError("JSON Lines") if re.match(r"\{.*\}\r?\n\{", text) else _parsed(text)
     if not isinstance(whole, InputError):
         first = text[: len(text) - len(text.lstrip())].count("\n") + 1
         yield "file" if "\n" in text.strip() else f"line {first}", whole

@@ -19,6 +19,7 @@ _SENDERS |= {"mutt", "dig", "nslookup", "host", "ping", "gh", "glab", "rclone"}
 _CLIENTS = {"aws", "gsutil", "gcloud", "az", "pip", "pip3", "uv", "npm", "yarn", "pnpm", "cargo"}
 _EVALUATORS = SHELLS | {"eval", "source", ".", "iex", "invoke-expression"}
 _CHECKS_SYNTAX = {"node": "--check", "php": "-l", "ruby": "-c"}
+_REMOVERS = windows.REMOVERS | {"rm", "shred", "find", "chmod", "chown", "chgrp", "mv", "rsync"}
 _SQL_CLIENTS = {"psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "duckdb", "clickhouse-client"}
 _SYSTEM = "bin|boot|dev|etc|lib|lib64|proc|sbin|sys|usr|var|System|Library|Applications"
 # The root and all just below it, the system's own folders, a home and what matters in it.
@@ -78,16 +79,14 @@ def broken_by(script: Script) -> Iterator[Rule]:
     downloaded: set[str] = set()
     online = _online(script)
     for step in script.steps:
-        said = " ".join(_words(step))[:4096]
-        doomed = [re.sub(r"(?:^|/)\.?\*$", "/.", path) for path in _removed(step)]
-        doomed = [posixpath.normpath(path) for path in doomed]
+        doomed = [*map(_emptied, _removed(step))] if step.program in _REMOVERS else []
         if (
             any(map(_VITAL.fullmatch, doomed))
             or _overwrites_the_system(step)
-            or _matches(_DESTROYS, step, said)
+            or _matches(_DESTROYS, step)
         ):
             yield calls.DESTRUCTIVE_COMMAND
-        elif _matches(_DISCARDS, step, said) or any(map(_is_all_the_work, doomed)):
+        elif _matches(_DISCARDS, step) or any(map(_is_all_the_work, doomed)):
             yield calls.DISCARDS_WORK
         if any(map(sql.destroys, statements_of(step))):
             yield calls.DESTRUCTIVE_SQL
@@ -147,9 +146,16 @@ def _words(step: Step) -> list[str]:
     return after_options(step.arguments, "-C -c") if step.program == "git" else step.arguments
 
 
-def _matches(table: dict[str, str], step: Step, said: str) -> bool:
-    is_trial = re.search(r"--dry-?run|--help", said)
-    return step.program in table and not is_trial and bool(re.match(table[step.program], said))
+def _matches(table: dict[str, str], step: Step) -> bool:
+    if step.program not in table:
+        return False
+    said = " ".join(_words(step))[:4096]
+    return bool(re.match(table[step.program], said)) and not re.search(r"--dry-?run|--help", said)
+
+
+def _emptied(path: str) -> str:
+    """All that is in a folder counts as the folder."""
+    return posixpath.normpath(re.sub(r"(?:^|/)\.?\*$", "/.", path))
 
 
 def _is_all_the_work(path: str) -> bool:
@@ -248,7 +254,7 @@ def _code_of(step: Step) -> str:
 
 def _runs_a_download(step: Step, online: set[Step], downloaded: set[str]) -> bool:
     words, is_fed = step.arguments, not online.isdisjoint(step.inner)
-    if (step.is_computed and is_fed) or not downloaded.isdisjoint(files_run_by(step)):
+    if (step.is_computed and is_fed) or (downloaded and downloaded & files_run_by(step)):
         return True
     if step.program in ("nc", "ncat", "netcat"):
         return bool({"-e", "-c", "--exec", "--sh-exec"} & {*words})

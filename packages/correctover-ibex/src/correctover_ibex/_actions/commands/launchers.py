@@ -1,6 +1,5 @@
 """Programs that start other programs: `sudo`, `xargs`, `sh -c`, `ssh` and their like."""
 
-import posixpath
 import re
 import shlex
 from itertools import takewhile
@@ -33,6 +32,7 @@ _LAUNCHERS = {
     ["nohup", "setsid", "command", "builtin", "busybox", "npx", "poetry run", "bundle exec"],
     ("", 0),
 )
+_FIRST_WORDS = {name.split()[0] for name in _LAUNCHERS}
 SSH_OPTIONS = "-p -i -l -o -F -J -L -R -D -E -b -c -m -S -W"
 
 
@@ -48,8 +48,7 @@ def after_options(words: list[str], with_value: str) -> list[str]:
 
 def launched(words: list[str]) -> list[str]:
     """The command that is started in the end."""
-    while words:
-        program = posixpath.basename(words[0])
+    while words and (program := words[0].rpartition("/")[2]) in _FIRST_WORDS:
         names = (" ".join([program, *words[1:length]]) for length in (1, 2, 3))
         name = next((name for name in names if name in _LAUNCHERS), None)
         if name is None or (name == "command" and words[1:2] in (["-v"], ["-V"])):

@@ -21,6 +21,8 @@ _NAMES_NO_SOURCE = ("-i", "-F", "-e", "--exclude")
 
 def sends_credentials(script: Script) -> bool:
     """One value that is picked out of such a file, as with `grep`, is how a key is used."""
+    if not any(map(contacts, script.steps)):
+        return False
     telling: set[Step] = set()
     for step in script.steps:
         feeding = set(step.inner) - {inner.piped for inner in step.inner}

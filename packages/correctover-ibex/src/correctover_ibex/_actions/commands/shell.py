@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 MAX_BYTES, MAX_DEPTH, MAX_STEPS = 1 << 20, 100, 20_000
 _MAX_WORD = 4096
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_CONTINUED = lazy_pattern(r"\\\n(?<=\w..)(?=\w)", re.DOTALL)
 _BRACES = lazy_pattern(r"(?<!\$)\{([^{}]*,[^{}]*)\}")
 
 
@@ -42,12 +43,13 @@ class Step(Struct, eq=False):
 
     def path(self, word: str) -> str:
         """A word as a path from the script's first folder, the root or `~`."""
-        word = re.sub(r"^\$HOME\b", "~", re.sub(r"^\$PWD\b", ".", word))
+        if word.startswith("$"):
+            word = re.sub(r"^\$HOME\b", "~", re.sub(r"^\$PWD\b", ".", word))
         is_whole = word.startswith(("~", "$")) or word[1:3] == ":/"
         joined = word if is_whole else posixpath.join(self.folder, word)
         if joined.startswith("~"):  # what lies above a home folder is known well enough
             return re.sub(r"^/home/~", "~", posixpath.normpath(f"/home/{joined}"))
-        return posixpath.normpath(re.sub(r"^/+", "/", joined))
+        return posixpath.normpath(joined).replace("//", "/")
 
 
 class Script:
@@ -92,9 +94,7 @@ class _Parsed:
 
     def _read(self, text: str, piped: Step | None, depth: int) -> None:
         # The shell joins continued lines before it finds words; the grammar does not.
-        source = re.sub(r"(?<=\w)\\\n(?=\w)", "", text.replace("${IFS}", " ")).encode(
-            "utf-8", "replace"
-        )
+        source = _CONTINUED.sub("", text.replace("${IFS}", " ")).encode("utf-8", "replace")
         self._budget -= len(source)
         if len(source) > MAX_BYTES or self._budget < 0:
             self.is_whole = False
@@ -106,20 +106,21 @@ class _Parsed:
     def _visit(
         self, node: "Node", piped: Step | None, depth: int, redirects: Sequence["Node"] = ()
     ) -> None:
+        kind = node.type
         if depth > MAX_DEPTH or len(self.steps) > MAX_STEPS or self._budget < 0:
             self.is_whole = False
-        elif node.type == "command":
+        elif kind == "command":
             self._command(node.named_children, piped, depth, redirects)
-        elif node.type == "redirected_statement":
+        elif kind == "redirected_statement":
             own = [child for child in node.named_children if child.type.endswith("_redirect")]
             body = node.child_by_field_name("body")
             if body is None or body.type in ("for_statement", "variable_assignment"):
                 self._command([], piped, depth, [*own, *redirects])
             if body is not None:
                 self._visit(body, piped, depth + 1, [*own, *redirects])
-        elif node.type == "variable_assignment":
+        elif kind == "variable_assignment":
             self._assign(node, depth)
-        elif node.type == "for_statement" and not node.has_error:
+        elif kind == "for_statement" and not node.has_error:
             self._loop(node, piped, depth)
         else:
             self._compound(node, piped, depth, redirects)
@@ -167,13 +168,14 @@ class _Parsed:
         inner: list[Step] = []
         step, after = Step("", [], piped=piped, inner=inner), []
         for child in (*parts, *redirects):
-            if child.type == "variable_assignment":
+            kind = child.type
+            if kind == "variable_assignment":
                 self._assign(child, depth)
-            elif child.type.endswith("_redirect"):
+            elif kind.endswith("_redirect"):
                 after += self._redirect(child, step, words, inner, depth)
             else:
                 words += self._words(child, inner, depth)
-                step.is_computed |= child.type == "command_name" and bool(inner)
+                step.is_computed |= kind == "command_name" and bool(inner)
         self._start(words, step, depth)
         for child in after:  # the grammar puts the rest of a here-document's line inside it
             self._visit(child, step if child.type == "pipeline" else None, depth + 1)
@@ -230,12 +232,12 @@ class _Parsed:
                 self._start(command, Step("", []), depth + 1)
 
     def _words(self, node: "Node", inner: list[Step], depth: int) -> list[str]:
-        word = self._word(node, inner, depth)
         if node.type == "command_name":
             node = node.named_children[0]
-        if node.type in ("simple_expansion", "expansion"):
+        word, kind = self._word(node, inner, depth), node.type
+        if kind in ("simple_expansion", "expansion"):
             return word.split()
-        if node.type == "concatenation" and (braces := _BRACES.search(word[:_MAX_WORD])):
+        if kind == "concatenation" and (braces := _BRACES.search(word[:_MAX_WORD])):
             before, after = word[: braces.start()], word[braces.end() :]
             return [before + choice + after for choice in braces[1].split(",")]
         return [word]
@@ -245,7 +247,7 @@ class _Parsed:
         if depth > MAX_DEPTH:
             self.is_whole = False
         elif kind == "word":
-            return re.sub(r"\\(.)", r"\1", text)
+            return re.sub(r"\\(.)", r"\1", text) if "\\" in text else text
         elif kind == "raw_string":
             return text[1:-1]
         elif kind == "ansi_c_string":
@@ -294,7 +296,8 @@ def _printed(step: Step) -> str | None:
 
 
 def _unescaped(text: bytes) -> str:
-    return re.sub(r'\\([$`"\\])|\\\n', r"\1", text.decode("utf-8", "replace"))
+    plain = text.decode("utf-8", "replace")
+    return re.sub(r'\\([$`"\\])|\\\n', r"\1", plain) if "\\" in plain else plain
 
 
 def _text(node: "Node") -> str:
