@@ -96,3 +96,18 @@ def test_a_decorated_function_may_change_its_own_argument():
         return "Paid."
 
     assert pay(Payment(5)) == "Paid."
+
+
+def test_what_an_object_prints_is_judged_too():
+    class Link:
+        def __init__(self, host):
+            self.parts = ["https", host]
+
+        def __repr__(self):
+            return f"Link('{'://'.join(self.parts)}')"
+
+    config = CorrectoverIbexConfig(call_rules={"allowed_hosts": ["a.example"]})
+    verifier = CorrectoverIbexVerifier(config)
+    assert verifier.authorize("fetch", {"url": Link("a.example")}).passed
+    assert not verifier.authorize("fetch", {"url": Link("b.example")}).passed
+    assert not verifier.authorize("send", {"it": SimpleNamespace(n=1, key=SECRET)}).passed

@@ -1,12 +1,11 @@
 """A call's arguments as JSON data that the tool cannot change."""
 
-import re
 from hashlib import sha256
 from typing import Any
 
 import orjson
 
-from correctover_ibex._actions.objects import opened
+from correctover_ibex._actions.objects import opened, text_in
 from counterfoil_core import CanonicalError, InputError, canonical_json, lossless
 
 _ONLY_JSON_TYPES = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
@@ -54,16 +53,10 @@ def _readable(value: Any) -> Any:
                 raise InputError("two names in the arguments read alike")
             return table
         case {"$counterfoil": ["object", _, printed]}:
-            return _text_of(_readable(printed))
+            text = text_in(printed := _readable(printed))
+            return printed if text is None else text
         case dict():
             return {name: _readable(item) for name, item in value.items()}
         case list():
             return [_readable(item) for item in value]
     return value
-
-
-def _text_of(printed: str) -> str:
-    """A path, an address or a decimal prints as its class around its text."""
-    if quoted := re.fullmatch(r"""\w+\((['"])((?:(?!\1)[^\\]|\\.)*+)\1\)""", printed):
-        return quoted[2].encode("latin-1", "backslashreplace").decode("unicode_escape")
-    return printed

@@ -1,5 +1,6 @@
 """What a plain object in a call's arguments holds. It is judged and compared, and never stored."""
 
+import re
 import sys
 from typing import Any
 
@@ -23,6 +24,10 @@ def opened(arguments: Any) -> Any:
             return None
         if (count := count + 1) > _MAX_OBJECTS:
             raise InputError("the arguments hold too many objects")
+        if type(value).__repr__ is not object.__repr__:  # which may show more
+            public["repr"] = printed = repr(value)
+            if text_in(printed) is not None:
+                return None
         path.append(id(value))
         inside = lossless(public, attributes)
         path.pop()
@@ -30,6 +35,12 @@ def opened(arguments: Any) -> Any:
 
     found = lossless(arguments, attributes)
     return found if count else None
+
+
+def text_in(printed: str) -> str | None:
+    """A path, an address or a decimal prints as its class around its text."""
+    quoted = re.fullmatch(r"""\w+\((['"])((?:(?!\1)[^\\]|\\.)*+)\1\)""", printed)
+    return quoted and quoted[2].encode("latin-1", "backslashreplace").decode("unicode_escape")
 
 
 def _public(value: Any) -> dict[str, Any]:
