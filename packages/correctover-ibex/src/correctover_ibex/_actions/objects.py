@@ -24,8 +24,8 @@ def opened(arguments: Any) -> Any:
             return None
         if (count := count + 1) > _MAX_OBJECTS:
             raise InputError("the arguments hold too many objects")
-        if type(value).__repr__ is not object.__repr__:  # which may show more
-            public["repr"] = printed = repr(value)
+        if (printed := repr(value)) != object.__repr__(value):  # its own may show more
+            public["repr"] = printed
             if text_in(printed) is not None:
                 return None
         path.append(id(value))
