@@ -277,7 +277,7 @@ def test_a_task_is_signed_from_its_plan_to_its_figures_even_with_no_failure():
     assert audit("logs", LEDGER, PUBLIC).ok
 
 
-def test_a_sample_is_signed_before_it_ends_whatever_its_score():
+def test_a_sample_that_ends_alone_is_signed_at_once_whatever_its_score():
     signed = []
 
     async def look(state):
@@ -288,7 +288,7 @@ def test_a_sample_is_signed_before_it_ends_whatever_its_score():
     assert signed == [[], ["france"], ["france", "peru"]]
 
 
-def test_samples_that_end_together_share_a_write_and_each_waits_for_it():
+def test_failures_that_end_together_share_a_write_and_each_waits_for_it():
     unsigned, barrier = [], anyio.Event()
 
     @hooks(name="after", description="Looks at the ledger when our hook lets a sample go.")

@@ -9,8 +9,8 @@ import anyio
 
 T = TypeVar("T")
 
-# In seconds. A busy loop comes back late from a pause, so the longest wait can be overshot.
-_FIRST_PAUSE, _LONGEST_WAIT = 0.002, 0.25
+# In seconds. What waits longer grows old, and costs more in garbage collection than it saves.
+_FIRST_PAUSE, _LONGEST_WAIT = 0.002, 0.1
 # The loop counts as busy if it worked for this share of a pause.
 _BUSY = 0.5
 
@@ -18,6 +18,7 @@ _BUSY = 0.5
 @dataclass
 class _Group(Generic[T]):
     items: list[T] = field(default_factory=list)
+    waiting: int = 0
     full: anyio.Event = field(default_factory=anyio.Event)
     written: anyio.Event = field(default_factory=anyio.Event)
 
@@ -29,15 +30,19 @@ class Gathering(Generic[T]):
         self._write = write
         self._open: _Group[T] | None = None
 
-    async def add(self, item: T, still_running: int) -> None:
-        """Returns once the item is written, even if its task is being cancelled."""
+    async def add(self, item: T, still_running: int, must_wait: bool) -> None:
+        """The first of a group writes it, and so waits too. Cancelling a task stops neither."""
         group = self._open = self._open or _Group()
         group.items.append(item)
-        if len(group.items) >= still_running:
+        leads = len(group.items) == 1
+        group.waiting += leads or must_wait
+        if group.waiting >= still_running:
             # The other half keeps the loop at work during the write.
             group.full.set()
+        if not (leads or must_wait):
+            return
         with anyio.CancelScope(shield=True):
-            if len(group.items) > 1:
+            if not leads:
                 await group.written.wait()
                 return
             try:

@@ -26,7 +26,7 @@ from .._model.values import as_logged
 from .environment import CORE_KEY_ENV, PATH_ENV, Settings, misspelt, withhold_core_key
 from .gathering import Gathering
 from .keys import signing_key
-from .task import Task
+from .task import Ended, Task
 from .writer import Writer
 
 MAX_THREADS = 8
@@ -37,7 +37,7 @@ class Run:
 
     def __init__(self, settings: Settings, folder: str) -> None:
         self._tasks: dict[str, Task] = {}
-        self._ending: dict[str, Gathering[tuple[EvalSample, Origin]]] = {}
+        self._ending: dict[str, Gathering[Ended]] = {}
         self._failures = self._started = 0
         self._said: set[str] = set()
         self._problem = ""
@@ -70,7 +70,7 @@ class Run:
             self._trouble(str(error), f"no receipts will be written for {spec.task}")
         header = as_logged({"eval": spec, "plan": plan})
         task = self._tasks[spec.eval_id] = Task(header, rules, writer, self._failed)
-        self._ending[spec.eval_id] = Gathering(partial(self._sign_samples, task))
+        self._ending[spec.eval_id] = Gathering(partial(self._in_thread, writer, task.write_samples))
         for rule in task.rules_without_a_scorer():
             scorers = ", ".join(task.scorers) or "none"
             self._say_once(
@@ -82,10 +82,11 @@ class Run:
         self._tasks[eval_id].running[sample.uuid] = (sample.id, sample.epoch)
 
     async def end_sample(self, eval_id: str, sample: EvalSample, made_from: Origin = "run") -> None:
-        """Returns once the sample is signed."""
-        running = self._tasks[eval_id].running
-        running.pop(sample.uuid, None)
-        await self._ending[eval_id].add((sample, made_from), len(running))
+        """A failure returns only once it is signed."""
+        task = self._tasks[eval_id]
+        ended = task.note(sample, made_from)
+        self._failures += bool(ended.failures)
+        await self._ending[eval_id].add(ended, len(task.running), must_wait=bool(ended.failures))
 
     async def end_task(self, eval_id: str, log: EvalLog) -> None:
         task = self._tasks[eval_id]
@@ -98,17 +99,6 @@ class Run:
     async def end(self) -> None:
         await self._in_thread(self._writer, self._close)
         _say(self._summary())
-
-    async def _sign_samples(self, task: Task, samples: list[tuple[EvalSample, Origin]]) -> None:
-        ended = []
-        for sample, made_from in samples:
-            try:
-                # Not in the thread, where another sample could change an object that they share.
-                ended.append(task.note(sample, made_from))
-            except Exception as error:
-                self._failed(error)
-        self._failures += sum(bool(each.failures) for each in ended)
-        await self._in_thread(task.writer, task.write_samples, ended)
 
     async def _in_thread(
         self, writer: Writer | None, job: Callable[..., None], *arguments: object

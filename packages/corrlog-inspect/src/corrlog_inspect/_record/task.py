@@ -23,9 +23,9 @@ from .writer import Writer
 
 
 class Ended(NamedTuple):
-    """A sample that waits to be signed, with the scores that are failures."""
+    """A row that waits to be signed. Only if it has `failures` is its `sample` kept."""
 
-    sample: EvalSample
+    sample: EvalSample | None
     row: Row
     failures: Json
     made_from: Origin
@@ -53,6 +53,7 @@ class Task:
         return [rule.text for rule in self._rules.declared if rule.scorer not in known]
 
     def note(self, sample: EvalSample, made_from: Origin) -> Ended:
+        self.running.pop(sample.uuid, None)
         outline = _outline(sample)
         values, salts = score_values(outline), Salts.of(outline)
         row = scores_row(outline, self.attempt.task_id, salts)
@@ -63,7 +64,8 @@ class Task:
         self._ran.add(row.uuid)
         self._errored += row.errored
         self._scored += not row.errored and is_scored(values)
-        return Ended(sample, row, self._rules.failures(values), made_from)
+        failures = self._rules.failures(values)
+        return Ended(sample if failures else None, row, failures, made_from)
 
     def write_start(self, writer: Writer) -> None:
         writer.write([drafts.start_draft(self._header, self._salt, self._rules)])
@@ -97,7 +99,9 @@ class Task:
                 writer.write([draft])
 
     def _receipts(self, ended: list[Ended]) -> Iterator[Draft]:
-        for sample, row, failures, made_from in (each for each in ended if each.failures):
+        for sample, row, failures, made_from in ended:
+            if sample is None:
+                continue
             try:
                 if self._header["eval"]["config"].get("log_images") is False:
                     sample = condense_sample(sample.model_copy(update=UNDIGESTED), log_images=False)
