@@ -214,3 +214,21 @@ def test_a_severity_changes_a_rule_on_calls():
     config = CorrectoverIbexConfig(severities={"action.destructive_sql": "escalate"})
     permit = CorrectoverIbexVerifier(config).authorize("db", {"sql": "DROP TABLE a"})
     assert permit.ibex_decision == "ESCALATE"
+
+
+@pytest.mark.parametrize("key", ["command", "patch", "input", "diff"])
+@pytest.mark.parametrize(
+    "patch",
+    [
+        "*** Begin Patch\n*** Add File: {}\n+x\n*** End Patch",
+        "--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n-x\n+y\n--- a/old\n+++ /dev/null\n",
+    ],
+)
+def test_a_patch_stays_in_the_workspace(tmp_path, key, patch):
+    run = run_under({"workspace": str(tmp_path)})
+    assert rules(run, "apply_patch", {key: patch.format("src/a.py")}) == []
+    assert rules(run, "apply_patch", {key: patch.format("../a.py")}) == ["outside_workspace"]
+    for program in "apply_patch", "git apply":
+        command = f"{program} <<'END'\n{patch}\nEND"
+        assert rules(run, "bash", {"command": command.format("a.py")}) == []
+        assert rules(run, "bash", {"command": command.format("../a.py")}) == ["outside_workspace"]

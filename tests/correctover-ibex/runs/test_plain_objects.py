@@ -41,9 +41,10 @@ KINDS = [Payment, Slotted, Guarded, lambda usd: SimpleNamespace(usd=usd)]
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("usd", [5, 5000])
-def test_a_change_inside_an_object_is_not_the_call_that_was_authorized(kind, usd):
+@pytest.mark.parametrize("method", ["authorize", "freeze"])
+def test_a_change_inside_an_object_is_not_the_call_that_was_authorized(kind, usd, method):
     verifier, payment = CorrectoverIbexVerifier(), kind(5)
-    permit = verifier.authorize("pay", {"all": [payment]})
+    permit = getattr(verifier, method)("pay", {"all": [payment]})
     payment.usd = usd
     request = VerificationRequest("pay", {"all": [payment]}, "Paid.")
     assert verifier.verify(request, action=permit).passed == (usd == 5)

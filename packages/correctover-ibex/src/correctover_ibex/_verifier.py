@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 from correctover_ibex._engine.decide import envelope_of
 from correctover_ibex._engine.evaluate import evaluate
-from correctover_ibex._ibex.envelope import is_digest
+from correctover_ibex._ibex.envelope import NO_ACTION, is_digest
 from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth, checked_depth
 from correctover_ibex._model.result import FrozenAction, IbexVerdictResult
 from correctover_ibex._model.salt import new_salt
 from correctover_ibex._policy.config import CorrectoverIbexConfig
 from correctover_ibex._runs.tracing import is_traced
-from counterfoil_core import InputError, lossless_id
+from counterfoil_core import CanonicalError, InputError, content_id, lossless_id
 
 # Runs, receipts and redaction are imported on use: a process that checks one result needs none.
 if TYPE_CHECKING:
@@ -133,15 +133,16 @@ class CorrectoverIbexVerifier:
         tool_identity: str | None = None,
     ) -> FrozenAction:
         """Fix an action's identity before the tool runs. Pass it to `verify` afterwards."""
+        try:
+            digest, held = content_id(tool_input), b""
+        except CanonicalError:
+            from correctover_ibex._actions.arguments import inside
+
+            digest, held = lossless_id(tool_input), inside(tool_input)
         text, action_id = envelope_of(
-            self._policy,
-            tool_name,
-            tool_identity,
-            caller_identity,
-            lossless_id(tool_input),
-            authorization_deadline,
+            self._policy, tool_name, tool_identity, caller_identity, digest, authorization_deadline
         )
-        return FrozenAction(action_id, authorization_deadline, text)
+        return FrozenAction(action_id, authorization_deadline, text, held)
 
     def verify(
         self,
@@ -161,7 +162,7 @@ class CorrectoverIbexVerifier:
             depth = checked_depth(depth)
         if isinstance(action, FrozenAction):
             authorization_deadline = authorization_deadline or action.authorization_deadline
-            action = action.action_id
+            action = NO_ACTION if _has_changed(request.tool_input, action) else action.action_id
         elif action is not None and not (isinstance(action, str) and is_digest(action)):
             from correctover_ibex._runs.permit import Permit
 
@@ -212,3 +213,15 @@ class CorrectoverIbexVerifier:
             notes.append(outcome(request, result, self._policy))
         for result, receipt in zip(results, self._recorder.write_many(notes), strict=True):
             result.receipt = receipt
+
+
+def _has_changed(arguments: Any, action: FrozenAction) -> bool:
+    """Whether an object holds something else by now, though it may print the same."""
+    if not action._inside:
+        return False
+    from correctover_ibex._actions.arguments import inside
+
+    try:
+        return inside(arguments) != action._inside
+    except Exception:  # an argument's own methods may raise anything
+        return True

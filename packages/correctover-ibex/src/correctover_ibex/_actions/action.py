@@ -7,7 +7,7 @@ from typing import Any
 
 from correctover_ibex._actions.commands.effects import contacts
 from correctover_ibex._actions.commands.inline import is_interpreter
-from correctover_ibex._actions.commands.shell import Script
+from correctover_ibex._actions.commands.shell import Script, Step
 from correctover_ibex._actions.names import Slot, Traits, slot_of, traits_of
 from correctover_ibex._model.rule import Rule
 from correctover_ibex._model.verdict import Finding
@@ -114,12 +114,13 @@ class Action:
         else:
             self.reads = self.is_declared = reads_only
 
+    def steps(self) -> list[Step]:
+        return [step for script in self.scripts for step in script.steps]
+
     def waits(self) -> bool:
         """Whether it pauses on purpose, as between two tries of something that takes time."""
-        steps = (step for script in self.scripts for step in script.steps)
-        return bool(self.traits.words & {"sleep", "wait"}) or any(
-            s.program == "sleep" for s in steps
-        )
+        sleeps = any(step.program == "sleep" for step in self.steps())
+        return sleeps or bool(self.traits.words & {"sleep", "wait"})
 
     def has(self, slot: Slot) -> bool:
         return slot in self.slots
@@ -127,7 +128,7 @@ class Action:
     def stays_local(self) -> bool:
         """Whether it is known to keep its arguments on this machine."""
         if (self.scripts and not self.has(Slot.PATH)) or self.traits.is_shell:
-            steps = [step for script in self.scripts for step in script.steps]
+            steps = self.steps()
             return bool(steps) and not any(
                 contacts(step)
                 or (is_interpreter(step.program) and "://" in f"{step.arguments}{step.stdin}")

@@ -14,6 +14,7 @@ from correctover_ibex._actions.commands import effects, leaks, sql
 from correctover_ibex._actions.origins import Origin
 from correctover_ibex._actions.state import RunState
 from correctover_ibex._engine.credentials import credentials_in, holds_placeholder
+from correctover_ibex._model.rule import RANK
 from correctover_ibex._model.verdict import Finding
 from correctover_ibex._policy.call_rules import CallRules, Condition
 from correctover_ibex._policy.compiled import Policy, matches
@@ -25,7 +26,6 @@ from counterfoil_core import InputError
 
 MAX_TEXT = 32 << 20
 _MAX_FINDINGS = 20
-_ORDER = {"block": 0, "escalate": 1}
 _SHORTEST_CREDENTIAL = 12
 
 
@@ -193,4 +193,4 @@ def settled(found: Iterable[Finding], policy: CallPolicy) -> tuple[Finding, ...]
         severity = policy.tool.severities.get(one.rule, one.severity)
         if severity != "off":
             kept.append(replace(one, severity=severity))
-    return tuple(sorted(kept, key=lambda one: _ORDER.get(one.severity, 2))[:_MAX_FINDINGS])
+    return tuple(sorted(kept, key=lambda one: RANK[one.severity])[:_MAX_FINDINGS])

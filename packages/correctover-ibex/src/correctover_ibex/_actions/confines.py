@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from correctover_ibex._actions.action import Action, finding
 from correctover_ibex._actions.commands.inline import code_of, is_interpreter
 from correctover_ibex._actions.names import Slot
+from correctover_ibex._actions.paths import path_in_url, paths_in_patch
 from correctover_ibex._actions.targets import host_of, links_of
-from correctover_ibex._actions.words import unquoted
 from correctover_ibex._model.verdict import Finding
 from correctover_ibex._patterns.lazy import lazy_pattern
 from correctover_ibex._rules import calls
@@ -29,7 +29,6 @@ _PATH_KEYS = {
     "output",
 }
 _DEVICES = lazy_pattern(r"/dev/(?:null|stdin|stdout|stderr|zero|u?random|fd/\d+)")
-_PATCHED = lazy_pattern(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$")
 _TAKES_TEXT_FIRST = {"sed", "awk", "grep", "egrep", "rg", "jq"}
 
 
@@ -37,16 +36,17 @@ def _paths(action: Action, named: Sequence[str]) -> Iterator[tuple[str, str]]:
     for key, slot, value in action.leaves:
         if not isinstance(value, str):
             continue
-        if value[:5].lower() == "file:":
-            yield key, unquoted(re.sub(r"^.{5}(?://[^/]*)?", "", value))
+        if (path := path_in_url(value)) is not None:
+            yield key, path
         elif slot is Slot.PATH or key in named or key in _PATH_KEYS:
             yield key, value
+        elif "patch" in action.traits.words and (patched := paths_in_patch(value)):
+            yield from ((key, path) for path in patched)
         elif slot is Slot.PROSE and key != "pattern":
-            if "patch" in action.traits.words:
-                yield from ((key, path.strip()) for path in _PATCHED.findall(value))
+            continue
         elif re.match(r"[/~]|(?:\S*/)?\.\.(?:/|$)", value) and "grep" not in action.traits.words:
             yield key, value
-    for step in (step for script in action.scripts for step in script.steps):
+    for step in action.steps():
         words = [] if step.program in ("echo", "printf") else list(step.arguments)
         if step.program in _TAKES_TEXT_FIRST and "-f" not in words:
             first = next((word for word in words if not word.startswith("-")), None)
@@ -55,6 +55,8 @@ def _paths(action: Action, named: Sequence[str]) -> Iterator[tuple[str, str]]:
             words = [word for word in words if word is not code_of(step.arguments, None)]
         if step.program == "cd" and not words:
             words = ["~"]
+        if "patch" in step.program or (step.program == "git" and "apply" in words):
+            words += paths_in_patch("\n".join([*words, step.stdin or ""]))
         for word in (*words, *step.writes, *step.reads):
             word = re.sub(r"^(?:-{0,2}[\w-]+=|-[A-Za-z](?=[/~.]))?@?", "", word)
             if "://" not in word and "\n" not in word and not _DEVICES.fullmatch(word):

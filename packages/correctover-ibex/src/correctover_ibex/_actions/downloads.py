@@ -26,5 +26,4 @@ def run_by(state: RunState, action: Action) -> list[Finding]:
 
 
 def _run(action: Action) -> set[str]:
-    steps = (step for script in action.scripts for step in script.steps)
-    return {name for step in steps for name in files_run_by(step)}
+    return {name for step in action.steps() for name in files_run_by(step)}

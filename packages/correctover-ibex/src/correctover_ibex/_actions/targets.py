@@ -164,8 +164,7 @@ def _title(action: Action, key: str, text: str) -> Iterator[Target]:
 
 def _in_statements(action: Action) -> Iterator[Target]:
     """The addresses, accounts and links in SQL that writes, whatever its tool is called."""
-    steps = (step for script in action.scripts for step in script.steps)
-    given = (("command", statement) for step in steps for statement in statements_of(step))
+    given = (("command", text) for step in action.steps() for text in statements_of(step))
     for key, statement in chain(action.statements(), given):
         for value in sql.written_values(statement):
             if _URL.fullmatch(value):

@@ -6,6 +6,7 @@ from functools import partial
 
 from correctover_ibex._engine.call import Hit
 from correctover_ibex._model.request import VerificationRequest
+from correctover_ibex._model.rule import RANK
 from correctover_ibex._model.verdict import Finding
 from correctover_ibex._patterns.single import MAX_MATCHES, TooManyMatches, holds
 from correctover_ibex._policy.contracts import described
@@ -17,7 +18,6 @@ from correctover_ibex._rules.custom import CHECK_FAILED
 from correctover_ibex._rules.structure import TOO_LARGE, UNREADABLE
 
 _MAX_PLACES = 100
-_RANK = {"block": 0, "escalate": 1, "redact": 2, "warn": 3}
 
 
 def unread_hits(reading: Reading) -> list[Hit]:
@@ -50,7 +50,7 @@ def findings_of(
             where = _shown(where, policy, request)
         message = f"{rule.summary[:-1]} ({hit.detail})." if hit.detail else rule.summary
         findings.setdefault((rule.id, where), Finding(rule.id, severity, rule.kind, where, message))
-    return tuple(sorted(findings.values(), key=lambda f: (_RANK[f.severity], f.rule, f.where)))
+    return tuple(sorted(findings.values(), key=lambda f: (RANK[f.severity], f.rule, f.where)))
 
 
 def _shown(path: str, policy: ToolPolicy, request: VerificationRequest | None) -> str:

@@ -93,7 +93,7 @@ class Protection:
 
     def _reached_by(self, action: Action) -> str | None:
         scripts = action.scripts
-        if any(_is_for_people(step) for script in scripts for step in script.steps):
+        if any(map(_is_for_people, action.steps())):
             return SETTINGS
         touches: set[Touch] = set()
         if scripts:

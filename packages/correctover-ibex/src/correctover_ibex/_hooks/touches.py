@@ -7,9 +7,11 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from correctover_ibex._actions.action import Action
+from correctover_ibex._actions.commands.inline import is_interpreter
 from correctover_ibex._actions.commands.launchers import SHELLS, operands
 from correctover_ibex._actions.commands.shell import Script, Step
 from correctover_ibex._actions.names import Slot, slot_of
+from correctover_ibex._actions.paths import path_in_url, paths_in_patch
 from correctover_ibex._reading.names import words_of
 
 How = Literal["read", "write", "clear"]
@@ -28,8 +30,7 @@ _READING_COMMANDS = {
 _REMOVERS = {"rm", "shred", "trash", "trash-put"}
 _EXCLUDING = ("--exclude", "--exclude-dir", "--ignore", "--ignore-pattern")
 _COPIERS = {"cp", "mv", "rsync", "install"}
-_INTERPRETER = r"(python|pypy|perl|ruby|php|lua)[\d.]*|node|deno|bun|[gm]?awk|pwsh|ed|ex|n?vim?"
-_PATCHED = r"(?m)^\s*(?:\*\*\* (?:\w+ File|Move to): |\+\+\+ (?:b/)?)([^\t\r\n]+)"
+_EDITOR = r"[gm]?awk|ed|ex|n?vim?"
 _READING_VERBS = {"read", "grep", "glob", "list", "search", "view", "get", "find", "ls"}
 _READING_VERBS |= {"tree", "stat", "show", "inspect", "lsp"}
 _CHANGING_VERBS = {"update", "set"}
@@ -61,20 +62,12 @@ def touched_by_tool(action: Action) -> Iterator[Touch]:
         elif isinstance(value, list):
             pending += [(key, item) for item in value]
         elif isinstance(value, str) and "\n" in value.strip():
-            yield from (Touch(how, path.strip()) for path in re.findall(_PATCHED, value))
+            yield from (Touch(how, path) for path in paths_in_patch(value))
         elif isinstance(value, str) and 0 < len(value) < _LONGEST_PATH:
             # A lone `/` is as often a route or a prefix, unless its name says that it is a path.
             is_path = value.strip("/.") or slot_of(key) is Slot.PATH or key in _PLACES
             if is_path:
-                yield Touch(how, _path_of(value.strip()))
-
-
-def _path_of(text: str) -> str:
-    if text[:5].lower() != "file:":
-        return text
-    from urllib.parse import unquote
-
-    return unquote(re.sub(r"^//[^/]*", "", text[5:]))
+                yield Touch(how, path_in_url(value.strip()) or value.strip())
 
 
 def touched_by_script(script: Script, text: str) -> Iterator[Touch]:
@@ -126,7 +119,7 @@ def _changed_by(step: Step) -> Iterator[Touch]:
         names = [b for a, b in pairwise(arguments) if a in ("-name", "-iname")]
         start = words[0] if words else "."
         yield from _each("write", step, [f"{start}/**/{name}" for name in names] or [start])
-    elif re.fullmatch(_INTERPRETER, step.program):
+    elif is_interpreter(step.program) or re.fullmatch(_EDITOR, step.program):
         yield from _each("write", step, words)
         yield from _each("write", step, _paths_in(" ".join([*step.arguments, step.stdin or ""])))
     elif step.program not in SHELLS:  # what a shell is given to run has steps of its own
@@ -135,7 +128,7 @@ def _changed_by(step: Step) -> Iterator[Touch]:
         joined = (word[2:] for word in arguments if re.match(r"-[a-zA-Z].*[./]", word))  # -oFILE
         yield from _each("write", step, joined)
         patch = "\n".join([*step.arguments, step.stdin or ""])
-        yield from _each("write", step, re.findall(_PATCHED, patch))
+        yield from _each("write", step, paths_in_patch(patch))
 
 
 def _has_target_option(step: Step) -> bool:

@@ -9,6 +9,8 @@ from typing import Any
 from correctover_ibex._patterns.lazy import lazy_pattern
 from counterfoil_core import InputError, content_id
 
+NO_ACTION = "sha256:" + "0" * 64
+"""An ID that no action has, so that every call which is held to it is blocked."""
 ACTION_ENVELOPE_V1_CONTEXT = "urn:ibex-agent-verification:action-envelope:v1"
 DEFAULT_CALLER = "agent:correctover"
 DEFAULT_SCOPE = "workspace:default"

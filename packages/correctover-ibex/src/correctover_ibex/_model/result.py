@@ -21,6 +21,8 @@ class FrozenAction(Struct, frozen=True):
     action_id: str
     authorization_deadline: str | None
     _envelope: bytes
+    _inside: bytes = b""
+    """A digest of what the plain objects in its arguments held."""
 
     @property
     def envelope(self) -> dict[str, str]:

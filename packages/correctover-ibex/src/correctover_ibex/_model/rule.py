@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 Severity = Literal["block", "escalate", "redact", "warn"]
+RANK = {"block": 0, "escalate": 1, "redact": 2, "warn": 3}
 Kind = Literal["quality", "error", "secret", "instruction", "forbidden", "unchecked", "authority"]
 DIMENSIONS = ("structure", "schema", "identity", "integrity", "latency", "cost")
 HAZARDS = frozenset({"secret", "instruction", "forbidden"})

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from correctover_ibex._actions import limits, loops, origins
 from correctover_ibex._actions.state import RunState
 from correctover_ibex._engine.evaluate import evaluate
+from correctover_ibex._ibex.envelope import NO_ACTION
 from correctover_ibex._model.request import Terms, VerificationRequest, VerifierDepth, checked_depth
 from correctover_ibex._model.result import IbexVerdictResult
 from correctover_ibex._reading.reader import Reading, read
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from counterfoil_core import Receipt
 
 # No action has this ID, so a call that is held to it is blocked as not the one authorized.
-_NO_ACTION = "sha256:" + "0" * 64
 
 entered: ContextVar[tuple["Run", ...]] = ContextVar("runs", default=())
 """The runs whose `with` blocks this code is in, the innermost last."""
@@ -118,7 +118,7 @@ class Run(Authority):
             is_good = ticket and ticket.status == "allowed" and ticket.seal == proposal.seal
             is_good = is_good and not proposal.hides_a_change(request.tool_input)
             held_to = (
-                proposal.envelope()[1] if is_good and (not permit or permit.passed) else _NO_ACTION
+                proposal.envelope()[1] if is_good and (not permit or permit.passed) else NO_ACTION
             )
 
         salt = None if self._recorder.ledger is None else self._salt_of(call)

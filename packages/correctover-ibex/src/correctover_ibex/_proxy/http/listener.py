@@ -1,6 +1,5 @@
 """Serving hosts over Streamable HTTP."""
 
-import ipaddress
 import selectors
 import socket
 import socketserver
@@ -28,6 +27,7 @@ from correctover_ibex._proxy.messages import (
 )
 from correctover_ibex._proxy.relay import TICK, Relay
 from counterfoil_core import InputError
+from counterfoil_core.network import is_loopback
 
 PATH = "/mcp"
 MAX_SESSIONS = 10_000
@@ -35,11 +35,10 @@ _PASSED_ON = ("mcp-", "accept", "authorization", "last-event-id", "trace", "bagg
 _IDLE_SECONDS = 60
 
 
-def _is_loopback(address: str) -> bool:
+def _is_local(address: str) -> bool:
     """Of an origin, or of `//` and a host."""
     try:
-        host = urlsplit(address).hostname or ""
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+        return is_loopback(urlsplit(address).hostname or "")
     except ValueError:
         return False
 
@@ -59,7 +58,7 @@ class Listener(socketserver.ThreadingTCPServer):
         except OSError as fault:
             raise InputError(f"cannot listen on {address}: {fault.strerror}") from None
         self.url = f"http://{host}:{self.server_address[1]}{PATH}"
-        self.is_local = ipaddress.ip_address(str(self.server_address[0])).is_loopback
+        self.is_local = is_loopback(str(self.server_address[0]))
         self.origins, self.guard = origins, guard
         self.sessions: dict[str, Conversation] = {}
         self.passing: set[Conversation] = set()
@@ -140,9 +139,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _refusal(self, headers: Headers) -> tuple[int, str] | None:
         origin = headers.get("origin")
-        if not (origin is None or origin in self.server.origins or _is_loopback(origin)):
+        if not (origin is None or origin in self.server.origins or _is_local(origin)):
             return 403, "This origin is not allowed. See --allow-origin."
-        if self.server.is_local and not _is_loopback(f"//{headers.get('host', '')}"):
+        if self.server.is_local and not _is_local(f"//{headers.get('host', '')}"):
             return 403, "The proxy answers only to a loopback name."
         if self.path.partition("?")[0].rstrip("/") != PATH:
             return 404, f"MCP is served at {PATH}."
