@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from correctover_ibex import CorrectoverIbexConfig, CorrectoverIbexVerifier, VerificationRequest
@@ -84,6 +84,8 @@ def test_a_condition_allows_only_if_it_is_true(arguments, expected):
     st.sampled_from(["0", "100", "99.5"]),
     st.sampled_from([0, 100, 99.5, True, None, "100", [1]]) | st.integers() | st.floats(),
 )
+@example("<", "0", -(2**63) - 1)
+@example(">", "0", 2**64)
 def test_a_plain_bound_means_what_it_means_to_the_engine(comparison, limit, value):
     plain = f"args.n {comparison} {limit}"
     one, other = (run_under({"conditions": [source]}) for source in (plain, f"({plain})"))

@@ -13,6 +13,7 @@ Test = Callable[[Mapping[str, Any]], bool | None]
 """Takes the variables. None means that the condition could not be evaluated."""
 
 _BOUND = lazy_pattern(r"args\.([a-z]\w*) *(<=?|>=?) *(\d{1,15}(?:\.\d+)?)", re.ASCII)
+_LARGEST = 2**63
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -54,6 +55,7 @@ def _with_shortcut(source: str, test: Test) -> Test:
     def shortcut(variables: Mapping[str, Any]) -> bool | None:
         arguments = variables["args"]
         value: Any = arguments.get(name) if type(arguments) is dict else None
-        return compare(value, limit) if type(value) in (int, float) else test(variables)
+        fits = type(value) in (int, float) and abs(value) < _LARGEST
+        return compare(value, limit) if fits else test(variables)
 
     return shortcut

@@ -34,7 +34,7 @@ def decoded(data: bytes | str) -> Any:
     """What `DECODER` makes of a whole text. msgspec, which is quicker, agrees or refuses."""
     try:
         return _QUICK.decode(data)
-    except ValueError:
+    except (msgspec.DecodeError, ValueError):
         return DECODER.decode(data if isinstance(data, str) else data.decode())
 
 
