@@ -20,7 +20,7 @@ SEED = "5a" * 32
 KEY = SigningKey.parse(SEED)
 ON = {"CORRLOG_SIGNING_KEY": SEED, "CORRLOG_RECEIPTS_PATH": "receipts.jsonl"}
 
-PAIRS = 7
+PAIRS = 15
 
 # Times a whole eval in which every second sample fails. That includes loading the hook. Without a
 # key, Inspect is kept from finding the hook at all, since a dormant one costs something too.
