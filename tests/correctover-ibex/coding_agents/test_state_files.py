@@ -2,8 +2,10 @@ import os
 import stat
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -85,6 +87,19 @@ def test_an_idle_run_starts_anew_and_an_old_one_is_removed(tmp_path, monkeypatch
         os.utime(path, (0, 0))
     run_in(tmp_path, "next")
     assert not any(path.exists() for path in old)
+
+
+def test_a_run_that_is_kept_in_use_is_never_idle(tmp_path, monkeypatch):
+    touched, now = threading.Semaphore(0), time.time()
+    with (state := FileState(tmp_path, "r", idle=100)):
+        state.put("total", 7)
+    clock = SimpleNamespace(time=lambda: now + 1000, sleep=lambda _: touched.release())
+    monkeypatch.setattr(state_files, "time", clock)
+    state.keep_in_use()
+    assert touched.acquire(timeout=60)
+    state.close()
+    with FileState(tmp_path, "r", idle=100) as joining:
+        assert joining.get("total") == 7
 
 
 def test_a_damaged_file_is_an_error_and_never_an_empty_run(tmp_path):

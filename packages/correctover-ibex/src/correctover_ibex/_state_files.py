@@ -19,6 +19,7 @@ from counterfoil_core import LedgerError
 
 _KEPT_SECONDS = 30 * 24 * 3600
 _WAIT_SECONDS = 15
+_TOUCH_SECONDS = 5
 _TRIM_EVERY = 256
 _SCHEMA = """
 PRAGMA synchronous = OFF;
@@ -66,7 +67,20 @@ class FileState:
             raise LedgerError(f"cannot keep the run's state in {folder}: {error}") from error
 
     def close(self) -> None:
-        self._db.close()
+        with self._lock:
+            self._db.close()
+
+    def keep_in_use(self) -> None:
+        """Until it is closed, since a host that stays open still has what the run has read."""
+
+        def touch() -> None:
+            with suppress(LedgerError):  # closed, or broken as the next call will report
+                while True:
+                    with self:
+                        pass
+                    time.sleep(_TOUCH_SECONDS)
+
+        threading.Thread(target=touch, daemon=True).start()
 
     def __enter__(self) -> Self:
         self._lock.acquire()

@@ -80,6 +80,7 @@ def _guard(options: argparse.Namespace) -> Iterator[Guard]:
         if options.run:
             state = FileState(folder, options.run, idle=_IDLE_RUN)
             stack.callback(state.close)
+            state.keep_in_use()
         verifier = CorrectoverIbexVerifier(config, ledger=ledger, content=options.keep_content)
         run = verifier.run(options.run, principal=options.principal, state=state)
         backlog = None
