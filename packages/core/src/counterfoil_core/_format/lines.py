@@ -13,6 +13,7 @@ MAX_LINE_BYTES = 1024 * 1024
 MAX_DEPTH = 64
 MAX_TORN = 100
 UNREADABLE = "unreadable"
+_NESTING = (dict, list, tuple)
 
 
 def trimmed(line: bytes) -> bytes:
@@ -39,15 +40,15 @@ def parse_line(line: bytes) -> tuple[Any, bytes]:
 def too_deep(value: object, encoded: bytes, limit: int = MAX_DEPTH) -> bool:
     if encoded.count(b"{") + encoded.count(b"[") <= limit:
         return False
-    level = [value]
+    level = [value] if isinstance(value, _NESTING) else []
     for _ in range(limit):
         level = [
             child
             for item in level
-            if isinstance(item, dict | list | tuple)
             for child in (item.values() if isinstance(item, dict) else item)
+            if type(child) is not str and isinstance(child, _NESTING)
         ]
-    return any(isinstance(item, dict | list | tuple) for item in level)
+    return bool(level)
 
 
 def _parse_respelled(line: bytes) -> tuple[Any, bytes]:
