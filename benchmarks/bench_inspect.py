@@ -20,7 +20,7 @@ SEED = "5a" * 32
 KEY = SigningKey.parse(SEED)
 ON = {"CORRLOG_SIGNING_KEY": SEED, "CORRLOG_RECEIPTS_PATH": "receipts.jsonl"}
 
-PAIRS = 15
+PAIRS = 20
 
 # Times a whole eval in which every second sample fails. That includes loading the hook. Without a
 # key, Inspect is kept from finding the hook at all, since a dormant one costs something too.
@@ -93,7 +93,8 @@ def hook_rows(work: Path) -> Iterator[Row]:
     for clock in ("wall", "CPU"):
         ours, theirs = ([run[clock] for run in runs[side]] for side in ("hook", "none"))
         added = [with_hook / without - 1 for with_hook, without in zip(ours, theirs, strict=True)]
-        against = f"no hook; {PAIRS} pairs, from {min(added):+.1%} to {max(added):+.1%}"
+        mean, error = statistics.mean(added), statistics.stdev(added) / PAIRS**0.5
+        against = f"no hook; over {PAIRS} pairs it adds {mean:.1%}, standard error {error:.1%}"
         name = f"Eval of 1,000 samples, 500 failed, {clock} time"
         yield Row(name, statistics.median(ours), statistics.median(theirs), against)
     python = published(

@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from ._afterwards.redact import redact
     from ._audit.audit import audit
     from ._model.figures import Counts, Figure
-    from ._model.results import Amendment, AttemptReport, Audit, Backfill, Remark
+    from ._model.remark import Remark
+    from ._model.results import Amendment, AttemptReport, Audit, Backfill
     from ._proof import ProvenSample, prove_sample, verify_sample
     from .hooks import CorrlogReceiptHook
 
@@ -38,7 +39,8 @@ _MODULES = {
     "._afterwards.redact": ["redact"],
     "._audit.audit": ["audit"],
     "._model.figures": ["Counts", "Figure"],
-    "._model.results": ["Amendment", "AttemptReport", "Audit", "Backfill", "Remark"],
+    "._model.remark": ["Remark"],
+    "._model.results": ["Amendment", "AttemptReport", "Audit", "Backfill"],
     "._proof": ["ProvenSample", "prove_sample", "verify_sample"],
     ".hooks": ["CorrlogReceiptHook"],
 }

@@ -11,7 +11,8 @@ from .._audit.summaries import summary_faults
 from .._logs.finding import Location, find_log
 from .._logs.scan import Scan, scanned
 from .._model.options import Options
-from .._model.results import Amendment, Remark
+from .._model.remark import Remark
+from .._model.results import Amendment
 from .desk import open_desk, refusal, signed_edition
 
 # With any of these changed, the log would be of another eval.

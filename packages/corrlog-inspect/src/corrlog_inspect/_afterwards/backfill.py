@@ -11,7 +11,8 @@ from .._logs.finding import Location, find_logs
 from .._logs.scan import Scan, scanned
 from .._model.header import among, unequal
 from .._model.options import Options
-from .._model.results import Backfill, Remark
+from .._model.remark import Remark
+from .._model.results import Backfill
 from .._model.rows import Row, only_gained_scores
 from .._model.rules import Rules
 from .._record import drafts

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from counterfoil_core.wording import counted
 
 from .._model.header import unequal
-from .._model.results import Amendment, Remark
+from .._model.remark import Remark
+from .._model.results import Amendment
 from .._model.rows import Row, changed_parts, only_gained_scores
 from .._model.statements import Edition
 from .signed import Signed

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from .._logs.finding import Location, find_logs
 from .._logs.scan import scanned
 from .._model.options import Options
-from .._model.results import Audit, Remark
+from .._model.remark import Remark
+from .._model.results import Audit
 from .examination import Examination
 from .ledger import Checkpoints, Keys, add_reach, verified
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from .._logs.scan import Logged, Scan
 from .._model.figures import Figure
 from .._model.header import unequal
-from .._model.results import Remark
+from .._model.remark import Remark
 from .._model.rows import Row, changed_parts, turned
 from .._model.rules import still_holds
 from .._model.statements import Edition

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from .._logs.scan import Scan
-from .._model.results import Audit, Remark
+from .._model.remark import Remark
+from .._model.results import Audit
 from .._model.rules import Rules
 from .failures import Tally, receipt_faults, rules_for
 from .failures_only.reconcile import add_old_receipts

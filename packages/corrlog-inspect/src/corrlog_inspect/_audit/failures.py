@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from counterfoil_core import lossless
 
 from .._logs.scan import Logged, Scan
-from .._model.results import Remark
+from .._model.remark import Remark
 from .._model.rules import Rules, rules_of_task, still_holds
 from .._model.values import Json
 from .signed import Signed, Trail

@@ -11,7 +11,7 @@ from counterfoil_core.wording import counted
 
 from .._logs.scan import Scan
 from .._model.header import is_decisive
-from .._model.results import Remark
+from .._model.remark import Remark
 from .._model.rows import Row, changed_parts
 from .._model.statements import Edition
 from .settings import changed_plan, changed_settings, settings_remark

@@ -9,7 +9,8 @@ from counterfoil_core.wording import counted
 
 from .._logs.finding import Location
 from .._logs.shelf import Shelf
-from .._model.results import Audit, Remark
+from .._model.remark import Remark
+from .._model.results import Audit
 from .signed import Signed
 
 Keys = PublicKey | str | Iterable[PublicKey | str]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .._logs.scan import Scan
 from .._model.figures import captions_of
 from .._model.header import SAMPLE_IDS, among, is_decisive, salted, unequal
-from .._model.results import Remark
+from .._model.remark import Remark
 from .._model.rows import MAX_ID_LENGTH
 from .._model.statements import Edition
 from .comparing import figure_changes, open_salt, sample_faults

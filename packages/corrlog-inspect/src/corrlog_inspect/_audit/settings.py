@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .._logs.scan import Scan
 from .._model.header import SAMPLE_IDS, is_decisive, is_telling, plan_of, salted, unequal
-from .._model.results import Remark
+from .._model.remark import Remark
 from .._model.statements import Edition
 from .comparing import open_salt
 from .signed import Signed, Trail

@@ -9,7 +9,7 @@ from .._logs.finding import reading
 from .._logs.scan import Scan
 from .._model.figures import Figure
 from .._model.header import plan_of
-from .._model.results import Remark
+from .._model.remark import Remark
 from .._model.rows import Row
 from .._model.statements import Edition
 from .amendments import overreach

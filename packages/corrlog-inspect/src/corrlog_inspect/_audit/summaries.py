@@ -25,7 +25,7 @@ from .._logs.finding import reading
 from .._logs.json_stream import JsonStream
 from .._logs.scan import Scan
 from .._model.header import header_parts, unequal
-from .._model.results import Remark
+from .._model.remark import Remark
 from .._model.values import Json, as_logged, present, spelled
 
 # Older versions of Inspect wrote fewer members, but these were always there.

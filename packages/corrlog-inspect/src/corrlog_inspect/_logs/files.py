@@ -11,6 +11,7 @@ from zipfile import ZipFile
 
 # It knows the credentials of each store, and importing Inspect teaches `zipfile` zstd.
 from inspect_ai._util.file import file
+from inspect_ai._util.zipfile import read_zip_member_bounded
 
 from .._model.values import Json, decoded, present, spelled
 from .json_stream import MAX_VALUE_BYTES, JsonStream
@@ -65,9 +66,10 @@ def read_member(archive: ZipFile, name: str) -> Any:
 
 
 def _read_bytes(archive: ZipFile, name: str) -> bytes:
-    if archive.getinfo(name).file_size > MAX_VALUE_BYTES:
+    if (size := archive.getinfo(name).file_size) > MAX_VALUE_BYTES:
         raise ValueError(f"{name} is over the limit of {MAX_VALUE_BYTES:,} bytes")
-    return archive.read(name)
+    # `zipfile` would unpack all of a member that understates its size.
+    return read_zip_member_bounded(archive, name, size)
 
 
 @contextmanager

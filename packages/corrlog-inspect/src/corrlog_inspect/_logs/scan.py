@@ -15,7 +15,7 @@ from counterfoil_core.merkle import Tree, leaf_hash
 from .._model.attempt import Attempt
 from .._model.figures import MAX_FIGURES, Counts, figures_of, is_scored, planned_samples
 from .._model.header import header_parts, salted
-from .._model.results import Remark
+from .._model.remark import Remark
 from .._model.rows import Row, Salts, score_values, whole_row
 from .._model.values import Json, digest, short
 from .files import member_name, read_log
@@ -40,12 +40,15 @@ class Logged(NamedTuple):
 
 
 class Scan:
-    def __init__(self, name: str, shelf: Shelf) -> None:
+    """With `rows_only`, its `samples` have no scores or metadata."""
+
+    def __init__(self, name: str, shelf: Shelf, *, rows_only: bool = False) -> None:
         self.name = name
         self.shelf = shelf
         self.group = secrets.token_hex(8)
         self.size = 0
         self.misfiled: list[Row] = []
+        self._rows_only = rows_only
         self._scored = self._errored = self._keys = 0
         self._unshelved: list[tuple[Row, object]] = []
         with reading(name):
@@ -118,7 +121,8 @@ class Scan:
         salts = Salts.of(sample)
         task_id = "" if sample.get("uuid") else self._inspects_attempt.task_id
         row = whole_row(sample, task_id, salts)
-        extra = [salts.lock, sample.get("scores") or {}, sample.get("metadata") or {}]
+        kept = {} if self._rows_only else sample
+        extra = [salts.lock, kept.get("scores") or {}, kept.get("metadata") or {}]
         self._unshelved.append((row, extra))
         if len(self._unshelved) == _ROWS_AT_ONCE:
             self._shelve()

@@ -1,8 +1,9 @@
 """A row: what the ledger says of one epoch of one sample."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from hashlib import sha256
+from operator import itemgetter
 from typing import Any
 
 from msgspec import Struct
@@ -16,7 +17,8 @@ from .values import Json, digest, escaped, plain, short, spelled
 MAX_ID_LENGTH = 256
 # Past this many, a sample's messages or events share one mark.
 MAX_MARKS = 2000
-_MARK_BYTES, _MARK_LENGTH = 6, 8
+_MARK_BYTES, _MARK = 6, re.compile(".{1,8}", re.DOTALL)
+_head = itemgetter(slice(_MARK_BYTES))
 _LISTS = ("messages", "events")
 
 
@@ -58,8 +60,7 @@ class Row(Struct, omit_defaults=True):
         return self.marks.get("") == other.marks.get("")
 
 
-@dataclass(frozen=True)
-class Salts:
+class Salts(Struct, frozen=True):
     """Secrets from the random IDs of a sample's first two events, which no record holds.
 
     Redaction replaces the first ID, so that old digests confirm no guess at what it removed. It
@@ -124,13 +125,10 @@ def without_secret(sample: Json) -> Json:
 
 def digest_parts(parts: SampleParts, salt: str) -> tuple[str, dict[str, str]]:
     """The mark with no name is that of the salt alone."""
-    names, texts = zip(*sorted({**parts.fields, "": b""}.items()), strict=True)
-    key = bytes.fromhex(salt)
+    fields, key = {**parts.fields, "": b""}, bytes.fromhex(salt)
+    names = sorted(fields)
     # Each is the secret, a name and a text. Spelled JSON holds no NUL, so the last one parts them.
-    raws = [
-        sha256(b"%s%s\0%s" % (key, name.encode(), text)).digest()
-        for name, text in zip(names, texts, strict=True)
-    ]
+    raws = [sha256(b"".join((key, name.encode(), b"\0", fields[name]))).digest() for name in names]
     whole = sha256(b"".join(raws))
     marks = dict(zip(names, _split(_marks(raws)), strict=True))
     for name, listed in parts.lists.items():
@@ -178,11 +176,11 @@ def _basis(sample: Json) -> list[Any]:
 
 
 def _marks(raws: list[bytes]) -> str:
-    return short(b"".join([raw[:_MARK_BYTES] for raw in raws]), _MARK_BYTES * len(raws))
+    return short(b"".join(map(_head, raws)), _MARK_BYTES * len(raws))
 
 
 def _split(marks: str) -> list[str]:
-    return [marks[start : start + _MARK_LENGTH] for start in range(0, len(marks), _MARK_LENGTH)]
+    return _MARK.findall(marks)
 
 
 def _places(before: Sequence[str], after: Sequence[str]) -> str:

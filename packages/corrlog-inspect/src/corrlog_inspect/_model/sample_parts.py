@@ -49,7 +49,7 @@ class SampleParts:
     def text(self, value: object) -> bytes:
         """A value of the sample, spelled with its attachments in place."""
         text = encoded(value)
-        if b'"attachment://' not in text:
+        if text.find(b'"attachment://') < 0:
             return text
         pieces = _REFERENCE.split(text)
         pieces[1::2] = [self._used.get(key) or self._attached(key) for key in pieces[1::2]]

@@ -70,9 +70,10 @@ def withhold_secrets() -> None:
     if os.environ.get(CORE_KEY_ENV) in _copies_of_key:
         os.environ[CORE_KEY_ENV] = ""
         _emptied.add(CORE_KEY_ENV)
-    _withheld.update(fresh)
-    _emptied.update(fresh)
-    os.environ.update(dict.fromkeys(fresh, ""))
+    for name, value in fresh.items():
+        _withheld[name] = value
+        _emptied.add(name)
+        os.environ[name] = ""
 
 
 def undo_reload() -> None:

@@ -23,10 +23,10 @@ from .writer import Writer
 
 
 class Ended(NamedTuple):
-    """A row that waits to be signed. Only if it has `failures` is its `sample` kept."""
+    """A sample that waits to be signed. Only if it has `failures` is it kept whole."""
 
     sample: EvalSample | None
-    row: Row
+    outline: Json
     failures: Json
     made_from: Origin
 
@@ -55,24 +55,19 @@ class Task:
     def note(self, sample: EvalSample, made_from: Origin) -> Ended:
         self.running.pop(sample.uuid, None)
         outline = _outline(sample)
-        values, salts = score_values(outline), Salts.of(outline)
-        row = scores_row(outline, self.attempt.task_id, salts)
-        if sample.events:
-            row.lock = turned(self._salt, salts.lock, self.attempt.eval_id)
-        else:
-            row.scores = row.basis = None
-        self._ran.add(row.uuid)
-        self._errored += row.errored
-        self._scored += not row.errored and is_scored(values)
+        values, errored = score_values(outline), sample.error is not None
+        self._errored += errored
+        self._scored += not errored and is_scored(values)
         failures = self._rules.failures(values)
-        return Ended(sample if failures else None, row, failures, made_from)
+        return Ended(sample if failures else None, outline, failures, made_from)
 
     def write_start(self, writer: Writer) -> None:
         writer.write([drafts.start_draft(self._header, self._salt, self._rules)])
 
     def write_samples(self, writer: Writer, ended: list[Ended]) -> None:
-        rows = drafts.batch_drafts(self.attempt, [each.row for each in ended])
-        writer.write([*self._receipts(ended), *rows])
+        rows = [self._row(each.outline) for each in ended]
+        self._ran.update([row.uuid for row in rows])
+        writer.write([*self._receipts(ended, rows), *drafts.batch_drafts(self.attempt, rows)])
 
     def write_end(self, writer: Writer, log: EvalLog) -> None:
         """Sign the log as Inspect has just written it.
@@ -84,7 +79,7 @@ class Task:
         figures = figures_of(results)
         with closing(Shelf()) as shelf:
             try:
-                scan = Scan(log.location, shelf)
+                scan = Scan(log.location, shelf, rows_only=True)
                 found = (scan.attempt, scan.status, scan.every_figure)
                 if found != (self.attempt, log.status, figures):
                     raise InputError(f"{log.location} is not the log that the eval wrote")
@@ -98,8 +93,18 @@ class Task:
             for draft in drafts.end_drafts(scan, self._salt, writer.tagger(), False, kept):
                 writer.write([draft])
 
-    def _receipts(self, ended: list[Ended]) -> Iterator[Draft]:
-        for sample, row, failures, made_from in ended:
+    def _row(self, outline: Json) -> Row:
+        # Inspect leaves out the events of a very long sample, and with them its salts.
+        salts = Salts.of({"events": outline["events"] or [{"uuid": drafts.new_salt()}]})
+        row = scores_row(outline, self.attempt.task_id, salts)
+        if outline["events"]:
+            row.lock = turned(self._salt, salts.lock, self.attempt.eval_id)
+        else:
+            row.scores = row.basis = None
+        return row
+
+    def _receipts(self, ended: list[Ended], rows: list[Row]) -> Iterator[Draft]:
+        for (sample, _, failures, made_from), row in zip(ended, rows, strict=True):
             if sample is None:
                 continue
             try:
@@ -125,7 +130,5 @@ def _outline(sample: EvalSample) -> Json:
         "id": sample.id,
         "epoch": sample.epoch,
         "error": sample.error,
-        # Inspect leaves out the events of a very long sample, and with them its salts.
-        "events": [{"uuid": event.uuid} for event in sample.events[:2]]
-        or [{"uuid": drafts.new_salt()}],
+        "events": [{"uuid": event.uuid} for event in sample.events[:2]],
     }

@@ -7,7 +7,8 @@ from dataclasses import replace
 from counterfoil_core.wording import counted
 
 from ..._logs.scan import Scan
-from ..._model.results import Audit, Remark
+from ..._model.remark import Remark
+from ..._model.results import Audit
 from ..._model.rules import Rules
 from ..._model.statements import SampleReceipt, Statement
 from .differences import Differences, differences
