@@ -10,9 +10,9 @@ from inspect_ai.log import (
     read_eval_log,
     write_eval_log,
 )
-from inspect_ai.scorer import ScoreEdit, pattern
+from inspect_ai.scorer import ScoreEdit, includes, pattern
 
-from corrlog_inspect import amend, audit
+from corrlog_inspect import amend, audit, backfill
 from counterfoil_core import EvidenceError, InputError
 from eval_kit import (
     AUDIT,
@@ -137,6 +137,16 @@ def test_an_amendment_that_calls_itself_harmless_cannot_hide_a_score(recorded, k
     sign_again(forged)
 
     assert "bad_amendment" in causes(faults())
+
+
+def test_the_record_of_an_added_scorer_cannot_change_an_earlier_figure(recorded):
+    backfill(copy := rescore(includes(), "append"), LEDGER, KEY)
+    forged = records()
+    (end,) = (record["metadata"] for record in forged if record["metadata"]["step"] == "end")
+    end["figures"][0]["value"] = 0.813
+    sign_again(forged)
+
+    assert causes(faults(copy)) == ["bad_amendment"]
 
 
 def test_samples_that_were_invalidated_and_run_again_pass_once_amended_and_stay_listed(configured):

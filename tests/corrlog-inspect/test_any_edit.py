@@ -5,6 +5,7 @@ import json
 import os
 import warnings
 import zipfile
+import zlib
 from pathlib import Path
 
 import pytest
@@ -174,6 +175,26 @@ def test_an_archive_with_another_in_front_of_it_is_refused(recorded):
 
     with pytest.raises(InputError, match="zip readers would not agree"):
         faults()
+
+
+def test_a_member_that_holds_more_than_its_archive_states_is_refused(recorded):
+    header = json.dumps(members_of(log_files()[0])["header.json"]).encode()
+    with warnings.catch_warnings(action="ignore"), zipfile.ZipFile(log_files()[0], "a") as archive:
+        archive.writestr("header.json", header + b" " * 2**24, zipfile.ZIP_ZSTANDARD)
+        member = archive.getinfo("header.json")
+        member.file_size, member.CRC = len(header), zlib.crc32(header)
+
+    with pytest.raises(InputError, match=f"larger than {len(header):,} bytes"):
+        faults()
+
+
+def test_a_figure_written_as_text_is_refused_though_inspect_would_read_it(recorded):
+    members = members_of(log_files()[0])
+    members["header.json"]["results"]["scores"][0]["metrics"]["accuracy"]["value"] = "0.9"
+    write(log_files()[0], members)
+
+    with pytest.raises(InputError, match="the value of match/accuracy is not a number"):
+        backfill("logs", "another.jsonl", KEY)
 
 
 def test_a_json_log_is_read_alike_wherever_its_chunks_end(replay):

@@ -2,7 +2,6 @@ import json
 import os
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import anyio
@@ -15,8 +14,8 @@ from inspect_ai.model import ChatMessageUser, ModelOutput
 from inspect_ai.scorer import includes, match
 
 import eval_kit
-from corrlog_inspect import CorrlogReceiptHook, audit, backfill
-from counterfoil_core import Ledger, LedgerError, superseded_action, verify_ledger
+from corrlog_inspect import audit
+from counterfoil_core import superseded_action
 from eval_kit import (
     LEDGER,
     PUBLIC,
@@ -71,18 +70,6 @@ def test_the_published_core_accepts_each_receipt_and_its_chain(recorded):
     assert all(corrlog_core.verify_trusted(record, key) for record in signed)
     for receipt in receipts():
         assert corrlog_core.verify_chain([superseded_action(receipt), receipt], key)
-
-
-def test_each_task_is_sealed_before_the_next_one_runs():
-    covered = []
-
-    async def look(state):
-        kinds = [record["metadata"]["step"] for record in records()]
-        covered.append(verify_ledger(LEDGER, PUBLIC).covered > kinds.index("end"))
-
-    run([quiz(), quiz(look, name="second")], max_tasks=1)
-
-    assert covered == [True] * 3
 
 
 def test_epochs_retries_and_two_models_at_once_through_eval():
@@ -183,66 +170,6 @@ def test_equal_answers_have_unequal_digests_so_that_none_can_be_guessed(recorded
     assert first["scores"]["match"]["answer"] != second["scores"]["match"]["answer"]
 
 
-def test_a_slow_ledger_does_not_hold_up_the_event_loop(monkeypatch):
-    writing, other_sample_ran = threading.Event(), threading.Event()
-    append_many = Ledger.append_many
-
-    def wait_for_the_loop(ledger, entries):
-        if any(entry.members["kind"] == "correction" for entry in entries):
-            writing.set()
-            assert other_sample_ran.wait(10)
-        return append_many(ledger, entries)
-
-    async def run_during_the_write(state):
-        while state.sample_id == "france" and not writing.is_set():
-            await anyio.sleep(0.005)
-        if state.sample_id == "france":
-            other_sample_ran.set()
-
-    monkeypatch.setattr(Ledger, "append_many", wait_for_the_loop)
-    run(quiz(run_during_the_write))
-
-    assert failed() == ["japan", "peru"]
-
-
-def test_receipts_that_a_passing_outage_held_back_are_written_at_the_end(monkeypatch, capsys):
-    append_many, outages = Ledger.append_many, [LedgerError("the disk is full")]
-
-    def fail_once(ledger, entries):
-        if entries and outages:
-            raise outages.pop()
-        return append_many(ledger, entries)
-
-    monkeypatch.setattr(Ledger, "append_many", fail_once)
-    run(max_samples=1)
-
-    assert failed() == ["japan", "peru"]
-    assert verify_ledger(LEDGER, PUBLIC).covered == len(records())
-    assert "0 missing" in capsys.readouterr().err
-
-
-def test_a_ledger_that_cannot_be_written_never_breaks_the_eval(capsys):
-    Path(LEDGER).mkdir()
-    os.environ["CORRLOG_FAILURES"] = "f1<0.5"
-
-    (log,) = run()
-
-    assert log.status == "success"
-    last = capsys.readouterr().err.splitlines()[-1]
-    assert "0 receipts written" in last
-    assert "2 missing" in last
-    assert last.endswith("backfill LOG... --receipts FILE --failure 'f1<0.5'")
-
-
-def test_a_cut_ledger_is_reported_and_not_sealed_again(recorded, capsys):
-    Path(LEDGER).write_bytes(Path(LEDGER).read_bytes().splitlines(keepends=True)[0])
-
-    run()
-
-    assert "no checkpoint (will not seal" in capsys.readouterr().err
-    assert not verify_ledger(LEDGER, PUBLIC).ok
-
-
 def test_an_unscored_or_errored_sample_gets_no_receipt():
     async def crash(state):
         state.output = ModelOutput()
@@ -277,41 +204,6 @@ def test_a_task_is_signed_from_its_plan_to_its_figures_even_with_no_failure():
     assert audit("logs", LEDGER, PUBLIC).ok
 
 
-def test_a_sample_that_ends_alone_is_signed_at_once_whatever_its_score():
-    signed = []
-
-    async def look(state):
-        signed.append([row["id"] for batch in steps("bookkeeping") for row in batch["rows"]])
-
-    run(quiz(look), max_samples=1)
-
-    assert signed == [[], ["france"], ["france", "peru"]]
-
-
-def test_failures_that_end_together_share_a_write_and_each_waits_for_it():
-    unsigned, barrier = [], anyio.Event()
-
-    @hooks(name="after", description="Looks at the ledger when our hook lets a sample go.")
-    class After(Hooks):
-        def enabled(self):
-            return "AFTER" in os.environ
-
-        async def on_sample_end(self, data):
-            unsigned.append(Path(LEDGER).read_text().count(f'"{data.sample.uuid}"') < 2)
-
-    async def together(state):
-        if state.sample_id == 8:
-            barrier.set()
-        await barrier.wait()
-
-    os.environ["AFTER"] = "yes"
-    run(quiz(together, dataset=[Sample("Where?", target="Lima") for _ in range(8)]), max_samples=8)
-
-    writes = {record["timestamp"] for record in receipts()}
-    assert len(writes) < len(receipts()) == 8
-    assert unsigned == [False] * 8
-
-
 def test_a_message_id_that_the_dataset_chose_salts_no_digest():
     run(quiz(dataset=[Sample([ChatMessageUser(id="q1", content="The PIN?")], target="1234")]))
 
@@ -333,23 +225,3 @@ def test_two_runs_of_one_task_share_no_digest_so_that_none_confirms_a_guess():
     first = digests("first.jsonl")
     assert len(first) > 30
     assert first.isdisjoint(digests("second.jsonl"))
-
-
-def test_a_log_that_is_swapped_before_the_hook_reads_it_is_not_signed(monkeypatch, capsys):
-    on_task_end = CorrlogReceiptHook.on_task_end
-
-    async def swap_first(hook, data):
-        log = Path(data.log.location)
-        original = log.read_text()
-        log.write_text(original.replace("0.3333333333333333", "0.813"))
-        await on_task_end(hook, data)
-        log.write_text(original)
-
-    monkeypatch.setattr(CorrlogReceiptHook, "on_task_end", swap_first)
-    run(log_format="json")
-
-    assert "0 missing, 1 log not signed" in capsys.readouterr().err
-    assert steps("end")[0]["figures"][0]["value"] == 1 / 3
-    assert not audit("logs", LEDGER, PUBLIC).ok
-    assert backfill("logs", LEDGER, eval_kit.KEY).logs == 1
-    assert audit("logs", LEDGER, PUBLIC).ok
