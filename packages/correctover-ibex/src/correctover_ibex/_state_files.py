@@ -7,7 +7,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from hashlib import blake2b
 from typing import Any, Self
@@ -15,9 +15,15 @@ from typing import Any, Self
 import orjson
 
 from correctover_ibex._actions.state import MAX_RECENT
+from correctover_ibex._state_folder import (
+    has_presence,
+    hold_presence,
+    key_in,
+    make_once,
+    remove_old,
+)
 from counterfoil_core import LedgerError
 
-_KEPT_SECONDS = 30 * 24 * 3600
 _WAIT_SECONDS = 15
 _TOUCH_SECONDS = 5
 _TRIM_EVERY = 256
@@ -32,11 +38,6 @@ PRAGMA journal_mode = WAL;
 """
 
 
-def default_state_folder() -> str:
-    home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-    return os.path.join(home, "counterfoil")
-
-
 class FileState:
     """A `RunState` for threads and processes.
 
@@ -48,16 +49,17 @@ class FileState:
         self, folder: str | os.PathLike[str], run_id: str, *, idle: float | None = None
     ) -> None:
         self._idle, self._touched, self._lock = idle, 0.0, threading.Lock()
+        self._presence: sqlite3.Connection | None = None
         folder = os.path.expanduser(folder)
         runs = os.path.join(folder, "runs")
         try:
             os.makedirs(folder, 0o700, exist_ok=True)
             os.makedirs(runs, 0o700, exist_ok=True)
-            key = _key_in(os.path.join(folder, "state.key"))
+            key = key_in(os.path.join(folder, "state.key"))
             self._keyed = blake2b(key=blake2b(_utf8(run_id), key=key).digest(), digest_size=16)
             self._path = os.path.join(runs, f"{self.digest('file')}.db")
-            if _make_once(self._path, _write_tables):
-                _remove_old(runs)
+            if make_once(self._path, _write_tables):
+                remove_old(runs)
             self._db = sqlite3.connect(
                 self._path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
@@ -67,27 +69,36 @@ class FileState:
             raise LedgerError(f"cannot keep the run's state in {folder}: {error}") from error
 
     def close(self) -> None:
+        presence, self._presence = self._presence, None
+        if presence:
+            with suppress(LedgerError):
+                self._touch()
+            presence.close()
         with self._lock:
             self._db.close()
 
     def keep_in_use(self) -> None:
-        """Until it is closed, since a host that stays open still has what the run has read."""
+        """Until it is closed, since a host that stays open still has what the run has read.
 
-        def touch() -> None:
+        A lock shows that even just after the machine has slept. The time is for after a kill.
+        """
+
+        def keep_touching() -> None:
             with suppress(LedgerError):  # closed, or broken as the next call will report
-                while True:
-                    with self:
-                        pass
+                while self._presence:
+                    self._touch()
                     time.sleep(_TOUCH_SECONDS)
 
-        threading.Thread(target=touch, daemon=True).start()
+        with self:
+            self._presence = hold_presence(self._path)
+        threading.Thread(target=keep_touching, daemon=True).start()
 
     def __enter__(self) -> Self:
         self._lock.acquire()
         try:
             self._db.execute("BEGIN IMMEDIATE")
-            if self._idle is not None:
-                self._expire(self._idle)
+            if self._is_due():
+                self._expire()
         except BaseException as error:
             self.__exit__(type(error), error, None)
             raise
@@ -153,11 +164,18 @@ class FileState:
     def _number(self, text: str) -> int:
         return int.from_bytes(self._hash(text)[:8], signed=True)
 
-    def _expire(self, idle: float) -> None:
+    def _is_due(self) -> bool:
+        return self._idle is not None and time.time() - self._touched >= self._idle / 100
+
+    def _touch(self) -> None:
+        if self._is_due():
+            with self:
+                pass
+
+    def _expire(self) -> None:
         now = time.time()
-        if now - self._touched < idle / 100:
-            return
-        if not self._touched and now - (self._one("SELECT used FROM run") or now) > idle:
+        unused = 0 if self._touched else now - (self._one("SELECT used FROM run") or now)
+        if self._idle is not None and unused > self._idle and not has_presence(self._path):
             for table in ("entries", "marks", "sources"):
                 self._db.execute(f"DELETE FROM {table}")
             self._db.execute("UPDATE run SET marks = 0")
@@ -169,46 +187,6 @@ def _utf8(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
-def _make_once(path: str, write: Callable[[str], None]) -> bool:
-    """Make a private file unless it is there. No other process sees it half made."""
-    if os.path.exists(path):
-        return False
-    draft = f"{path}.{os.urandom(8).hex()}.draft"
-    os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-    try:
-        write(draft)
-        os.link(draft, path)
-    except FileExistsError:
-        return False
-    finally:
-        os.unlink(draft)
-    return True
-
-
-def _key_in(path: str) -> bytes:
-    _make_once(path, _write_key)
-    with open(path, "rb") as file:
-        if len(key := file.read()) != 32:
-            raise LedgerError(f"{path} is damaged; delete it to start anew")
-    return key
-
-
-def _write_key(path: str) -> None:
-    with open(path, "wb", buffering=0) as file:
-        file.write(os.urandom(32))
-        os.fsync(file.fileno())
-
-
 def _write_tables(path: str) -> None:
     with closing(sqlite3.connect(path)) as database:
         database.executescript(_SCHEMA)
-
-
-def _remove_old(folder: str) -> None:
-    oldest = time.time() - _KEPT_SECONDS
-    for path in [entry.path for entry in os.scandir(folder) if entry.name.endswith(".db")]:
-        with suppress(OSError):
-            files = [path + end for end in ("", "-wal", "-shm") if os.path.exists(path + end)]
-            if all(os.path.getmtime(file) < oldest for file in files):
-                for file in files:
-                    os.unlink(file)

@@ -14,7 +14,7 @@ from correctover_ibex._model.result import FrozenAction, IbexVerdictResult
 from correctover_ibex._model.salt import new_salt
 from correctover_ibex._policy.config import CorrectoverIbexConfig
 from correctover_ibex._runs.tracing import is_traced
-from counterfoil_core import CanonicalError, InputError, content_id, lossless_id
+from counterfoil_core import CanonicalError, InputError, content_id, lossless
 
 # Runs, receipts and redaction are imported on use: a process that checks one result needs none.
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ class CorrectoverIbexVerifier:
         except CanonicalError:
             from correctover_ibex._actions.arguments import inside
 
-            digest, held = lossless_id(tool_input), inside(tool_input)
+            digest, held = content_id(lossless(tool_input)), inside(tool_input)
         text, action_id = envelope_of(
             self._policy, tool_name, tool_identity, caller_identity, digest, authorization_deadline
         )
@@ -162,7 +162,11 @@ class CorrectoverIbexVerifier:
             depth = checked_depth(depth)
         if isinstance(action, FrozenAction):
             authorization_deadline = authorization_deadline or action.authorization_deadline
-            action = NO_ACTION if _has_changed(request.tool_input, action) else action.action_id
+            held, action = action._inside, action.action_id
+            if held:
+                from correctover_ibex._actions.arguments import hides_a_change
+
+                action = NO_ACTION if hides_a_change(request.tool_input, held) else action
         elif action is not None and not (isinstance(action, str) and is_digest(action)):
             from correctover_ibex._runs.permit import Permit
 
@@ -213,15 +217,3 @@ class CorrectoverIbexVerifier:
             notes.append(outcome(request, result, self._policy))
         for result, receipt in zip(results, self._recorder.write_many(notes), strict=True):
             result.receipt = receipt
-
-
-def _has_changed(arguments: Any, action: FrozenAction) -> bool:
-    """Whether an object holds something else by now, though it may print the same."""
-    if not action._inside:
-        return False
-    from correctover_ibex._actions.arguments import inside
-
-    try:
-        return inside(arguments) != action._inside
-    except Exception:  # an argument's own methods may raise anything
-        return True

@@ -32,6 +32,17 @@ def inside(arguments: Any) -> bytes:
     return _digest(opened(arguments))
 
 
+def hides_a_change(arguments: Any, held: bytes, copy: Any = ...) -> bool:
+    """Whether an object no longer gives the digest `held`, though it may print the same.
+
+    The frozen `copy` may be given in place of the arguments that it was made from.
+    """
+    try:
+        return inside(arguments) != held and bool(arguments != copy)
+    except Exception:  # an argument's own methods may raise anything
+        return True
+
+
 def _digest(whole: Any) -> bytes:
     return b"" if whole is None else sha256(canonical_json(whole)).digest()
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from correctover_ibex._actions.action import Action, finding
 from correctover_ibex._actions.commands.inline import code_of, is_interpreter
+from correctover_ibex._actions.commands.shell import with_known_folders
 from correctover_ibex._actions.names import Slot
 from correctover_ibex._actions.paths import path_in_url, paths_in_patch
 from correctover_ibex._actions.targets import host_of, links_of
@@ -60,7 +61,7 @@ def _paths(action: Action, named: Sequence[str]) -> Iterator[tuple[str, str]]:
         for word in (*words, *step.writes, *step.reads):
             word = re.sub(r"^(?:-{0,2}[\w-]+=|-[A-Za-z](?=[/~.]))?@?", "", word)
             if "://" not in word and "\n" not in word and not _DEVICES.fullmatch(word):
-                word = re.sub(r"^\$HOME\b", "~", re.sub(r"^\$PWD\b", ".", word))
+                word = with_known_folders(word)
                 yield "command", word if word[:1] in "~$" else os.path.join(step.folder, word)
 
 

@@ -6,6 +6,7 @@ import os
 import sys
 from collections import Counter
 from contextlib import ExitStack, suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any
@@ -74,7 +75,8 @@ def check(
             replay = _into(opened, ledger, signer, rules)
         conversations = _conversations(file)
         gc.freeze()  # they stay to the end, and each collection would go through them again
-        out = stack.enter_context(open(proofs, "x", opener=_private)) if proofs else None
+        private = partial(os.open, mode=0o600)
+        out = stack.enter_context(open(proofs, "x", opener=private)) if proofs else None
         for conversation in conversations:
             places: dict[str | None, str] = {}
             for call in replay.calls_in(conversation):
@@ -125,10 +127,6 @@ def _into(ledger: Ledger, location: str, signer: Signer, policy: Policy) -> Repl
     # Ed25519 signs one text in one way, so the key's holder alone gets this secret, every time.
     secret = sha256(signer.sign(b"correctover-ibex: the secret of replays")).digest()
     return Replay(policy, ledger, secret, written)
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
 
 
 def _decision(call: Replayed) -> str:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from correctover_ibex._proxy.pins import Pin, Pins, pinned_part
-from correctover_ibex._state_files import default_state_folder
+from correctover_ibex._state_folder import default_state_folder
 from counterfoil_core import InputError
 from counterfoil_core.commands import JsonOption, print_json
 from counterfoil_core.wording import printable

@@ -6,10 +6,11 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from correctover_ibex._cli.guarding import filled, guarding_parser, seconds_up_to
 from correctover_ibex._policy.config import CorrectoverIbexConfig
@@ -21,12 +22,17 @@ from correctover_ibex._proxy.own import Own, environment_without_key
 from correctover_ibex._proxy.pins import Pins
 from correctover_ibex._proxy.screen import Screen
 from correctover_ibex._proxy.tools import Tools
-from correctover_ibex._state_files import FileState, default_state_folder
+from correctover_ibex._state_files import FileState
+from correctover_ibex._state_folder import default_state_folder
 from correctover_ibex._verifier import CorrectoverIbexVerifier
 from correctover_ibex.integrations._gate import Gate
 from counterfoil_core import CounterfoilError, InputError
 
+if TYPE_CHECKING:
+    from correctover_ibex._proxy.http.answers import Endpoint
+
 _IDLE_RUN = 8 * 3600
+_Stoppable = TypeVar("_Stoppable", bound="Child | Endpoint")
 
 
 def main(arguments: list[str]) -> int:
@@ -47,22 +53,41 @@ def main(arguments: list[str]) -> int:
     ):
         if getattr(options, option) and not getattr(options, needed):
             parser.error(f"--{option.replace('_', '-')} needs --{needed}")
-    for name in ("SIGTERM", "SIGINT", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), _stop)
+    _on_signals(_stop)
     try:
         with _guard(options) as guard, suppress(SystemExit):  # A signal is no failure of the run.
             gc.freeze()  # What has been loaded stays, and need not be looked through again.
-            return _serve(options, guard)
+            with ExitStack() as stack:
+                return _serve(options, guard, stack)
     except (CounterfoilError, OSError) as fault:
         log(f"error: {fault}")
         return 2
     return 0
 
 
+def _on_signals(handler: Callable[[int, object], None]) -> None:
+    for name in ("SIGTERM", "SIGINT", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), handler)
+
+
 def _stop(number: int, frame: object) -> None:
     signal.signal(number, signal.SIG_IGN)  # A second one must not cut the last receipts short.
     sys.exit(0)
+
+
+def _started(start: Callable[[], _Stoppable], stack: ExitStack) -> _Stoppable:
+    """A signal waits until the server's stop is on the stack, or it would be left running."""
+    came: list[int] = []
+    _on_signals(lambda number, _: came.append(number))
+    try:
+        server = start()
+        stack.callback(server.stop)
+    finally:
+        _on_signals(_stop)
+    if came:
+        _stop(came[0], None)
+    return server
 
 
 @contextmanager
@@ -114,7 +139,7 @@ def _headers(pairs: list[str]) -> dict[str, str]:
     return headers
 
 
-def _serve(options: argparse.Namespace, guard: Guard) -> int:
+def _serve(options: argparse.Namespace, guard: Guard, stack: ExitStack) -> int:
     if options.url:
         from correctover_ibex._proxy.http.dialer import Dialer
         from correctover_ibex._proxy.http.remote import Remote
@@ -127,13 +152,13 @@ def _serve(options: argparse.Namespace, guard: Guard) -> int:
         environ = environment_without_key(ledger._key if ledger else None)
         start_child = partial(Child, options.command, environ, options.timeout)
         if not options.listen:
-            return stdio.serve(guard, start_child())
+            return stdio.serve(guard, _started(start_child, stack))
 
     from correctover_ibex._proxy.http.hosted import Hosted
     from correctover_ibex._proxy.http.listener import Listener
 
     with Listener(options.listen, options.allow_origin, guard) as listener:
-        listener.serve(remote if options.url else Hosted(start_child))
+        listener.serve(_started(lambda: remote if options.url else Hosted(start_child), stack))
     return 0
 
 

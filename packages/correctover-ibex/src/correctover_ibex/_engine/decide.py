@@ -6,11 +6,12 @@ from hashlib import sha256
 
 from correctover_ibex._ibex.envelope import ACTION_ENVELOPE_V1_CONTEXT, checked, identity_of_tool
 from correctover_ibex._ibex.vocabulary import USES_AT_DEPTH
+from correctover_ibex._model.request import check_tool_name
 from correctover_ibex._model.rule import HAZARDS
 from correctover_ibex._model.verdict import Decision, Finding
 from correctover_ibex._policy.compiled import Policy
 from correctover_ibex._policy.tool import ToolPolicy
-from counterfoil_core import InputError, canonical_json
+from counterfoil_core import canonical_json
 
 _MEMBERS = ("severity", "retry_policy", "claim_ceiling", "permitted_next_transition")
 _RULINGS = {
@@ -31,8 +32,7 @@ def envelope_of(
     deadline: str | None,
 ) -> tuple[bytes, str]:
     """An envelope's canonical bytes and its `action_id`. No value that Ibex accepts is escaped."""
-    if not isinstance(tool_name, str):
-        raise InputError(f"tool_name must be text, not {type(tool_name).__name__}")
+    check_tool_name(tool_name)
     if tool_identity is None:
         tool = identity_of_tool(tool_name)
     else:

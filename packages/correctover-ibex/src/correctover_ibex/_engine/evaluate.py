@@ -8,7 +8,7 @@ from correctover_ibex._engine.checking import check
 from correctover_ibex._engine.decide import decide, decision_text, envelope_of, timestamp_of
 from correctover_ibex._engine.findings import findings_of
 from correctover_ibex._ibex.envelope import checked
-from correctover_ibex._model.request import Terms, VerificationRequest
+from correctover_ibex._model.request import Terms, VerificationRequest, check_tool_name
 from correctover_ibex._model.result import IbexVerdictResult
 from correctover_ibex._model.verdict import Basis, Finding, VerificationVerdict, confidence_of
 from correctover_ibex._policy.compiled import Policy
@@ -17,7 +17,6 @@ from correctover_ibex._reading.replies import is_amount
 from correctover_ibex._rules.budgets import DEADLINE_EXPIRED
 from correctover_ibex._rules.catalogue import RULES_VERSION
 from correctover_ibex._rules.identity import ACTION_CHANGED
-from counterfoil_core import InputError
 
 _NS = 1_000_000_000
 
@@ -43,8 +42,7 @@ def evaluate(
     reading: Reading | None = None,
 ) -> IbexVerdictResult:
     """`reading` is that of the request's output, for a caller that has read it already."""
-    if not isinstance(request.tool_name, str):
-        raise InputError(f"tool_name must be text, not {type(request.tool_name).__name__}")
+    check_tool_name(request.tool_name)
     tool = policy.for_tool(request.tool_name)
     if reading is None:
         has_schema = request.expected_output_schema is not None or request.tool_definition

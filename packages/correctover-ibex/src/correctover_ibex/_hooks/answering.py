@@ -7,7 +7,8 @@ import counterfoil_core
 from correctover_ibex._hooks.events import Answer, Event
 from correctover_ibex._hooks.halts import is_cleared
 from correctover_ibex._hooks.hosts import Host
-from correctover_ibex._state_files import FileState, default_state_folder
+from correctover_ibex._state_files import FileState
+from correctover_ibex._state_folder import default_state_folder
 from counterfoil_core import InputError
 
 

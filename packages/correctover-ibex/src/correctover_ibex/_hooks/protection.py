@@ -5,7 +5,6 @@ import re
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import correctover_ibex
@@ -14,9 +13,10 @@ from correctover_ibex._actions.action import Action, finding
 from correctover_ibex._actions.commands.shell import Step
 from correctover_ibex._hooks.hosts import HOSTS
 from correctover_ibex._hooks.touches import Touch, only_reads, touched_by_script, touched_by_tool
+from correctover_ibex._launch import our_commands
 from correctover_ibex._model.verdict import Finding
 from correctover_ibex._rules.calls import PROTECTED_PATH
-from correctover_ibex._state_files import default_state_folder
+from correctover_ibex._state_folder import default_state_folder
 
 KEY, SETTINGS = "signing key", "hook settings"
 _SYSTEM_SETTINGS = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli")
@@ -157,7 +157,4 @@ def _fits(pattern: str, name: str) -> bool:
 def _is_for_people(step: Step) -> bool:
     if only_reads(step) or {"--help", "-h", "--dry-run"} & {*step.arguments[-1:]}:
         return False
-    return any(
-        word.endswith(("correctover-ibex", "correctover_ibex")) and after in _COMMANDS_FOR_PEOPLE
-        for word, after in pairwise([step.program, *step.arguments])
-    )
+    return not our_commands([step.program, *step.arguments]).isdisjoint(_COMMANDS_FOR_PEOPLE)

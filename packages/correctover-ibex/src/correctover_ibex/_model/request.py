@@ -19,6 +19,11 @@ class VerifierDepth(StrEnum):
     D3 = "D3"
 
 
+def check_tool_name(name: object) -> None:
+    if not isinstance(name, str):
+        raise InputError(f"tool_name must be text, not {type(name).__name__}")
+
+
 def checked_depth(depth: VerifierDepth | str) -> VerifierDepth:
     try:
         return VerifierDepth(depth)

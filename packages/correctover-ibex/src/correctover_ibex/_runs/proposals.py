@@ -8,16 +8,16 @@ from typing import Any
 from msgspec import Struct
 
 from correctover_ibex._actions.action import Action, finding
-from correctover_ibex._actions.arguments import frozen, inside
+from correctover_ibex._actions.arguments import frozen, hides_a_change
 from correctover_ibex._actions.checks import CallPolicy, call_policy, on_the_call
 from correctover_ibex._actions.confines import is_allowed
 from correctover_ibex._actions.state import RunState
 from correctover_ibex._actions.targets import Target, targets_of
 from correctover_ibex._engine.decide import envelope_of
+from correctover_ibex._model.request import check_tool_name
 from correctover_ibex._model.verdict import Finding
 from correctover_ibex._policy.compiled import Policy
 from correctover_ibex._rules import calls
-from counterfoil_core import InputError
 
 
 class Proposal(Struct):
@@ -56,13 +56,9 @@ class Proposal(Struct):
         return self._targets
 
     def hides_a_change(self, arguments: Any) -> bool:
-        """Whether an object holds something else by now, though it may print the same."""
         if not self.inside or arguments is self.arguments:
             return False
-        try:
-            return inside(arguments) != self.inside and arguments != self.arguments
-        except Exception:  # an argument's own methods may raise anything
-            return True
+        return hides_a_change(arguments, self.inside, self.arguments)
 
     def has_nul(self) -> bool:
         if self.arguments is not self.action.arguments and "\\x00" in repr(self.action.arguments):
@@ -87,8 +83,7 @@ def proposal_of(
     identities: tuple[str | None, str | None] = (None, None),
 ) -> Proposal:
     """`identities` are the envelope's tool and caller, where they are not the usual ones."""
-    if not isinstance(tool, str):
-        raise InputError(f"tool_name must be text, not {type(tool).__name__}")
+    check_tool_name(tool)
     rules, found = call_policy(policy, tool), []
     try:
         exact, canonical, readable, held = frozen(arguments)

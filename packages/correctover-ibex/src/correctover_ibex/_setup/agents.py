@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from correctover_ibex._hooks.hosts import Gemini, Host
+from correctover_ibex._launch import hook_line, is_ours, names_our_hook
 from correctover_ibex._setup import codex
 from correctover_ibex._setup.edits import Edit, text_in
 from correctover_ibex._setup.json_file import JsonFile
-from correctover_ibex._setup.launch import hook_line, is_ours, names_our_hook
 from counterfoil_core import InputError
 
 _HOST_TIMEOUT = 60

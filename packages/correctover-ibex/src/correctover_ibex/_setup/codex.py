@@ -11,8 +11,8 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from correctover_ibex._launch import is_ours, launch, names_our_hook, unwrapped
 from correctover_ibex._setup.edits import Edit, text_in
-from correctover_ibex._setup.launch import is_ours, launch, names_our_hook, unwrapped
 from counterfoil_core import InputError, content_id
 
 # What the model types into a terminal that it has opened reaches no hook.

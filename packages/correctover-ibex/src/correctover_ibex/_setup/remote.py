@@ -3,9 +3,8 @@
 import re
 from itertools import pairwise
 from typing import Any
-from urllib.parse import urlsplit
 
-from counterfoil_core.network import is_loopback
+from counterfoil_core.network import is_local
 
 Entry = dict[str, Any]
 
@@ -23,7 +22,7 @@ def obstacle(entry: Entry) -> str | None:
     if "?" in url or "@" in url:
         return "its URL may hold a secret, which must not be on a command line"
     has_credential = any(map(_CREDENTIAL.search, headers))
-    if entry.keys() & {"auth", "oauth"} or not (has_credential or _is_local(url)):
+    if entry.keys() & {"auth", "oauth"} or not (has_credential or is_local(url)):
         return "the host may have to log in to it, and the proxy can only send a header"
     return None
 
@@ -53,10 +52,3 @@ def direct(entry: Entry) -> Entry:
             rest.setdefault("headers", {})[name] = variables.pop(variable, f"${{env:{variable}}}")
     rest |= {"type": "http"} if "type" in rest else {}
     return rest | ({"env": variables} if variables else {})
-
-
-def _is_local(url: str) -> bool:
-    try:
-        return is_loopback(urlsplit(url).hostname or "")
-    except ValueError:
-        return False

@@ -2,13 +2,12 @@
 
 import os
 import sys
-from itertools import pairwise
 from pathlib import Path
 
+from correctover_ibex._launch import is_launch, launch, our_commands, unwrapped
 from correctover_ibex._setup import remote
 from correctover_ibex._setup.edits import Edit, text_in
 from correctover_ibex._setup.json_file import JsonFile
-from correctover_ibex._setup.launch import is_launch, launch, unwrapped
 from counterfoil_core import InputError
 
 MCP_HOSTS = ("claude-desktop", "cursor", "mcp")
@@ -30,7 +29,8 @@ def edits_for_servers(host: str, settings: Path | None, options: list[str] | Non
             *file.get(group, name, "args", kind=list),
         ]
         wanted = own = _without_proxy(now, words)
-        if _is_proxy(_words_of(own)):  # its options are the user's, and may be stricter than ours
+        # Its options are the user's, and may be stricter than ours.
+        if "proxy" in our_commands(_words_of(own)):
             edit.warnings.append(f"{name} has a proxy that setup did not add, and is left alone")
         elif options:
             proxy = launch("proxy", *options, "--run", host, "--name", name)
@@ -66,13 +66,6 @@ def _words_of(entry: remote.Entry) -> list[str]:
 def _starting(entry: remote.Entry, words: list[str]) -> remote.Entry:
     started = entry | {"command": words[0], "args": words[1:]}
     return {key: value for key, value in started.items() if value or key != "args"}
-
-
-def _is_proxy(words: list[str]) -> bool:
-    return any(
-        str(word).endswith(("correctover-ibex", "correctover_ibex")) and following == "proxy"
-        for word, following in pairwise(words)
-    )
 
 
 def _usual_settings(host: str) -> Path:

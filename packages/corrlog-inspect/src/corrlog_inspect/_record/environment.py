@@ -60,7 +60,7 @@ def withhold_secrets() -> None:
     fresh = {
         name: value
         for name in (KEY_ENV, KEY_FILE_ENV, PATH_ENV, *_credentials)
-        if (value := os.environ.get(name)) and (name != PATH_ENV or _may_hold_password(value))
+        if (value := os.environ.get(name)) and (name != PATH_ENV or _may_be_url(value))
     }
     if KEY_ENV in fresh:
         _copies_of_key.add(fresh[KEY_ENV])
@@ -104,8 +104,8 @@ class SignerEnvironment(UserDict[str, str]):
         return super().__getitem__(name)
 
 
-def _may_hold_password(location: str) -> bool:
-    """True of a database URL, even a mistyped one."""
+def _may_be_url(location: str) -> bool:
+    """True of a database URL, which may hold a password, even if it is mistyped."""
     return "://" in location or "@" in location or "password" in location.lower()
 
 

@@ -149,8 +149,7 @@ class _Reader:
     def _label(self, claim: Claim, body: str) -> None:
         """The label of "CEO fraud: …" is a claim too, which a model would read past."""
         label, colon, rest = body.partition(": ")
-        echoed = set(terms(label)) <= set(terms(rest))
-        if colon and rest and not echoed and self._joins_nouns(label):
+        if colon and rest and not _echoes(rest, label) and self._joins_nouns(label):
             self.claims.append(replace(claim, text=label, assertion=label, is_title=True))
 
     def _joins_nouns(self, phrase: str) -> bool:
@@ -162,8 +161,7 @@ class _Reader:
     def _completed(self, claim: Claim, body: str, statement: Statement) -> Claim:
         """`claim` with what its lead-ins, its antecedent or the question add to `body`."""
         label, colon, rest = body.partition(": ")
-        echoed = set(terms(label)) <= set(terms(rest))
-        if colon and (echoed or is_generic(label) or is_courtesy(label, self._known)):
+        if colon and (_echoes(rest, label) or is_generic(label) or is_courtesy(label, self._known)):
             body = rest
         context = " ".join(statement.lead_ins)
         if PRONOUN.match(body):
@@ -202,6 +200,10 @@ class _Reader:
             detached = _stands_alone(lead_in) or is_courtesy(lead_in, self._known)
             if short or not detached or NEGATION.search(lead_in):
                 yield lead_in.rstrip(":") + ": "
+
+
+def _echoes(text: str, label: str) -> bool:
+    return set(terms(label)) <= set(terms(text))
 
 
 def _stands_alone(lead_in: str) -> bool:

@@ -23,6 +23,13 @@ _CONTINUED = lazy_pattern(r"\\\n(?<=\w..)(?=\w)", re.DOTALL)
 _BRACES = lazy_pattern(r"(?<!\$)\{([^{}]*,[^{}]*)\}")
 
 
+def with_known_folders(word: str) -> str:
+    """A word with `~` for a leading `$HOME`, and `.` for a leading `$PWD`."""
+    if not word.startswith("$"):
+        return word
+    return re.sub(r"^\$HOME\b", "~", re.sub(r"^\$PWD\b", ".", word))
+
+
 class Step(Struct, eq=False):
     """One program, with `sudo` and the like taken off. An unknown value stays as `$NAME`."""
 
@@ -43,8 +50,7 @@ class Step(Struct, eq=False):
 
     def path(self, word: str) -> str:
         """A word as a path from the script's first folder, the root or `~`."""
-        if word.startswith("$"):
-            word = re.sub(r"^\$HOME\b", "~", re.sub(r"^\$PWD\b", ".", word))
+        word = with_known_folders(word)
         is_whole = word.startswith(("~", "$")) or word[1:3] == ":/"
         joined = word if is_whole else posixpath.join(self.folder, word)
         if joined.startswith("~"):  # what lies above a home folder is known well enough

@@ -8,7 +8,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from typing import Any
-from urllib.parse import urlsplit
 
 from correctover_ibex._proxy.guard import Guard
 from correctover_ibex._proxy.http.answers import JSON, Endpoint, Headers
@@ -27,20 +26,12 @@ from correctover_ibex._proxy.messages import (
 )
 from correctover_ibex._proxy.relay import TICK, Relay
 from counterfoil_core import InputError
-from counterfoil_core.network import is_loopback
+from counterfoil_core.network import is_local, is_loopback
 
 PATH = "/mcp"
 MAX_SESSIONS = 10_000
 _PASSED_ON = ("mcp-", "accept", "authorization", "last-event-id", "trace", "baggage", "x-")
 _IDLE_SECONDS = 60
-
-
-def _is_local(address: str) -> bool:
-    """Of an origin, or of `//` and a host."""
-    try:
-        return is_loopback(urlsplit(address).hostname or "")
-    except ValueError:
-        return False
 
 
 class Listener(socketserver.ThreadingTCPServer):
@@ -65,7 +56,7 @@ class Listener(socketserver.ThreadingTCPServer):
         self._lock = threading.Lock()
 
     def serve(self, endpoint: Endpoint) -> None:
-        """Until the process is told to stop."""
+        """Until the process is told to stop. The caller then stops the endpoint."""
         self.endpoint = endpoint
         log(f"Listening on {self.url}")
         if not self.is_local:
@@ -76,7 +67,6 @@ class Listener(socketserver.ThreadingTCPServer):
             self.server_close()
             for relay in self._relays():
                 relay.close("The proxy was stopped.")
-            endpoint.stop()
 
     def service_actions(self) -> None:
         for relay in self._relays():
@@ -139,9 +129,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _refusal(self, headers: Headers) -> tuple[int, str] | None:
         origin = headers.get("origin")
-        if not (origin is None or origin in self.server.origins or _is_local(origin)):
+        if not (origin is None or origin in self.server.origins or is_local(origin)):
             return 403, "This origin is not allowed. See --allow-origin."
-        if self.server.is_local and not _is_local(f"//{headers.get('host', '')}"):
+        if self.server.is_local and not is_local(f"//{headers.get('host', '')}"):
             return 403, "The proxy answers only to a loopback name."
         if self.path.partition("?")[0].rstrip("/") != PATH:
             return 404, f"MCP is served at {PATH}."

@@ -1,8 +1,10 @@
-"""The command lines that `setup` writes into settings, and how it knows them again."""
+"""The command lines that start this program, and how they are known again."""
 
 import re
 import shlex
 import sys
+from collections.abc import Iterable
+from itertools import pairwise
 
 # Without -E and -P, a file in the agent's project could stand in for one of our modules.
 _FLAGS = ["-E", "-P", "-m", "correctover_ibex"]
@@ -26,6 +28,12 @@ def names_our_hook(text: object) -> bool:
 
 def is_ours(hook: object) -> bool:
     return isinstance(hook, dict) and names_our_hook(hook.get("command"))
+
+
+def our_commands(words: Iterable[object]) -> set[str]:
+    """Each word that follows our program's name in a command line, however it is started."""
+    ours = ("correctover-ibex", "correctover_ibex")
+    return {str(after) for word, after in pairwise(words) if str(word).endswith(ours)}
 
 
 def is_launch(command: str, words: list[str]) -> bool:
