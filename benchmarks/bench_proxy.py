@@ -5,7 +5,6 @@ Client and server use only the standard library, so that a proxy's own cost is w
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,7 @@ from pathlib import Path
 from statistics import median
 
 from harness import Row, published
+from loopback import free_port
 
 WORKER = str(Path(__file__).with_name("proxy_worker.py"))
 SERVER = [sys.executable, WORKER, "server"]
@@ -140,11 +140,6 @@ def checked(reply: dict) -> dict:
     if "error" in reply or reply["result"].get("isError"):
         raise RuntimeError(f"the call did not come back: {reply}")
     return reply["result"]
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def fastmcp(*arguments: str) -> list[str]:

@@ -13,9 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from counterfoil_core import Entry, Ledger, SigningKey
-from harness import ROOT, Row, side_by_side
-
-sys.path.append(str(ROOT / "tests" / "core"))
+from harness import Row, side_by_side
 from postgres_cluster import Cluster, programs
 
 KEY = SigningKey.generate()

@@ -18,7 +18,7 @@ from counterfoil_core import Entry, Ledger, SigningKey, content_id
 from harness import ROOT, Row, command, side_by_side
 
 sys.path.append(str(ROOT / "tests" / "core"))
-from report_browser import Chromium, installed
+from report_browser import Chromium, has_chromium
 
 KEY = SigningKey.generate()
 TRUST = ("--key", str(KEY.public_key))
@@ -149,7 +149,7 @@ def large_page(ledger: Path) -> Iterator[Row]:
     size = f"{LARGE:,} records in {LARGE // RUN_RECORDS:,} runs"
     yield compared(f"`report` peak memory, {size}", *peaks, unit="MB")
     yield compared(f"Page: size, {size}", *(page.stat().st_size / 1e6 for page in pages), unit="MB")
-    if installed():
+    if has_chromium():
         yield from in_browser(pages)
     else:
         print("The page was not timed: .ci/chromium installs the browser.", file=sys.stderr)

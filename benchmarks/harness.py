@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+# The benchmarks start the same servers as the tests.
+sys.path.append(str(ROOT / "tests" / "kit"))
 
 
 @dataclass(frozen=True)

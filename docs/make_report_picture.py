@@ -14,7 +14,7 @@ from correctover_ibex import CorrectoverIbexVerifier, VerificationRequest
 from counterfoil_core import Ledger, SigningKey
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path.append(str(ROOT / "tests" / "core"))
+sys.path += [str(ROOT / "tests" / name) for name in ("kit", "core")]
 from report_browser import Chromium  # noqa: E402
 
 RUN = "december-bill"

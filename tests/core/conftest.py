@@ -3,6 +3,8 @@ import uuid
 
 import pytest
 
+from core_samples import PUBLIC
+from peers import Witness
 from postgres_cluster import Cluster, programs
 
 
@@ -21,11 +23,6 @@ def cluster(require):
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "receipts.jsonl"
-
-
-@pytest.fixture
 def url(cluster):
     """The URL of a ledger that does not exist yet."""
     return cluster.url(uuid.uuid4().hex)
@@ -37,3 +34,9 @@ def location(request, tmp_path):
     if request.param == "file":
         return str(tmp_path / "receipts.jsonl")
     return request.getfixturevalue("url")
+
+
+@pytest.fixture(scope="session")
+def witness(tmp_path_factory):
+    with Witness(tmp_path_factory.mktemp("witness"), "audit.example/w1", PUBLIC) as started:
+        yield started

@@ -2,14 +2,15 @@
 
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 from counterfoil_core import Entry, Ledger, SigningKey, verify_ledger
+from places import ROOT, installed
 
-KEY = SigningKey(bytes(range(32)))
+KEY_SEED = bytes(range(32))
+KEY = SigningKey(KEY_SEED)
 STRANGER = SigningKey(bytes(range(1, 33)))
-SECRET = {"COUNTERFOIL_SIGNING_KEY": bytes(range(32)).hex()}
+SECRET = {"COUNTERFOIL_SIGNING_KEY": KEY_SEED.hex()}
 PUBLIC = str(KEY.public_key)
 
 
@@ -57,9 +58,15 @@ def faults(location, keys=PUBLIC, **options):
 
 
 def counterfoil(*arguments, env=None, cwd=None):
-    command = [Path(sys.executable).with_name("counterfoil"), *map(str, arguments)]
+    command = [installed("counterfoil"), *map(str, arguments)]
     done = subprocess.run(
         command, capture_output=True, encoding="utf-8", env={**os.environ, **(env or {})}, cwd=cwd
     )
     assert "Traceback" not in done.stderr
     return done
+
+
+def importing_samples():
+    """Options for a Python process that imports this module."""
+    folders = [str(ROOT / "tests" / name) for name in ("core", "kit")]
+    return {"env": {**os.environ, "PYTHONPATH": os.pathsep.join(folders)}, "text": True}

@@ -5,11 +5,12 @@ import shutil
 import tempfile
 from base64 import b64decode
 from io import BytesIO
-from pathlib import Path
 
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
+
+from places import ROOT
 
 FLAGS = [
     "--headless",
@@ -34,10 +35,10 @@ PREFERENCES = {
     "app.normandy.enabled": False,
 }
 # Where .ci/firefox puts it.
-FIREFOX_HOME = Path(__file__).resolve().parents[2] / ".venv-firefox"
+FIREFOX_HOME = ROOT / ".venv-firefox"
 
 
-def installed():
+def has_chromium():
     return shutil.which("chromium") and shutil.which("chromedriver")
 
 

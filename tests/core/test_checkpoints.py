@@ -31,8 +31,7 @@ from counterfoil_core import (
 
 
 @pytest.fixture
-def path(tmp_path):
-    path = tmp_path / "ledger.jsonl"
+def path(path):
     fill(path, 5)
     Ledger(path, KEY).checkpoint()
     return path

@@ -5,10 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from core_samples import KEY, PUBLIC, counterfoil
+from core_samples import KEY, KEY_SEED, PUBLIC, counterfoil
 from counterfoil_core import InputError, PublicKey, SigningKey
-
-SEED = bytes(range(32))
 
 
 def url(data):
@@ -16,7 +14,9 @@ def url(data):
 
 
 @pytest.mark.parametrize("prefix", ["", "ed25519:", "priv_", "sk_"])
-@pytest.mark.parametrize("seed", [SEED.hex(), SEED.hex().upper(), url(SEED), url(SEED) + "="])
+@pytest.mark.parametrize(
+    "seed", [KEY_SEED.hex(), KEY_SEED.hex().upper(), url(KEY_SEED), url(KEY_SEED) + "="]
+)
 def test_a_seed_is_read_in_each_published_spelling(prefix, seed):
     assert SigningKey.parse(f" {prefix}{seed}\r\n").public_key == KEY.public_key
 
@@ -28,7 +28,7 @@ def test_a_seed_that_happens_to_start_like_a_prefix_is_read_whole():
 
 
 @pytest.mark.parametrize(
-    "text", [SEED.hex()[:-2], SEED.hex() + "00", url(SEED)[:-1] + "9", "é" * 43]
+    "text", [KEY_SEED.hex()[:-2], KEY_SEED.hex() + "00", url(KEY_SEED)[:-1] + "9", "é" * 43]
 )
 def test_a_bad_seed_is_refused_without_being_repeated(text):
     with pytest.raises(InputError, match="32-byte") as refusal:
@@ -39,13 +39,13 @@ def test_a_bad_seed_is_refused_without_being_repeated(text):
 def test_a_secret_given_in_the_wrong_place_is_not_repeated(tmp_path):
     KEY.save(tmp_path / "secret")
     for misuse in (
-        lambda: SigningKey.load(SEED.hex()),
-        lambda: PublicKey.load(SEED.hex()),
+        lambda: SigningKey.load(KEY_SEED.hex()),
+        lambda: PublicKey.load(KEY_SEED.hex()),
         lambda: PublicKey.load(tmp_path / "secret"),
     ):
         with pytest.raises(InputError) as refusal:
             misuse()
-        assert SEED.hex() not in str(refusal.value)
+        assert KEY_SEED.hex() not in str(refusal.value)
 
 
 def test_a_signing_key_is_neither_shown_nor_pickled():
@@ -56,7 +56,7 @@ def test_a_signing_key_is_neither_shown_nor_pickled():
 
 def test_key_files_are_read_as_windows_saves_them(tmp_path):
     path = tmp_path / "key"
-    path.write_bytes(f"\ufeff\r\n{SEED.hex()}\r\n\r\n".encode())
+    path.write_bytes(f"\ufeff\r\n{KEY_SEED.hex()}\r\n\r\n".encode())
     assert SigningKey.load(path).public_key == KEY.public_key
     path.write_bytes(f"\ufeff{PUBLIC}\r\n".encode())
     assert PublicKey.load(path) == KEY.public_key

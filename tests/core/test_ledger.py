@@ -4,12 +4,11 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import corrlog_core
 import pytest
 
-from core_samples import KEY, PUBLIC, entry, faults, fill
+from core_samples import KEY, PUBLIC, entry, faults, fill, importing_samples
 from counterfoil_core import (
     CanonicalError,
     Entry,
@@ -22,6 +21,7 @@ from counterfoil_core import (
     verify_ledger,
     verify_proof,
 )
+from json_lines import verified_records
 
 WRITER = """
 import sys
@@ -36,9 +36,7 @@ for number in range(40):
 
 
 def stored_ids(location):
-    ids = []
-    assert verify_ledger(location, PUBLIC, on_record=lambda _, r: ids.append(r["correctionId"])).ok
-    return ids
+    return [record["correctionId"] for record in verified_records(location, PUBLIC)]
 
 
 def test_records_form_a_chain_across_writers(location):
@@ -75,10 +73,9 @@ def test_the_published_verifier_accepts_each_record_and_each_recovered_action(lo
 
 
 def test_eight_processes_leave_one_unbroken_chain(location):
-    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": Path(__file__).parent}
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **importing_samples()}
     writers = [
-        subprocess.Popen([sys.executable, "-c", WRITER, location], text=True, **options)
-        for _ in range(8)
+        subprocess.Popen([sys.executable, "-c", WRITER, location], **options) for _ in range(8)
     ]
     for writer in writers:
         writer.stdin.close()

@@ -1,12 +1,12 @@
 import base64
 import hashlib
 import itertools
-import json
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from counterfoil_core import merkle
+from json_lines import values_in
 
 LEAVES = [merkle.leaf_hash(b"%d" % number) for number in range(300)]
 
@@ -24,7 +24,7 @@ ROOTS = [defined_root(LEAVES[:size]) for size in range(301)]
 
 
 def cases(path):
-    rows = [json.loads(line) for line in path.read_text().splitlines()]
+    rows = values_in(path)
     assert len(rows) == 98
     return [(row, [base64.b64decode(digest) for digest in row["proof"] or ()]) for row in rows]
 

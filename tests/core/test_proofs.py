@@ -7,13 +7,8 @@ from hashlib import sha256
 import corrlog_core
 import pytest
 
-from core_samples import KEY, PUBLIC, STRANGER, counterfoil, fill, lines_of
+from core_samples import KEY, KEY_SEED, PUBLIC, STRANGER, counterfoil, fill, lines_of
 from counterfoil_core import Entry, EvidenceError, InputError, Ledger, prove, verify_proof
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "ledger.jsonl"
 
 
 @pytest.fixture
@@ -105,7 +100,7 @@ def test_a_receipt_cannot_send_control_codes_to_the_terminal(path, tmp_path):
 
 
 def test_a_plain_record_is_not_proved_by_another_kind_of_log(path):
-    signer = corrlog_core.load_private_key(bytes(range(32)).hex())
+    signer = corrlog_core.load_private_key(KEY_SEED.hex())
     record = corrlog_core.record(action_type="call", agent_id="agent:qa", private_key=signer)
     corrlog_core.JsonlSink(str(path)).append(record)
     root = base64.b64encode(Ledger(path, KEY).checkpoint().root).decode()
@@ -123,7 +118,7 @@ def test_a_proof_is_not_written_over_a_signing_key(path, receipts, tmp_path):
     KEY.save(tmp_path / "signing.key")
     done = counterfoil("prove", path, receipts[0].id, "-o", tmp_path / "signing.key")
     assert done.returncode == 2 and "never overwritten" in done.stderr
-    assert (tmp_path / "signing.key").read_text().strip() == bytes(range(32)).hex()
+    assert (tmp_path / "signing.key").read_text().strip() == KEY_SEED.hex()
 
 
 def test_proving_takes_no_more_memory_in_a_longer_ledger(tmp_path):

@@ -5,13 +5,8 @@ import json
 import corrlog_core
 import pytest
 
-from core_samples import KEY, PUBLIC, counterfoil, entry, faults, fill, lines_of, unsealed
+from core_samples import KEY, KEY_SEED, PUBLIC, counterfoil, entry, faults, fill, lines_of, unsealed
 from counterfoil_core import Entry, InputError, Ledger, LedgerError, verify_ledger
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "ledger.jsonl"
 
 
 def notes(path):
@@ -113,7 +108,7 @@ def test_some_other_file_is_never_appended_to(path, content):
 def write_plain(path):
     key = {
         "agent_id": "agént",
-        "private_key": corrlog_core.load_private_key(bytes(range(32)).hex()),
+        "private_key": corrlog_core.load_private_key(KEY_SEED.hex()),
     }
     action = corrlog_core.record(action_type="t", metadata={"big": 2**68, "one": 1.0}, **key)
     correction = corrlog_core.retract(prior_record=action, reason="r", trigger="supersede", **key)

@@ -14,6 +14,7 @@ import pytest
 
 from core_samples import (
     KEY,
+    KEY_SEED,
     PUBLIC,
     SECRET,
     beside,
@@ -22,6 +23,7 @@ from core_samples import (
     entry,
     faults,
     fill,
+    importing_samples,
     lines_of,
     seal,
     unsealed,
@@ -36,9 +38,9 @@ from counterfoil_core import (
     superseded_action,
     verify_ledger,
 )
-from durability.campaign import forked, succeeds, wait_until
+from processes import forked, succeeds, wait_until
 
-WRITER = "import os; from core_samples import *; ledger = Ledger({!r}, KEY, seal_within=600); "
+WRITER = "import os, sys; from core_samples import *; ledger = Ledger({!r}, KEY, seal_within=600); "
 
 
 def covered(location):
@@ -49,7 +51,7 @@ def covered(location):
 
 def python(location, code):
     command = [sys.executable, "-c", WRITER.format(str(location)) + code]
-    return subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True)
+    return subprocess.run(command, capture_output=True, **importing_samples())
 
 
 def test_an_open_ledger_seals_itself_after_each_append(location):
@@ -127,7 +129,7 @@ def test_appends_go_on_while_a_seal_is_made(location):
     signing, appended = threading.Event(), threading.Event()
     fill(location, 3)
     with ThreadPoolExecutor(1) as pool:
-        sealing = pool.submit(Ledger(location, Pausing(bytes(range(32)))).checkpoint)
+        sealing = pool.submit(Ledger(location, Pausing(KEY_SEED)).checkpoint)
         assert signing.wait(60)
         threading.Thread(target=lambda: (fill(location, 1), appended.set())).start()
         assert appended.wait(20)
@@ -246,7 +248,7 @@ def test_a_failed_seal_is_logged_and_tried_again(path, caplog):
             return super().sign(message)
 
     caplog.set_level(logging.WARNING, "counterfoil")
-    Ledger(path, Away(bytes(range(32))), seal_within=0.02).append(entry())
+    Ledger(path, Away(KEY_SEED), seal_within=0.02).append(entry())
     wait_until(lambda: covered(path) == 1)
     assert "the key is away" in caplog.text
 

@@ -14,9 +14,9 @@ from counterfoil_core import (
     load_signer,
     verify_ledger,
 )
-from durability.campaign import wait_until
+from loopback import free_port
 from peers import MISSING, program, run, running, ssh_agent, ssh_key
-from postgres_cluster import free_port
+from processes import wait_until
 
 TOKEN = "a-token-for-tests"
 

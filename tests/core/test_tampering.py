@@ -18,9 +18,9 @@ from counterfoil_core import (
 
 
 @pytest.fixture
-def path(tmp_path):
-    fill(tmp_path / "ledger.jsonl", 6)
-    return tmp_path / "ledger.jsonl"
+def path(path):
+    fill(path, 6)
+    return path
 
 
 def signed_again(line, key=KEY, **changes):

@@ -10,7 +10,7 @@ from unittest.mock import patch
 import corrlog_core
 import pytest
 
-from core_samples import KEY, lines_of
+from core_samples import KEY, KEY_SEED, lines_of
 from counterfoil_core import Entry, Ledger
 from counterfoil_core._cli import main
 
@@ -74,7 +74,7 @@ def write_plain(path, timestamps):
     published corrlog-inspect writes one."""
     signer = {
         "agent_id": "old",
-        "private_key": corrlog_core.load_private_key(bytes(range(32)).hex()),
+        "private_key": corrlog_core.load_private_key(KEY_SEED.hex()),
     }
     records = [
         corrlog_core.record(action_type="eval.sample", timestamp=timestamp, **signer)

@@ -28,6 +28,20 @@ class Call:
         verifier = CorrectoverIbexVerifier(CorrectoverIbexConfig(**self.config))
         return verifier.verify(request, **self.verify)
 
+    def broken(self):
+        return {finding.rule for finding in self.result().findings}
+
+    def places(self):
+        return [(finding.rule, finding.where) for finding in self.result().findings]
+
+
+def broken(*call, **members):
+    return Call(*call, **members).broken()
+
+
+def passes(*call, **members):
+    return Call(*call, **members).result().passed
+
 
 class Unprintable:
     def __str__(self):

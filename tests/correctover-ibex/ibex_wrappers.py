@@ -21,6 +21,10 @@ def result(text, **members):
     return {"content": [block(text)], **members}
 
 
+def blocks_of(*texts, **members):
+    return {"content": [*map(block, texts)], **members}
+
+
 def sdk_result(text, **members):
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], **members)
 

@@ -1,28 +1,18 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from correctover_ibex import RULES
 from counterfoil_core import SigningKey, verify_ledger
+from ibex_command import run
+from json_lines import lines
+from places import ROOT
+from planted import AWS_KEY
 
-ROOT = Path(__file__).resolve().parents[2]
-KEY = "AKIA" + "Q7" * 8
 GOOD = {"tool_name": "add", "tool_input": {"a": 2, "b": 3}, "tool_output": 5, "trace": "t-1"}
-BAD = {"tool_name": "天气\x1b[2J", "tool_input": {}, "tool_output": f"Error: {KEY}\u2028"}
-
-
-def run(*arguments, stdin=""):
-    command = [Path(sys.executable).with_name("correctover-ibex"), *arguments]
-    done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8")
-    assert "Traceback" not in done.stderr
-    return done
-
-
-def lines(*values):
-    return "".join(json.dumps(value, ensure_ascii=False) + "\n" for value in values)
+BAD = {"tool_name": "天气\x1b[2J", "tool_input": {}, "tool_output": f"Error: {AWS_KEY}\u2028"}
 
 
 def checked(text):
@@ -43,7 +33,7 @@ def test_a_stopped_call_exits_1_and_is_shown_without_its_secret_or_control_codes
     done = run("check", path)
     assert done.returncode == 1
     assert done.stdout.startswith("line 3: BLOCK 天气\\x1b[2J\n  integrity.error_message at line 1")
-    assert KEY not in done.stdout
+    assert AWS_KEY not in done.stdout
 
 
 def test_a_bad_line_is_named_and_the_rest_are_checked():
@@ -146,7 +136,7 @@ def test_conversations_are_read_as_an_object_one_a_line_or_a_message_a_line():
 
 
 def test_is_error_is_honoured_and_a_result_without_its_call_is_still_scanned():
-    results = [RESULTS[1] | {"is_error": True}, RESULTS[0] | {"content": KEY}]
+    results = [RESULTS[1] | {"is_error": True}, RESULTS[0] | {"content": AWS_KEY}]
     messages = [{"role": "assistant", "content": USES[:1]}, {"role": "user", "content": results}]
     expected = [("get1", ["integrity.tool_error"]), ("unknown", ["integrity.secret_aws"])]
     assert checked(lines(messages)) == expected

@@ -22,6 +22,7 @@ from correctover_ibex import (
     validate_action_envelope_v1,
 )
 from counterfoil_core import InputError
+from planted import AWS_KEY
 
 
 @pytest.fixture
@@ -100,7 +101,7 @@ def test_a_request_can_match_the_crewai_vector(ibex):
         ("sunny", "ALLOW"),
         ("TODO", "DEFER"),
         ('{"error": "no such city"}', "SOFT_BLOCK"),
-        ("AKIA" + "Q7" * 8, "HARD_BLOCK"),
+        (AWS_KEY, "HARD_BLOCK"),
     ],
 )
 def test_results_pass_ibexs_schemas_and_their_ids_recompute(ibex, depth, output, ruling):
@@ -124,3 +125,8 @@ def test_a_decision_cannot_be_built_with_a_use_above_its_depth():
     members = {k: v for k, v in result.decision.items() if k not in ("decision_id", "action_id")}
     with pytest.raises(InputError, match="D2 may not grant EXTERNAL_CERTIFICATION"):
         build_guardrail_decision(result.action_id, **members | {"verifier_depth": "D2"})
+
+
+def test_a_link_refuses_a_float_as_ibex_does():
+    with pytest.raises(InputError, match="no float"):
+        build_outcome_link("sha256:" + "0" * 64, {"paid": [{"usd": 1.5}]})

@@ -2,9 +2,11 @@
 
 import base64
 import json
+from dataclasses import dataclass
 from hashlib import sha256
 from random import Random
 
+import pydantic
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,8 +21,8 @@ from correctover_ibex._engine.redaction import NotRedactable, redacted
 from counterfoil_core import InputError
 from ibex_examples import Call
 from ibex_wrappers import WRAPPERS, block, result
+from planted import AWS_KEY, TOKEN
 
-TOKEN = "ghp_" + "a1B2c3" * 6
 PLACEHOLDER = "[REDACTED:code_host]"
 REDACT = {"severities": {"kind:secret": "redact"}}
 
@@ -189,3 +191,63 @@ def test_a_credential_is_found_beside_a_picture_and_deep_in_encoded_text(words, 
     assert is_safe(picture)
     for output in (f"{hidden} {picture}", f"{picture} {hidden}", f"https://a.example/b/{hidden}"):
         assert not is_safe(output)
+
+
+def test_a_secret_is_found_inside_any_kind_of_object():
+    @dataclass
+    class Box:
+        _item: object
+
+    class Model(pydantic.BaseModel):
+        item: str
+
+    for output in (
+        Box({AWS_KEY}),
+        Model(item=AWS_KEY),
+        [AWS_KEY.encode()],
+        {AWS_KEY: 1},
+        {1: (2**70, AWS_KEY)},
+        {(1, 2): AWS_KEY},
+    ):
+        assert "integrity.secret_aws" in Call(output).broken()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "     1\t-----BEGIN PRIVATE" + " KEY-----\n     2\tMIIEow",
+        "password: " + "P@ss$w0rd1",
+        "password: " + "h7x2kq9w==",
+        {"password": "h7&" + "x2kq9w"},
+        [{"name": "DB_PASSWORD", "value": "h7x2" + "kq9w"}],
+        "- name: DB_PASS\n  value: " + "h7x2kq9w",
+        "<password>" + "h7x2kq9w</password>",
+        "**API key:** " + "h7x2kq9w",
+        "DEPLOY_TOKEN=" + "h7x2kq9w" * 2,
+        {"page": "\f" + AWS_KEY},
+        repr({"log": "\x1b[1m" + AWS_KEY}),
+        '{"a": "\\u0041' + AWS_KEY[1:] + '", "a": 1}',
+    ],
+)
+def test_an_awkwardly_placed_secret_is_found(text):
+    assert not Call(text).result().safe_to_show
+
+
+def test_a_huge_unclosed_tag_is_scanned_to_its_end():
+    assert Call("<" + "a" * 3_000_000 + " " + AWS_KEY).broken() >= {"integrity.secret_aws"}
+
+
+def test_a_secret_after_many_harmless_lookalikes_is_found():
+    text = "password = settings.password_v2\n" * 500 + "password = " + "h7x2kq9w"
+    assert "integrity.secret_assignment" in Call(text).broken()
+
+
+@pytest.mark.parametrize(
+    "filler", ["A", "a", "\\", "`", "\n", "Error", "<a>", '{"a":', "password= ", "天"]
+)
+def test_a_secret_at_the_very_end_of_a_large_output_is_found(filler):
+    call = Call(
+        filler * (3_000_000 // len(filler)) + "! " + AWS_KEY,
+        request={"forbidden_patterns": ["(a+)+$x"]},
+    )
+    assert "integrity.secret_aws" in call.broken()

@@ -13,8 +13,8 @@ from correctover_ibex._patterns import keywords
 from correctover_ibex._patterns.keywords import KEYWORDS, ODD_CASES, PATTERNS, candidates_in
 from correctover_ibex._patterns.sets import PatternSet
 from correctover_ibex._patterns.single import holds
+from places import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 SCRIPT = runpy.run_path(str(ROOT / "packages/correctover-ibex/scripts/write_keywords.py"))
 
 

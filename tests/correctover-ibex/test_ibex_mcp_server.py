@@ -10,11 +10,11 @@ from agents.testing import ScriptedModel, assistant_message, function_call
 from fastmcp.client.transports import StdioTransport
 from langchain.agents import create_agent
 from langchain.mcp import MCPAdapter
-from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 
 from correctover_ibex.integrations.langchain import IbexMiddleware
 from correctover_ibex.integrations.openai_agents import IbexGuardrails
+from integrations.loop_langchain import Replying
 
 SERVER = str(Path(__file__).with_name("ibex_shop_server.py"))
 # Each call, and what the model must be told about it.
@@ -34,14 +34,9 @@ def assert_told(outputs):
         assert told.startswith("Error: the tool") == (number > 1)
 
 
-class Model(GenericFakeChatModel):
-    def bind_tools(self, tools, **_):
-        return self
-
-
 def test_langchains_adapter_passes_good_results_and_stops_the_others(tmp_path):
     calls = [{"name": n, "args": a, "id": f"c{i}"} for i, (n, a, _) in enumerate(CALLS)]
-    model = Model(messages=iter([AIMessage("", tool_calls=calls), AIMessage("Done.")]))
+    model = Replying(messages=iter([AIMessage("", tool_calls=calls), AIMessage("Done.")]))
     transport = StdioTransport(sys.executable, [SERVER], {"HOME": str(tmp_path)}, keep_alive=False)
 
     async def run():

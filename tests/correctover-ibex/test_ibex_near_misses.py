@@ -5,67 +5,11 @@ import json
 import pytest
 
 from ibex_examples import Call
+from ibex_wrappers import blocks_of
+from planted import AWS_KEY
 
 WORD = "h7x2" + "kq9w"
 LONG = WORD * 3
-KEY = "AKIA" + "Q7" * 8
-
-
-def blocks(*texts, **members):
-    return {"content": [{"type": "text", "text": text} for text in texts], **members}
-
-
-@pytest.mark.parametrize(
-    "record",
-    [
-        "created: 2024-12-01 12:00\nid_: '{}'\n",
-        "- id: {}\n  total: 120",
-        "Order ID: {}\nTotal: 5",
-        "# Boots\n\n**Order ID:** {}",
-        "Order #{} has shipped.",
-        "Order(id={}, total=5)",
-        "<order><id>{}</id></order>",
-        '<order id="{}"><total>5</total></order>',
-        "| total | id |\n|---|---|\n| 5 | {} |",
-        "注文ID：{}\n合計：5",
-    ],
-)
-@pytest.mark.parametrize("wrap", [str, blocks])
-def test_a_record_in_text_must_be_the_one_asked_for(record, wrap):
-    other, asked = (Call(wrap(record.format(n)), "get_order", {"order_id": 12}) for n in (13, 12))
-    assert [finding.rule for finding in other.result().findings] == ["identity.unrelated_record"]
-    assert asked.result().passed
-
-
-@pytest.mark.parametrize("record", ["订单号：{}", '{{"订单号": {}}}'])
-def test_an_id_may_be_named_in_chinese(record):
-    assert not Call(record.format(13), "查询订单", {"订单号": 12}).result().passed
-    assert Call(record.format(12), "查询订单", {"订单号": 12}).result().passed
-
-
-@pytest.mark.parametrize(
-    ("tool", "output"),
-    [
-        ("get_order", "Customer ID: 13"),
-        ("get_order", '<order><item id="13"/></order>'),
-        ("get_order", "total: 5\ncustomer:\n  id: 13"),
-        ("get_order", "items:\n- id: 13"),
-        ("get_order", "id: 13\nformerly: 12"),
-        ("get_order", "Order ID: ORD-0012"),
-        ("get_order", "Order shipped on 3 May"),
-        ("get_order", "Order: 1984, by Orwell"),
-        ("get_order_customer", "id: 13"),
-        ("duplicate_order", "Order 13 is ready"),
-    ],
-)
-def test_the_id_of_something_else_is_no_swap(tool, output):
-    assert Call(output, tool, {"order_id": 12}).result().passed
-
-
-def test_an_id_may_be_written_in_groups_and_asked_for_beside_other_arguments():
-    arguments = {"account_number": "12345678", "bank": "north"}
-    assert Call("Account Number: 1234 5678", "get_account", arguments).result().passed
-    assert not Call("Account Number: 1234 9999", "get_account", arguments).result().passed
 
 
 @pytest.mark.parametrize(
@@ -83,8 +27,11 @@ def test_an_id_may_be_written_in_groups_and_asked_for_beside_other_arguments():
         (f"token={LONG}", "token = read_base64_encoded_token(path)"),
         (f'{{"password":\r\n  "{WORD}"}}', '{"password":\r\n  "${DB_PASS_2}"}'),
         ({"file": f'"password":\n  "{WORD}"'}, {"file": '"password":\n  "${DB_PASS_2}"'}),
-        (blocks(KEY[:9], KEY[9:]), blocks(KEY[:9], " and ", KEY[9:])),
-        (json.dumps({"result": blocks(KEY[:2], KEY[2:], isError=True)}), blocks("a", "b")),
+        (blocks_of(AWS_KEY[:9], AWS_KEY[9:]), blocks_of(AWS_KEY[:9], " and ", AWS_KEY[9:])),
+        (
+            json.dumps({"result": blocks_of(AWS_KEY[:2], AWS_KEY[2:], isError=True)}),
+            blocks_of("a", "b"),
+        ),
     ],
     ids=range(14),
 )
@@ -95,8 +42,8 @@ def test_a_credential_is_told_from_what_resembles_one(leak, harmless):
 
 def test_a_forbidden_pattern_is_found_across_content_blocks():
     request = {"forbidden_patterns": ["bluebird"]}
-    assert not Call(blocks("blue", "bird"), request=request).result().passed
-    assert Call(blocks("blue", " bird"), request=request).result().passed
+    assert not Call(blocks_of("blue", "bird"), request=request).result().passed
+    assert Call(blocks_of("blue", " bird"), request=request).result().passed
 
 
 @pytest.mark.parametrize(
@@ -179,31 +126,3 @@ def test_a_search_hit_may_have_an_error_for_its_title():
     error = "Error: read ECONNRESET"
     assert not Call(f"{error}\nURL: https://example.com/q", "web_search", {}).result().passed
     assert Call(f"Title: {error}\nURL: https://example.com/q", "web_search", {}).result().passed
-
-
-@pytest.mark.parametrize(
-    ("tool", "argument", "field"),
-    [
-        ("get_merge_request", "merge_request_iid", "iid"),
-        ("get_pull_request", "pull_request_number", "number"),
-        ("get_task", "task_gid", "gid"),
-        ("fetch_call", "call_sid", "sid"),
-        ("query", "order_no", "orderNo"),
-        ("retrieve_page", "page_id", "id"),
-    ],
-)
-def test_an_id_is_known_by_the_names_that_services_give_it(tool, argument, field):
-    assert not Call({field: 13, "title": "Plan"}, tool, {argument: 12}).result().passed
-    assert Call({field: 12, "title": "Plan"}, tool, {argument: 12}).result().passed
-
-
-@pytest.mark.parametrize("argument", ["page_id", "page_no", "request_id"])
-def test_a_cursor_or_a_request_id_names_no_record(argument):
-    assert Call({argument: 13, "rows": [1]}, "list_orders", {argument: 12}).result().passed
-
-
-def test_a_page_may_be_asked_for_by_a_link_that_holds_its_uuid():
-    own, other = (f"{digit * 8}-2cf9-4fdf-8782-e53db20768a5" for digit in "12")
-    arguments = {"page_id": "https://example.com/Plan-" + own.replace("-", "")}
-    assert Call({"id": own}, "retrieve_page", arguments).result().passed
-    assert not Call({"id": other}, "retrieve_page", arguments).result().passed

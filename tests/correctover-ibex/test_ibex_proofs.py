@@ -6,7 +6,6 @@ import re
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
-from pathlib import Path
 from typing import Annotated
 
 import pydantic
@@ -23,6 +22,9 @@ from correctover_ibex import (
 )
 from counterfoil_core import InputError, Ledger, SigningKey, content_id
 from ibex_examples import EXAMPLES, RESULT_RULES, Call
+from json_lines import values_in
+from places import RELEASED, ROOT
+from planted import AWS_KEY
 
 
 def proof_of(call):
@@ -127,8 +129,7 @@ def test_a_proof_with_an_unlimited_budget_recomputes():
     assert recompute_proof(proof_of(call)).ok
 
 
-RELEASED = Path(__file__).parents[1] / "workspace" / "released" / "verdict-proofs.jsonl"
-STORED = [json.loads(line) for line in RELEASED.read_bytes().splitlines()]
+STORED = values_in(RELEASED / "verdict-proofs.jsonl")
 
 
 def test_a_released_proof_says_which_rules_judged_it_and_whether_todays_agree():
@@ -161,7 +162,7 @@ def test_a_proof_holds_when_later_rules_would_decide_otherwise(monkeypatch):
 
 def test_a_proof_carries_what_was_attached_and_declared():
     tool = {"annotations": {"readOnlyHint": True}, "outputSchema": {"maximum": 1.0}}
-    call = Call("5", request={"attached": [{"a": "AKIA" + "Q7" * 8}], "tool_definition": tool})
+    call = Call("5", request={"attached": [{"a": AWS_KEY}], "tool_definition": tool})
     again = recompute_proof(proof_of(call))
     assert again.ok and not again.result.safe_to_show
 
@@ -169,7 +170,7 @@ def test_a_proof_carries_what_was_attached_and_declared():
 def test_the_proof_hash_is_what_the_manual_says():
     proof = proof_of(Call("Error: boom", request={"latency_ms": 1.5}))
     request, terms, result = proof["request"], proof["terms"], proof["result"]
-    page = (Path(__file__).parents[2] / "docs" / "proofs.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "proofs.md").read_text(encoding="utf-8")
     context = re.findall(r"`(\w+)`", re.search(r"\| The context: (.*)", page)[1])
     covered = [proof["rules_version"], content_id(proof["policy"]), result["action_id"]]
     covered += [terms["authorized_action_id"], terms["args_digest"], request["tool_name"]]

@@ -10,7 +10,6 @@ import sys
 import threading
 import tracemalloc
 import uuid
-from typing import Literal
 
 import httpx
 import pydantic
@@ -20,31 +19,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp.types import CallToolResult
 
-from correctover_ibex import CustomRule, build_outcome_link
+from correctover_ibex import CustomRule
 from counterfoil_core import InputError
-from ibex_examples import EXAMPLES, Call
+from ibex_examples import EXAMPLES, Call, broken, passes
 from ibex_probes import FAILED, GOOD
 from ibex_wrappers import PICTURE, WITH_MEDIA, WRAPPERS, block, result
+from json_lines import values_in
+from planted import TOKEN
 
-TOKEN = "ghp_" + "a1B2c3" * 6
 ORDER = ("get_order", {"order_id": 7})
-
-
-def broken(*call, **members):
-    return {finding.rule for finding in Call(*call, **members).result().findings}
-
-
-def passes(*call, **members):
-    return Call(*call, **members).result().passed
-
-
-def rows_of(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
 
 
 def test_every_known_case_gets_its_answer(shared_data):
     encoded = base64.b64encode(f"GH={TOKEN}\n".encode()).decode()
-    for row in rows_of(shared_data / "cases" / "results.jsonl"):
+    for row in values_in(shared_data / "cases" / "results.jsonl"):
         text = json.dumps(row["tool_output"]).replace("{TOKEN}", TOKEN)
         output = json.loads(text.replace("{TOKEN_BASE64}", encoded))
         got = Call(output, row["tool_name"], row["tool_input"]).result()
@@ -54,7 +42,7 @@ def test_every_known_case_gets_its_answer(shared_data):
 
 @pytest.mark.parametrize("form", [dict, CallToolResult.model_validate])
 def test_the_results_of_real_servers_are_judged_rightly(shared_data, form):
-    for row in rows_of(shared_data / "tool-calls" / "mcp.jsonl"):
+    for row in values_in(shared_data / "tool-calls" / "mcp.jsonl"):
         output = form(row["tool_output"])
         assert passes(output, row["tool_name"], row["tool_input"]) == (row["label"] == "ok"), row
 
@@ -157,32 +145,6 @@ def test_a_rule_in_python_runs_once_on_the_result_without_its_wrapper():
 
 
 @pytest.mark.parametrize(
-    ("tool", "arguments", "right", "wrong"),
-    [
-        ("get_order", {"order_id": uuid.UUID(int=7)}, *({"id": uuid.UUID(int=n)} for n in (7, 8))),
-        ("get_post", {"post_id": 2**62}, {"id": str(2**62)}, {"id": 2**62 + 1}),
-        ("get_invoice", {"invoice": "INV-7"}, {"number": "INV-7"}, {"number": "INV-8"}),
-        ("get_pod", {"name": "web"}, *({"metadata": {"name": n}} for n in ("web", "db"))),
-        ("drive_get", {"fileId": 12}, {"id": 12, "size": 5}, {"id": 13, "size": 5}),
-        ("stripe_api", {"customer_id": "cus_A1"}, {"id": "cus_A1"}, None),
-        ("get_meta", {"file_id": "f-1"}, {"id": "u-2"}, {"id": "f-2"}),
-        (*ORDER, [[{"order_id": 7}]], [[{"order_id": 8}]]),
-        (*ORDER, *({"results": [{"records": [{"id": n}]}], "done": True} for n in (7, 8))),
-        (*ORDER, "[(7, 'Ann', 3.5)]", "[(8, 'Ann', 3.5)]"),
-        (*ORDER, *({"columns": ["n", "id"], "rows": [[1, n]]} for n in (7, 8))),
-        ("get_city", {"name": "NYC"}, {"name": "New York"}, None),
-        ("get_weather", {"city": "köln"}, {"city": "cologne"}, None),
-        (*ORDER, {"items": [{"id": 1}], "total": 30}, None),
-        ("list_orders", {"user_id": 7}, [{"user_id": 8}] * 1500 + [{"user_id": 7}], None),
-    ],
-    ids=lambda value: str(value)[:20],
-)
-def test_a_swap_is_told_from_the_right_record(tool, arguments, right, wrong):
-    assert passes(right, tool, arguments)
-    assert wrong is None or not passes(wrong, tool, arguments)
-
-
-@pytest.mark.parametrize(
     ("tool", "is_own"),
     [
         ("log_expense", True),
@@ -212,27 +174,6 @@ def test_a_role_comes_from_the_policy_then_the_host_then_the_name():
     assert not passes(text, "mcp__gcp__get_logs", {}, prints, acts)
     with pytest.raises(InputError, match="role"):
         passes(text, config={"tools": {"a": {"role": "reader"}}})
-
-
-def test_every_table_that_matches_a_tool_applies_and_the_most_specific_wins():
-    tools = {
-        "mcp__a__x": {"latency_rules": {"max_ms": 50}},
-        "mcp__*": {"latency_rules": {"max_ms": 5, "warn_ms": 1}},
-    }
-    slow = {"config": {"tools": tools}, "request": {"latency_ms": 10}}
-    assert broken("5", "mcp__a__x", **slow) == {"latency.slow"}
-    assert broken("5", "mcp__a__y", **slow) == {"latency.over_budget"}
-    assert broken("5", "other", **slow) == set()
-
-
-def test_a_declared_schema_holds_for_structured_content_that_is_no_error():
-    def declaring(schema):
-        return {"tool_definition": {"name": "a", "outputSchema": schema}}
-
-    wrong, wanted = result("{}", structuredContent={}), declaring({"required": ["n"]})
-    assert broken(wrong, request=wanted) == {"schema.missing_field"}
-    assert broken(wrong | {"isError": True}, request=wanted) == {"integrity.tool_error"}
-    assert broken(wrong, request=declaring({"$ref": "file:///a.json"})) == {"schema.not_applied"}
 
 
 @pytest.mark.parametrize(
@@ -271,108 +212,10 @@ def test_a_reader_still_reports_its_own_error(reply):
     assert not passes(reply, "read_file", {"path": "/srv/a.json"})
 
 
-USAGE = {"usage": {"input_tokens": 1, "output_tokens": 1}}
-
-
-@pytest.mark.parametrize(
-    ("reply", "rule"),
-    [
-        ({"candidates": [{"finishReason": "IMAGE_SAFETY"}]}, "content_filtered"),
-        ({"candidates": [{"finish_reason": "OTHER"}]}, "reply_failed"),
-        ({"prompt_feedback": {"block_reason": "OTHER"}}, "content_filtered"),
-        ({"finish_reason": "TIMEOUT", "message": {}}, "reply_failed"),
-        (
-            {"choices": [{"finish_reason": "stop"}] * 200 + [{"finish_reason": "error"}]},
-            "reply_failed",
-        ),
-        ({"stopReason": "malformed_tool_use", "output": {}}, "reply_failed"),
-        ({"results": [{"completionReason": "CONTENT_FILTERED"}]}, "content_filtered"),
-        ({"content": [block("Hi")], "stop_reason": "server_timeout"} | USAGE, "reply_failed"),
-        (
-            {"choices": [{"finish_reason": "stop", "message": {"refusal": "No."}}]},
-            "content_filtered",
-        ),
-        ({"object": "response", "status": "cancelled"}, "reply_failed"),
-        (
-            {
-                "object": "response",
-                "status": "completed",
-                "output": [{"content": [{"type": "refusal"}]}],
-            },
-            "content_filtered",
-        ),
-    ],
-)
-def test_each_way_in_which_a_model_fails_is_known(reply, rule):
-    assert f"integrity.{rule}" in broken(reply, "ask_model", {})
-    assert f"integrity.{rule}" in broken(result(json.dumps(reply)), "ask_model", {})
-
-
-def test_a_job_that_has_a_stop_reason_is_no_models_reply():
-    assert passes({"id": "j1", "stopReason": "timeout", "cpu": 2}, "get_job", {})
-
-
-@pytest.mark.parametrize(
-    "usage",
-    [
-        {"promptTokenCount": 1, "responseTokenCount": 10_000},
-        {"total_input_tokens": 1, "total_thought_tokens": 10_000},
-        {"prompt_tokens": 1, "connector_tokens": 10_000},
-        {"inputTokens": 1, "cacheReadInputTokenCount": 10_000},
-        {"prompt_token_count": 1, "generation_token_count": 10_000},
-        {"inputTextTokenCount": 1, "results": [{"tokenCount": 10_000}]},
-        {"meta": {"billedUnits": {"inputTokens": 10_001}}},
-        {"input_tokens": 1, "iterations": [{"type": "compaction", "input_tokens": 10_000}]},
-    ],
-)
-def test_each_name_for_a_token_count_is_counted(usage):
-    assert broken("ok", request={"token_usage": usage}) == {"cost.total_tokens"}
-
-
 def test_a_blank_picture_is_no_runaway_repetition():
     assert passes(f"data:image/png;base64,{PICTURE['data']}", "screenshot", {})
     assert passes(PICTURE["data"], "screenshot", {})
     assert not passes("A" * 900, "screenshot", {})
-
-
-def test_a_link_refuses_a_float_as_ibex_does():
-    with pytest.raises(InputError, match="no float"):
-        build_outcome_link("sha256:" + "0" * 64, {"paid": [{"usd": 1.5}]})
-
-
-def nested(leaf, depth):
-    for _ in range(depth):
-        leaf = {"next": leaf}
-    return leaf
-
-
-def test_a_recursive_union_does_not_multiply_the_work():
-    step = {"type": "object", "properties": {"next": {"$ref": "#"}}, "required": ["next"]}
-    schema = {"anyOf": [step | {"title": title} for title in "abc"] + [{"type": "integer"}]}
-    request = {"expected_output_schema": schema}
-    assert broken(nested("x", 100), request=request) == {"schema.no_variant"}
-    assert passes(nested(1, 100), request=request)
-
-    class A(pydantic.BaseModel):
-        kind: Literal["a"] = "a"
-        next: "A | B | int"
-
-    class B(pydantic.BaseModel):
-        next: "A | B | int"
-
-    A.model_rebuild()
-    request = {"expected_output_schema": A}
-    assert passes(nested(1, 5), request=request)
-    assert broken(nested("x", 100), request=request) == {"integrity.check_failed"}
-
-
-def test_a_violation_that_is_not_listed_still_stops():
-    schema = {"items": {"required": ["a"], "properties": {"b": {"type": "string"}}}}
-    rows, request = [{}] * 50_000 + [{"a": 1, "b": 2}], {"expected_output_schema": schema}
-    assert len(Call(rows, request=request).result().findings) == 100
-    lenient = {"severities": {"schema.missing_field": "off"}}
-    assert not passes(rows, config=lenient, request=request)
-    assert broken([{"a": 1}] * 5000 + rows[-1:], request=request) == {"schema.wrong_type"}
 
 
 @pytest.mark.parametrize("form", ["[%s]", '{"count": 2, "rows": [%s]}'])

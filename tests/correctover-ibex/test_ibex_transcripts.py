@@ -18,16 +18,13 @@ from correctover_ibex import CorrectoverIbexVerifier
 from correctover_ibex._transcripts.calls_file import conversations_in_file
 from correctover_ibex._transcripts.eval_logs import conversations_in_eval_file
 from correctover_ibex._transcripts.events import Answered, Said, Unusable
+from json_lines import lines
+from planted import TOKEN
 
 VERIFY = CorrectoverIbexVerifier().verify
 ASKED, WRONG = {"order_id": 7}, '{"order_id": 8}'
 TIMED = f"Wall time: 0.1 seconds\nOutput:\n{WRONG}"
 TOLD = ["Find order 7.", ("get_order", ["identity.wrong_record"])]
-TOKEN = "ghp_" + "a1B2c3" * 6
-
-
-def lines(*values):
-    return "".join(json.dumps(value) + "\n" for value in values)
 
 
 def told(conversations):

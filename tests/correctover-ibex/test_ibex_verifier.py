@@ -1,5 +1,3 @@
-import json
-import pickle
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +9,6 @@ from correctover_crewai import VerificationRequest
 from correctover_ibex import (
     CorrectoverIbexConfig,
     CorrectoverIbexVerifier,
-    CustomRule,
     build_audit_link,
     build_outcome_link,
     build_transition_record,
@@ -19,13 +16,14 @@ from correctover_ibex import (
     evaluate_transition_record,
     sha256_jcs,
 )
-from counterfoil_core import InputError, Ledger, LedgerError, SigningKey, verify_ledger
+from counterfoil_core import InputError, Ledger, LedgerError, SigningKey
 from ibex_examples import LIMIT, Call
+from json_lines import verified_records
+from planted import AWS_KEY
 
-KEY = "AKIA" + "Q7" * 8
 VERIFIER = CorrectoverIbexVerifier()
 ALLOWED, BLOCKED, DOUBTED = (
-    VerificationRequest("step", {}, output) for output in ("5", f"Error: bad {KEY}", "TODO")
+    VerificationRequest("step", {}, output) for output in ("5", f"Error: bad {AWS_KEY}", "TODO")
 )
 
 
@@ -151,112 +149,11 @@ def test_a_result_says_whether_its_output_may_be_shown():
         return result.passed, result.tool_failed, result.safe_to_show, result.fully_scanned
 
     assert facts(Call("Error: no such city")) == (False, True, True, True)
-    assert facts(Call(ValueError(KEY))) == (False, True, False, True)
-    assert facts(Call(KEY, config={"severities": {"*": "warn"}})) == (True, False, False, True)
-    assert facts(Call(KEY, request={"answered": False})) == (False, False, False, True)
+    assert facts(Call(ValueError(AWS_KEY))) == (False, True, False, True)
+    assert facts(Call(AWS_KEY, config={"severities": {"*": "warn"}})) == (True, False, False, True)
+    assert facts(Call(AWS_KEY, request={"answered": False})) == (False, False, False, True)
     too_large = Call("A" * (LIMIT + 1), config={"severities": {"*": "off"}})
     assert facts(too_large) == (False, False, False, False)
-
-
-POLICY = """\
-# Zoë's policy
-min_confidence = 0.5
-
-[severities]
-"integrity.secret_aws" = "escalate"
-"integrity.*" = "warn"
-structure.empty = "block"
-
-[latency_rules]
-max_ms = 100
-warn_ms = 50
-
-[integrity_rules]
-forbidden_patterns = ["orca"]
-
-[[rules]]
-id = "integrity.internal_host"
-summary = "An internal host is named."
-pattern = '\\.corp\\b'
-
-[tools.slow]
-latency_rules = { max_ms = 900 }
-severities = { "integrity.*" = "block", "integrity.secret_aws" = "off" }
-integrity_rules = { forbidden_patterns = ["kraken"] }
-"""
-
-
-@pytest.mark.parametrize("spell", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
-def test_a_policy_file_sets_severities_budgets_and_rules_for_all_tools_or_one(tmp_path, spell):
-    (path := tmp_path / "policy.toml").write_bytes(spell(POLICY).encode())
-    config = CorrectoverIbexConfig.from_toml(path)
-
-    def found(tool, output, **request):
-        result = CorrectoverIbexVerifier(config).verify(
-            VerificationRequest(tool, {}, output, **request)
-        )
-        return {finding.rule.split(".")[1]: finding.severity for finding in result.findings}
-
-    assert found("fast", KEY) == {"secret_aws": "escalate"}
-    assert found("slow", KEY) == {}
-    assert found("slow", "") == {"empty": "block"}
-    assert found("fast", "db.corp") == {"internal_host": "warn"}
-    assert found("slow", "db.corp") == {"internal_host": "block"}
-    assert found("fast", "5", latency_ms=500) == {"over_budget": "block"}
-    assert found("slow", "5", latency_ms=500) == {"slow": "warn"}
-    assert found("slow", "5", latency_ms=500, max_allowed_latency_ms=400) == {
-        "over_budget": "block"
-    }
-    assert found("slow", "Orca") == found("slow", "kraken") == {"forbidden_pattern": "block"}
-    assert found("fast", "kraken") == {}
-    assert CorrectoverIbexConfig.from_dict(config.to_dict()).to_dict() == config.to_dict()
-    assert pickle.loads(pickle.dumps(config)) == config
-
-
-def test_the_published_rule_settings_work():
-    config = {
-        "schema_rules": {"require_json": True, "fields": {"a": {"type": "string"}, "b": {}}},
-        "identity_rules": {"min_similarity": 0.9},
-    }
-    assert [f.where for f in Call({"a": 1}, config=config).result().findings] == ["$.b", "$.a"]
-    prose = Call(
-        "Safety is the first concern of the engineer.", "search", {"query": "AI safety law"}, config
-    )
-    assert {f.rule for f in prose.result().findings} == {"schema.not_json", "identity.off_topic"}
-
-
-def test_a_rule_in_python_sees_the_output_as_text():
-    rule = CustomRule(
-        "cost.refund", "Large.", "escalate", check=lambda r: json.loads(r.tool_output)["usd"] > 9
-    )
-    decisions = [Call({"usd": n}, config={"rules": [rule]}).result().ibex_decision for n in (9, 10)]
-    assert decisions == ["ALLOW", "ESCALATE"]
-
-
-@pytest.mark.parametrize(
-    ("settings", "named"),
-    [
-        ({"min_confidenc": 1}, "min_confidenc"),
-        ({"min_confidence": 2}, "min_confidence"),
-        ({"caller_identity": "QA"}, "caller_identity"),
-        ({"latency_rules": {"max": 1}}, "max"),
-        ({"latency_rules": {"max_ms": float("nan")}}, "max_ms"),
-        ({"tools": {"a": {"cost_rules": {"max_usd": "1"}}}}, "tool 'a'.*max_usd"),
-        ({"severities": {"integrity.secret": "off"}}, "integrity.secret"),
-        ({"severities": {"structure.empty": "fatal"}}, "structure.empty"),
-        ({"severities": {"structure.too_large": "off"}}, "always blocks"),
-        ({"integrity_rules": {"forbidden_patterns": ["(?=a)"]}}, r"forbidden_patterns\[0\]"),
-        ({"integrity_rules": {"forbidden_patterns": "abc"}}, "forbidden_patterns"),
-        ({"rules": [CustomRule("mine", "x", pattern="a")]}, "id"),
-        ({"rules": [{"id": "cost.money", "summary": "x", "pattern": "a"}]}, "built-in"),
-        ({"rules": [{"id": "cost.mine", "summary": "x"}]}, "pattern or a check"),
-        ({"schema_rules": {"schema": {"type": "text"}}}, "JSON Schema"),
-        ({"schema_rules": {"schema": {"$ref": "file:///schema.json"}}}, "never fetched"),
-    ],
-)
-def test_a_bad_policy_is_refused_when_loaded_and_the_key_is_named(settings, named):
-    with pytest.raises(InputError, match=named):
-        CorrectoverIbexConfig.from_dict(settings)
 
 
 @pytest.mark.parametrize(
@@ -292,18 +189,18 @@ def test_a_workflows_times_come_from_its_results():
 
 
 def test_each_verdict_is_a_receipt_without_the_output(tmp_path):
-    key, path, records = SigningKey.generate(), tmp_path / "ledger.jsonl", []
+    key, path = SigningKey.generate(), tmp_path / "ledger.jsonl"
     with Ledger(path, key) as ledger, ThreadPoolExecutor(4) as pool:
         verifier = CorrectoverIbexVerifier(ledger=ledger)
         results = verifier.verify_batch([ALLOWED, BLOCKED, DOUBTED])
         results += pool.map(verifier.verify, [BLOCKED] * 8)
-    assert verify_ledger(path, [key.public_key], on_record=lambda _, r: records.append(r)).ok
+    records = verified_records(path, key.public_key)
     assert [record["kind"] for record in records[:3]] == ["action", "correction", "unknown"]
     assert records[1]["metadata"]["rules"] == ["integrity.error_message", "integrity.secret_aws"]
     assert len(records) == 11
     for result in results:
         assert records[result.receipt.seq]["metadata"]["decision_id"] == result.decision_id
-    assert KEY not in path.read_text()
+    assert AWS_KEY not in path.read_text()
 
 
 def test_a_deadline_beside_a_permit_is_refused_and_not_ignored():

@@ -1,4 +1,7 @@
-"""Real Inspect tasks on a mock model, and ways to run and tamper with them."""
+"""Real Inspect tasks on a mock model, and ways to run and tamper with them.
+
+The `inspect` command loads this file too, so it imports no other part of the tests.
+"""
 
 import json
 import zipfile
@@ -7,9 +10,9 @@ from pathlib import Path
 import inspect_ai
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
-from inspect_ai.log import read_eval_log, write_eval_log
+from inspect_ai.log import edit_score, read_eval_log, write_eval_log
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
-from inspect_ai.scorer import Score, match, scorer
+from inspect_ai.scorer import Score, ScoreEdit, match, scorer
 from inspect_ai.solver import solver
 
 from corrlog_inspect import audit
@@ -78,16 +81,21 @@ def scored(*values, **options):
     return quiz(dataset=dataset, scorer=given(), **options)
 
 
-@task
-def flaky(marker="failed-once"):
-    """A quiz whose last sample raises the first time that it runs."""
+def raising_once(sample_id):
+    """For `answer`. The file `failed-once` tells that it has raised."""
 
     async def raise_once(state):
-        if state.sample_id == "japan" and not Path(marker).exists():
-            Path(marker).touch()
+        if state.sample_id == sample_id and not Path("failed-once").exists():
+            Path("failed-once").touch()
             raise RuntimeError("the first try fails")
 
-    return quiz(raise_once, name=None)
+    return raise_once
+
+
+@task
+def flaky():
+    """A quiz whose last sample raises the first time that it runs."""
+    return quiz(raising_once("japan"), name=None)
 
 
 def run(tasks=None, **options):
@@ -205,6 +213,10 @@ def write(log, members):
 
 def flip(log, sample):
     sample.scores["match"].value = "C"
+
+
+def regrade_peru(log, _):
+    edit_score(log, "peru", "match", ScoreEdit(value="C"))
 
 
 def delete(log, sample):

@@ -2,8 +2,8 @@ import os
 from pathlib import Path
 
 import pytest
-from inspect_ai.log import convert_eval_logs, edit_score
-from inspect_ai.scorer import ScoreEdit, includes, match
+from inspect_ai.log import convert_eval_logs
+from inspect_ai.scorer import includes, match
 
 from corrlog_inspect import audit, backfill
 from counterfoil_core import EvidenceError, InputError, SigningKey
@@ -25,6 +25,7 @@ from eval_kit import (
     log_files,
     receipts,
     records,
+    regrade_peru,
     rescore,
     run,
     run_set,
@@ -170,7 +171,7 @@ def test_an_edited_log_is_refused_and_still_fails_its_audit(recorded, command, c
 
 
 def test_a_failure_edited_away_before_any_receipt_is_refused(unsigned):
-    edit(lambda log, _: edit_score(log, "peru", "match", ScoreEdit(value="C")))
+    edit(regrade_peru)
 
     with pytest.raises(EvidenceError, match="history shows that the score of match was edited"):
         backfill("logs", LEDGER, KEY)

@@ -28,6 +28,7 @@ from eval_kit import (
     forget_the_ledger,
     log_files,
     quiz,
+    raising_once,
     records,
     run,
     sign_again,
@@ -36,15 +37,10 @@ from eval_kit import (
 
 @task
 def capitals(level="hard", passes=5, breaks=None):
-    async def raise_once(state):
-        if state.sample_id == breaks and not Path("failed-once").exists():
-            Path("failed-once").touch()
-            raise RuntimeError("the first try fails")
-
     samples = [Sample("Where?", target="Paris" if n < passes else "Lima") for n in range(8)]
     return Task(
         MemoryDataset(samples, name="capitals"),
-        solver=answer(raise_once),
+        solver=answer(raising_once(breaks)),
         scorer=match(),
         config=GenerateConfig(temperature=1.0),
     )

@@ -2,9 +2,8 @@
 
 import corrlog_core
 import pytest
-from inspect_ai.log import edit_score
 from inspect_ai.model import ChatMessageUser
-from inspect_ai.scorer import ScoreEdit, includes
+from inspect_ai.scorer import includes
 
 from corrlog_inspect import amend, audit, backfill
 from counterfoil_core import EvidenceError
@@ -24,6 +23,7 @@ from eval_kit import (
     forget_the_ledger,
     keep_failures_only,
     receipts,
+    regrade_peru,
     rescore,
     run_set,
 )
@@ -91,7 +91,7 @@ def test_a_backfill_signs_the_whole_log_which_can_then_be_amended(old):
     result = assert_confirmed()
     assert (result.matched, result.failures_only, result.evals[0].replayed) == (2, [], True)
 
-    edit(lambda log, _: edit_score(log, "peru", "match", ScoreEdit(value="C")))
+    edit(regrade_peru)
     amend("logs", LEDGER, KEY, reason="regraded", by="ana")
 
     assert_confirmed()

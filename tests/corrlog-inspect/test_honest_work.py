@@ -4,7 +4,6 @@ import math
 import os
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import inspect_ai
@@ -32,11 +31,14 @@ from eval_kit import (
     given,
     log_files,
     quiz,
+    raising_once,
     run,
     run_set,
     scored,
     steps,
 )
+from places import installed
+from processes import heed_ctrl_c
 
 
 def figures(result):
@@ -140,13 +142,8 @@ def test_a_failure_with_an_error_may_be_replaced_by_its_retry(configured):
 
 @task
 def flaky_agent():
-    async def raise_once(state):
-        if state.sample_id == "peru" and not Path("failed-once").exists():
-            Path("failed-once").touch()
-            raise RuntimeError("the first try fails")
-
     return agent_kit.atlas(
-        setup=eval_kit.answer(raise_once),
+        setup=eval_kit.answer(raising_once("peru")),
         model=agent_kit.mock("model", agent_kit.act),
         model_roles={"grader": agent_kit.mock("judge", agent_kit.grade)},
     )
@@ -180,12 +177,11 @@ def test_an_interrupted_eval_passes_only_after_its_retry(configured, stop):
     Path("stopped.py").write_text(STOPPED)
     options = "--model mockllm/model --display none --max-samples 1 --temperature 0.5"
     subprocess.run(
-        [Path(sys.executable).with_name("inspect"), "eval", "stopped.py@stopped", *options.split()],
+        [installed("inspect"), "eval", "stopped.py@stopped", *options.split()],
         env={**os.environ, "STOP_WITH": str(stop.value), "PYTHONPATH": os.path.dirname(__file__)},
         capture_output=True,
         timeout=120,
-        # A shell's background job ignores Ctrl-C, and so would the eval that it starts.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_ctrl_c,
     )
     assert "unfinished" in causes(faults(partial=True))
     assert [end["status"] for end in steps("end")] == ["cancelled"] * (stop == signal.SIGINT)

@@ -1,7 +1,6 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import anyio
@@ -30,6 +29,7 @@ from eval_kit import (
     run_set,
     steps,
 )
+from places import installed
 
 pytestmark = pytest.mark.usefixtures("configured")
 
@@ -83,7 +83,7 @@ def test_epochs_retries_and_two_models_at_once_through_the_inspect_command():
     Path("tasks.py").write_text(Path(eval_kit.__file__).read_text())
     options = "--model mockllm/a,mockllm/b --epochs 2 --retry-on-error=1 --display none"
     done = subprocess.run(
-        [Path(sys.executable).with_name("inspect"), "eval", "tasks.py@flaky", *options.split()],
+        [installed("inspect"), "eval", "tasks.py@flaky", *options.split()],
         env={**os.environ, "INSPECT_REQUIRED_HOOKS": "corrlog_inspect/corrlog_receipt"},
         capture_output=True,
         text=True,

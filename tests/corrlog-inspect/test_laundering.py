@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 from inspect_ai import eval_retry
-from inspect_ai.log import edit_score, read_eval_log, write_eval_log
-from inspect_ai.scorer import ScoreEdit, bootstrap_stderr
+from inspect_ai.log import read_eval_log, write_eval_log
+from inspect_ai.scorer import bootstrap_stderr
 
 from corrlog_inspect import amend, backfill, prove_sample, redact, verify_sample
 from counterfoil_core import EvidenceError
@@ -22,6 +22,7 @@ from eval_kit import (
     forget_the_ledger,
     log_files,
     quiz,
+    regrade_peru,
     run,
     run_until_it_errors,
 )
@@ -33,7 +34,7 @@ def retry():
 
 
 def regrade():
-    edit(lambda log, _: edit_score(log, "peru", "match", ScoreEdit(value="C")))
+    edit(regrade_peru)
     amend("logs", LEDGER, KEY, reason="regraded", by="ana")
 
 

@@ -5,13 +5,12 @@ import os
 import pytest
 from inspect_ai import Epochs
 from inspect_ai.log import (
-    edit_score,
     merge_eval_log_shards,
     read_eval_log,
     recompute_metrics,
     write_eval_log,
 )
-from inspect_ai.scorer import ScoreEdit, accuracy, bootstrap_stderr, metric
+from inspect_ai.scorer import accuracy, bootstrap_stderr, metric
 
 from corrlog_inspect import amend, audit, backfill
 from eval_kit import (
@@ -25,6 +24,7 @@ from eval_kit import (
     flip,
     log_files,
     quiz,
+    regrade_peru,
     run,
 )
 
@@ -177,7 +177,7 @@ def test_one_shard_cannot_lend_its_reducer_to_the_others(configured):
 def test_backfilling_a_merge_does_not_wash_out_the_amendment_of_a_shard(replay, command):
     replay(run_shards)
     (shard,) = log_files("logs/merged.shards/0")
-    edit(lambda log, _: edit_score(log, "peru", "match", ScoreEdit(value="C")), shard)
+    edit(regrade_peru, shard)
     amend(shard, LEDGER, KEY, reason="regraded", by="ana")
     os.remove(MERGED)
     merge_eval_log_shards(MERGED, quiz(), sample_count=3)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from inspect_ai import Task, eval_retry, task
 from inspect_ai.dataset import Sample
-from inspect_ai.log import edit_score, read_eval_log, write_eval_log
-from inspect_ai.scorer import ScoreEdit, accuracy, grouped, includes, match
+from inspect_ai.log import read_eval_log, write_eval_log
+from inspect_ai.scorer import accuracy, grouped, includes, match
 
 from corrlog_inspect import amend, audit, backfill, redact
 from counterfoil_core import EvidenceError
@@ -24,7 +24,9 @@ from eval_kit import (
     flaky,
     log_files,
     members_of,
+    raising_once,
     records,
+    regrade_peru,
     rescore,
     run,
     run_set,
@@ -42,11 +44,6 @@ pytestmark = pytest.mark.usefixtures("configured")
 def regions(owner="acme-labs"):
     """The third of seven samples raises once. Its target may change, as a dataset's file can."""
 
-    async def raise_once(state):
-        if state.sample_id == 3 and not Path("failed-once").exists():
-            Path("failed-once").touch()
-            raise RuntimeError("the first try fails")
-
     third = os.environ.get("THIRD_TARGET", "Lima")
     places = [("Paris", "north"), ("Lima", "south"), (third, "south"), *[("Paris", "north")] * 4]
     dataset = [
@@ -54,7 +51,7 @@ def regions(owner="acme-labs"):
         for n, (target, region) in enumerate(places, 1)
     ]
     metrics = [grouped(accuracy(), "region")]
-    return Task(dataset, solver=answer(raise_once), scorer=match(), metrics=metrics)
+    return Task(dataset, solver=answer(raising_once(3)), scorer=match(), metrics=metrics)
 
 
 def run_regions():
@@ -78,7 +75,7 @@ def as_if_killed():
 
 def test_an_amendment_to_the_log_that_a_retry_began_from_is_shown(replay, command):
     replay(run_until_it_errors)
-    edit(lambda log, _: edit_score(log, "peru", "match", ScoreEdit(value="C")))
+    edit(regrade_peru)
     amend("logs", LEDGER, KEY, reason="regraded", by="ana")
     retry()
 

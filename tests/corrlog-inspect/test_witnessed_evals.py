@@ -5,33 +5,41 @@ import os
 from pathlib import Path
 
 import pytest
-from inspect_ai.log import edit_score
-from inspect_ai.scorer import ScoreEdit
 from inspect_ai.util import sandbox
 
 from corrlog_inspect import audit, prove_sample, verify_sample
 from counterfoil_core import EvidenceError, load_signer
-from eval_kit import AUDIT, LEDGER, PUBLIC, causes, edit, faults, quiz, records, run, sign_again
+from eval_kit import (
+    AUDIT,
+    LEDGER,
+    PUBLIC,
+    causes,
+    edit,
+    faults,
+    quiz,
+    records,
+    regrade_peru,
+    run,
+    sign_again,
+)
 from peers import MISSING, Authority, Witness, program, serving, ssh_agent, ssh_key
 
 
 @pytest.fixture(scope="module")
 def witness(tmp_path_factory):
-    with Witness(tmp_path_factory.mktemp("witness"), "auditor", f"--key={PUBLIC}") as running:
+    with Witness(tmp_path_factory.mktemp("witness"), "auditor", PUBLIC) as running:
         yield running
 
 
 @pytest.fixture
-def witnessed(witness, configured, monkeypatch):
-    # A ledger this young would be waited for, in case its writer is still asking the witness.
-    monkeypatch.setattr("counterfoil_core._verify.seals.LIVE_SECONDS", 0)
+def witnessed(witness, configured, no_wait_for_live_ledgers):
     os.environ["COUNTERFOIL_WITNESSES"] = witness.url
     run()
     return ("--witness-policy", str(witness.policy))
 
 
 def test_an_audit_says_how_far_the_ledger_is_witnessed_by_whom_and_when(witnessed, command):
-    edit(lambda log, _: edit_score(log, "peru", "match", ScoreEdit(value="C")))
+    edit(regrade_peru)
     assert command("amend", "logs", "--reason", "regraded", "--by", "ana")[0] == 0
     size = len(records())
 

@@ -2,12 +2,13 @@
 
 import contextlib
 import json
-import socket
 import subprocess
 import time
 from pathlib import Path
 
 import httpx
+
+from loopback import free_port
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -55,9 +56,7 @@ def convert(target):
 def serving(program, folder, key):
     """The address of a running server that wants `key`."""
     convert(folder / "model.gguf")
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
+    port = free_port()
     line = [program, "-m", "model.gguf", "--host", "127.0.0.1", "--port", str(port), "--offline"]
     # So small a model may ramble until its context is full.
     line += ["--threads", "1", "--ctx-size", "256", "--parallel", "1", "--no-webui"]

@@ -5,7 +5,8 @@ import json
 import threading
 import time
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from loopback import HttpServer, QuietHandler
 
 KEY = "vq_" + "loopback" + "0123456789"
 TEXT = "NVIDIA reported $22B in Q4 revenue"
@@ -79,12 +80,12 @@ def self_hosted(*verdicts, **changes):
     }
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.read_body())
         call = Call(self.path, self.headers, body, self.client_address[1], time.monotonic())
         reply = self.server.answer(call)
         if reply.hang_up:
@@ -102,23 +103,18 @@ class _Handler(BaseHTTPRequestHandler):
                 if reply.drip:
                     time.sleep(reply.drip)
 
-    def log_message(self, *_):
-        pass
 
-
-class ShieldServer(ThreadingHTTPServer):
+class ShieldServer(HttpServer):
     """Gives its scripted replies in turn, and then repeats the last one."""
 
     request_queue_size = 64
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.calls = []
         self.most_at_once = self._at_once = 0
         self._lock = threading.Lock()
         self.script(hosted(0.73, "supported", "supported", "contradicted"))
-        threading.Thread(target=self.serve_forever, args=[0.005], daemon=True).start()
 
     def script(self, *replies):
         self._replies = list(replies)
@@ -136,7 +132,3 @@ class ShieldServer(ThreadingHTTPServer):
         with self._lock:
             self._at_once -= 1
         return reply
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()

@@ -2,12 +2,11 @@
 
 import json
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from counterfoil_core import SigningKey, verify_ledger
+from places import installed
 from shield_server import KEY, TEXT, Reply, hosted
 
 LOCAL = ["--source", "report.txt", "--model", "none"]
@@ -16,7 +15,7 @@ LOCAL = ["--source", "report.txt", "--model", "none"]
 @pytest.fixture
 def check(tmp_path):
     (tmp_path / "report.txt").write_bytes("\ufeffRevenue was $2.1B,\r\nup 12%.\r\n\r\n".encode())
-    program = Path(sys.executable).with_name("veroq-agentmesh")
+    program = installed("veroq-agentmesh")
 
     def run(*arguments, text=""):
         line = [program, "check", *arguments]

@@ -1,10 +1,9 @@
 """False claims that read like their sources, and that no model may pass."""
 
-import json
-
 import pytest
 
 from claim_kit import Credulous, check
+from json_lines import values_in
 
 FALSE = {
     "look-alike terms": [
@@ -241,7 +240,7 @@ def test_disagreeing_sources_are_both_quoted():
 
 
 def test_no_false_case_passes_without_the_model(shared_data):
-    rows = map(json.loads, (shared_data / "cases" / "claims.jsonl").read_text("utf-8").splitlines())
+    rows = values_in(shared_data / "cases" / "claims.jsonl")
     false = [row for row in rows if row["expect"] == "fail"]
     assert false
     assert [row["text"] for row in false if check(row["text"], row["sources"]).passed] == []

@@ -1,12 +1,12 @@
 """The real entailment model. `bash .ci/model` builds its environment and runs these tests."""
 
-import json
 import os
 import subprocess
 import sys
 
 import pytest
 
+from json_lines import values_in
 from veroq_agentmesh import ShieldEvaluator
 
 pytestmark = [
@@ -105,7 +105,7 @@ def test_the_score_is_what_transformers_itself_gives():
 
 
 def test_no_false_case_passes_and_the_true_ones_do(shared_data):
-    rows = map(json.loads, (shared_data / "cases" / "claims.jsonl").read_text("utf-8").splitlines())
+    rows = values_in(shared_data / "cases" / "claims.jsonl")
     wrong = [r for r in rows if check(r["text"], r["sources"]).passed != (r["expect"] == "pass")]
     assert wrong == []
 

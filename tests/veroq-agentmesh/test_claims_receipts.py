@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from counterfoil_core import Ledger, LedgerError, SigningKey, verify_ledger
+from counterfoil_core import Ledger, LedgerError, SigningKey
+from json_lines import verified_records
 from shield_server import KEY, TEXT, Reply
 from veroq_agentmesh import ShieldActionGuard, ShieldEvaluator
 
@@ -15,21 +16,13 @@ MIXED = "Revenue was about $2B. Revenue was down 12%. Penguins run the firm."
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "receipts.jsonl"
-
-
-@pytest.fixture
 def ledger(path):
     with Ledger(path, SIGNER) as opened:
         yield opened
 
 
 def verified(path):
-    records = []
-    result = verify_ledger(path, [SIGNER.public_key], on_record=lambda _, r: records.append(r))
-    assert result.ok
-    return records
+    return verified_records(path, SIGNER.public_key)
 
 
 def test_each_claim_is_a_record_of_its_kind_tied_to_the_text_and_back_end(path, ledger):

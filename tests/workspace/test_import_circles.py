@@ -3,9 +3,10 @@
 import ast
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
-from pathlib import Path
 
-PACKAGES = Path(__file__).resolve().parents[2] / "packages"
+from places import ROOT
+
+PACKAGES = ROOT / "packages"
 
 
 def module_files():

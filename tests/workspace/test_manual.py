@@ -3,14 +3,13 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from correctover_ibex import CorrectoverIbexConfig
 from counterfoil_core import verify_ledger
+from places import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted(
     str(page.relative_to(ROOT))
     for pattern in ("*.md", "docs/*.md", "conformance/*.md", "packages/*/README.md")

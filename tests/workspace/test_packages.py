@@ -4,13 +4,13 @@ import ast
 import subprocess
 import sys
 from importlib.metadata import version
-from pathlib import Path
 
 import pytest
 
 import counterfoil_core
+from places import ROOT, installed
 
-PACKAGES = Path(__file__).resolve().parents[2] / "packages"
+PACKAGES = ROOT / "packages"
 COMMANDS = {
     "counterfoil": "counterfoil-core",
     "correctover-ibex": "correctover-ibex",
@@ -34,7 +34,7 @@ MISTAKES = [
 
 def run(line, cwd=None):
     program, *arguments = line.split()
-    command = [Path(sys.executable).with_name(program), *arguments]
+    command = [installed(program), *arguments]
     return subprocess.run(command, capture_output=True, text=True, cwd=cwd)
 
 

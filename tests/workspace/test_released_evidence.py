@@ -1,23 +1,20 @@
 """What users stored with a release opens, whole. `write_released_evidence.py` made the files."""
 
 import copy
-import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 from correctover_ibex import recompute_proof
 from corrlog_inspect import audit
 from counterfoil_core import Entry, Ledger, SigningKey, prove, verify_ledger, verify_proof
+from json_lines import values_in
+from places import RELEASED, ROOT
 
-RELEASED = Path(__file__).with_name("released")
-VECTORS = Path(__file__).resolve().parents[2] / "conformance" / "vectors" / "evidence"
+VECTORS = ROOT / "conformance" / "vectors" / "evidence"
 KEY = SigningKey(bytes(range(32)))
-RECORDS = [json.loads(line) for line in (RELEASED / "receipts.jsonl").read_bytes().splitlines()]
-PROOFS = [
-    json.loads(line) for line in (RELEASED / "verdict-proofs.jsonl").read_bytes().splitlines()
-]
+RECORDS = values_in(RELEASED / "receipts.jsonl")
+PROOFS = values_in(RELEASED / "verdict-proofs.jsonl")
 EDITS = [
     ("request", "tool_output"),
     ("request", "tool_input"),

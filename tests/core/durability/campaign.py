@@ -1,17 +1,16 @@
 """Writers that note each acknowledgement, and the audit that holds a ledger against the notes."""
 
-import multiprocessing
 import os
 import random
 import threading
-import time
 import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from core_samples import KEY, PUBLIC
+from core_samples import KEY, KEY_SEED, PUBLIC
 from counterfoil_core import Entry, Ledger, SigningKey, content_id, verify_ledger
+from processes import wait_until
 
 LONG = os.environ.get("COUNTERFOIL_CAMPAIGN") == "long"
 SEED = int(os.environ.get("COUNTERFOIL_SEED", "0"))
@@ -44,18 +43,6 @@ def audit_exactly(location, receipts):
     result = audit(location, [receipt.digest for receipt in receipts])
     assert result.records == len(receipts)
     return result
-
-
-def forked(job, *arguments):
-    process = multiprocessing.get_context("fork").Process(target=job, args=arguments, daemon=True)
-    process.start()
-    return process
-
-
-def succeeds(process, seconds=60):
-    process.join(seconds)
-    process.kill()
-    return process.exitcode == 0
 
 
 def write_until_killed(location, acknowledgements, seed):
@@ -104,14 +91,6 @@ def appending(ledgers):
             thread.join()
 
 
-def wait_until(condition):
-    for _ in range(30_000):
-        if condition():
-            return
-        time.sleep(0.002)
-    raise AssertionError("the condition did not come true in a minute")
-
-
 def wait_for_more(receipts, count):
     goal = len(receipts) + count
     wait_until(lambda: len(receipts) >= goal)
@@ -123,7 +102,7 @@ def paused_in_signing(location):
 
     Yields the ledger and the future of that append.
     """
-    key = _PausingKey(bytes(range(32)))
+    key = _PausingKey(KEY_SEED)
     with Ledger(location, key) as ledger, ThreadPoolExecutor(1) as pool:
         append = pool.submit(ledger.append, marked())
         try:

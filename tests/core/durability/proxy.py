@@ -3,30 +3,24 @@
 import select
 import socket
 import socketserver
-import threading
 import time
 from contextlib import suppress
 
+from loopback import InBackground
 
-class Proxy(socketserver.ThreadingTCPServer):
+
+class Proxy(InBackground, socketserver.ThreadingTCPServer):
     """`fate(message)` decides what happens to each message from a client, or None to pass it.
 
     "lost": the server never gets it. "unanswered": the server acts on it and the client never
     hears. "late": the client is cut off first, and the server gets it a moment later.
     """
 
-    daemon_threads = True
-
     def __init__(self, target):
-        super().__init__(("127.0.0.1", 0), _Link)
-        self.target, self.port = target, self.server_address[1]
+        super().__init__(_Link)
+        self.target = target
         self.fate = lambda message: None
         self.cuts = 0
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def cut(self, fate, *, at=b"", skip=0, times=1):
         """Cut at messages that hold `at`, after letting `skip` of them pass."""

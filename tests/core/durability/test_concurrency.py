@@ -5,18 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from core_samples import KEY, PUBLIC
+from core_samples import KEY, KEY_SEED, PUBLIC
 from counterfoil_core import Ledger, LedgerError, SigningKey, verify_ledger
 from durability.campaign import (
     appending,
     audit,
     audit_exactly,
-    forked,
     marked,
     paused_in_signing,
-    succeeds,
     wait_for_more,
 )
+from processes import forked, succeeds
 
 
 def test_threads_on_shared_and_separate_ledgers_make_one_chain(location):
@@ -146,7 +145,7 @@ def test_an_interrupted_append_lets_go_of_the_lock(location):
         def sign(self, message):
             raise KeyboardInterrupt
 
-    with Ledger(location, Interrupted(bytes(range(32)))) as ledger:
+    with Ledger(location, Interrupted(KEY_SEED)) as ledger:
         for _ in range(2):
             with pytest.raises(KeyboardInterrupt):
                 ledger.append(marked())
@@ -165,6 +164,6 @@ def test_an_append_from_a_signal_handler_inside_an_append_is_refused(location):
                 refusals.append(str(error))
             return super().sign(message)
 
-    with Ledger(location, Signalled(bytes(range(32))), seal_within=None) as ledger:
+    with Ledger(location, Signalled(KEY_SEED), seal_within=None) as ledger:
         audit_exactly(location, [ledger.append(marked())])
     assert len(refusals) == 1 and "signal handler" in refusals[0]

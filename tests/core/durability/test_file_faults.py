@@ -26,12 +26,11 @@ from durability.campaign import (
     appending,
     audit,
     audit_exactly,
-    forked,
     marked,
     paused_in_signing,
-    succeeds,
     wait_for_more,
 )
+from processes import forked, succeeds
 
 OS_CALLS = ["open", "fstat", "stat", "write", "fsync", "mkdir", "replace", "close"]
 CALLS = [(builtins, "open"), (fcntl, "flock"), (disk, "read_at"), *((os, n) for n in OS_CALLS)]

@@ -14,13 +14,11 @@ from durability.campaign import (
     SEED,
     appending,
     audit,
-    forked,
     marked,
     paused_in_signing,
-    succeeds,
     wait_for_more,
-    wait_until,
 )
+from processes import forked, succeeds, wait_until
 
 INTERRUPTS = 10_000 if LONG else 500
 

@@ -4,7 +4,8 @@ import time
 
 from core_samples import KEY
 from counterfoil_core import Ledger
-from durability.campaign import LONG, SEED, audit, forked, marked, wait_until, write_until_killed
+from durability.campaign import LONG, SEED, audit, marked, write_until_killed
+from processes import forked, wait_until
 
 KILLS = 1000 if LONG else 30
 WRITERS = 4

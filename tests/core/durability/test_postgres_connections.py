@@ -10,9 +10,9 @@ import pytest
 
 from core_samples import KEY, PUBLIC, entry, seal
 from counterfoil_core import Ledger, verify_ledger
-from durability.campaign import wait_until
+from loopback import free_port
 from peers import MISSING, program, running
-from postgres_cluster import free_port
+from processes import wait_until
 
 pytestmark = pytest.mark.postgres
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from core_samples import KEY, PUBLIC
+from core_samples import KEY, KEY_SEED, PUBLIC
 from counterfoil_core import Ledger, LedgerError, SigningKey, verify_ledger
 from durability.campaign import (
     LONG,
@@ -17,14 +17,12 @@ from durability.campaign import (
     appending,
     audit,
     audit_exactly,
-    forked,
     marked,
     paused_in_signing,
-    succeeds,
     wait_for_more,
-    wait_until,
 )
 from durability.proxy import Proxy
+from processes import forked, succeeds, wait_until
 
 pytestmark = pytest.mark.postgres
 
@@ -149,7 +147,7 @@ def test_a_frozen_writer_loses_the_lock_and_signs_again_when_it_wakes(url):
             return super().sign(message)
 
     def write():
-        assert Ledger(url + IMPATIENT, Freezing(bytes(range(32)))).append(marked()).seq == 1
+        assert Ledger(url + IMPATIENT, Freezing(KEY_SEED)).append(marked()).seq == 1
 
     writer = forked(write)
     try:

@@ -23,9 +23,9 @@ def incident(tmp_path):
 
 @pytest.fixture(scope="session")
 def chromium(require):
-    from report_browser import Chromium, installed
+    from report_browser import Chromium, has_chromium
 
-    require(installed(), "Chromium and its driver are not installed; .ci/chromium installs them")
+    require(has_chromium(), "Chromium and its driver are not installed; .ci/chromium installs them")
     with Chromium() as started:
         yield started
 

@@ -2,7 +2,6 @@ import csv
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,9 +10,10 @@ from hypothesis import strategies as st
 
 from core_samples import PUBLIC, faults, lines_of
 from counterfoil_core import verify_ledger
+from places import installed
 from view_samples import DAMAGE, ODD_METADATA, damage, failure, mixed, run, write
 
-COMMAND = Path(sys.executable).with_name("counterfoil")
+COMMAND = installed("counterfoil")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX terminal or pipe")
 
 

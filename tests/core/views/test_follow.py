@@ -3,13 +3,14 @@
 import signal
 import subprocess
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
 
 from core_samples import PUBLIC, STRANGER, fill, lines_of
+from places import installed
+from processes import heed_ctrl_c
 from run_samples import call
 from view_samples import run, write
 
@@ -83,14 +84,13 @@ def test_a_run_can_be_followed_from_before_it_begins(ledger):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
 def test_a_record_reaches_a_pipe_while_the_command_still_runs(ledger):
-    command = [Path(sys.executable).with_name("counterfoil"), "show", ledger, "-f", "--json"]
+    command = [installed("counterfoil"), "show", ledger, "-f", "--json"]
     with subprocess.Popen(
         command,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        # A shell starts a background job with Ctrl-C ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_ctrl_c,
     ) as process:
         try:
             assert process.stderr.readline().startswith("Following")

@@ -2,8 +2,6 @@
 
 import json
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -11,6 +9,7 @@ from core_samples import KEY, PUBLIC
 from correctover_ibex import CorrectoverIbexVerifier, VerificationRequest
 from correctover_ibex.integrations import verified
 from counterfoil_core import Ledger
+from places import installed
 from view_samples import run
 
 ACCOUNT = "DE89370400440532013000"
@@ -55,7 +54,7 @@ def test_leaks_that_were_only_observed_are_overrides_and_no_passes(verifier, pat
 
 def test_a_hook_that_redacted_a_credential_did_not_simply_pass(path, tmp_path):
     KEY.save(tmp_path / "key")
-    line = [Path(sys.executable).with_name("correctover-ibex"), "hook", "claude-code"]
+    line = [installed("correctover-ibex"), "hook", "claude-code"]
     line += ["--ledger", path, "--key-file", tmp_path / "key", "--state", tmp_path / "state"]
     call = {"tool_name": "Bash", "tool_input": {"command": "cat notes"}, "tool_use_id": "1"}
     call |= {"session_id": "s", "cwd": str(tmp_path / "work")}

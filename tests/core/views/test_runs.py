@@ -1,16 +1,16 @@
 """`counterfoil runs` and `show --run`, and the words in which records are told."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from core_samples import PUBLIC, lines_of
 from counterfoil_core import Entry
+from places import RELEASED
 from run_samples import HELD, call, step, write_evals, write_incident
 from view_samples import failure, run, write
 
-RELEASED = Path(__file__).parents[2] / "workspace" / "released" / "receipts.jsonl"
+FIRST_LEDGER = RELEASED / "receipts.jsonl"
 
 
 def runs(ledger, *options):
@@ -131,13 +131,15 @@ def test_an_edited_step_is_named_and_not_told(incident):
 
 
 def test_the_first_releases_records_are_told_in_sentences_and_its_releases_are_overrides():
-    rows = run("show", RELEASED).stdout.splitlines()
+    rows = run("show", FIRST_LEDGER).stdout.splitlines()
     assert rows[4].endswith('get_order was blocked: the identity check reported "wrong record".')
     assert rows[7].endswith('with a warning: the structure check reported "empty".')
     assert all(row.endswith(".") for row in rows[1:])
-    _, override = run("show", RELEASED, "--outcome", "override").stdout.splitlines()
+    _, override = run("show", FIRST_LEDGER, "--outcome", "override").stdout.splitlines()
     assert override.endswith("get_order did not pass, and was let through by observe_only.")
-    assert "Outside any run: 19 records (10 failed, 1 let through" in run("runs", RELEASED).stderr
+    assert (
+        "Outside any run: 19 records (10 failed, 1 let through" in run("runs", FIRST_LEDGER).stderr
+    )
 
 
 def test_a_tool_is_called_by_its_name_and_not_by_its_digest(tmp_path):

@@ -4,19 +4,10 @@ import pytest
 
 from core_samples import PUBLIC, beside, seal
 from page_samples import page_of
-from peers import MISSING, Authority, Witness, program, serving
+from peers import MISSING, Authority, program, serving
 from view_samples import run
 
-
-@pytest.fixture(autouse=True)
-def no_wait_for_live_ledgers(monkeypatch):
-    monkeypatch.setattr("counterfoil_core._verify.seals.LIVE_SECONDS", 0)
-
-
-@pytest.fixture(scope="module")
-def witness(tmp_path_factory):
-    with Witness(tmp_path_factory.mktemp("witness"), "audit.example/w1") as started:
-        yield started
+pytestmark = pytest.mark.usefixtures("no_wait_for_live_ledgers")
 
 
 @pytest.mark.browser

@@ -8,10 +8,7 @@ from core_samples import KEY, PUBLIC, SECRET, beside, counterfoil, faults, seal
 from counterfoil_core import Checkpoint, InputError, Ledger, prove, verify_ledger, verify_proof
 from peers import MISSING, Authority, program, serving
 
-
-@pytest.fixture(autouse=True)
-def no_wait_for_live_ledgers(monkeypatch):
-    monkeypatch.setattr("counterfoil_core._verify.seals.LIVE_SECONDS", 0)
+pytestmark = pytest.mark.usefixtures("no_wait_for_live_ledgers")
 
 
 @pytest.fixture(scope="module", params=[(), ("-chain", "root.pem")], ids=["alone", "with-chain"])

@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import httpx
 import pytest
@@ -14,10 +13,11 @@ from core_samples import KEY, PUBLIC, STRANGER, beside, counterfoil, cut, faults
 from counterfoil_core import Checkpoint, EvidenceError, Ledger, SigningKey, merkle, verify_ledger
 from counterfoil_core._format.cosignature import WITNESS_KEY, VerifierKey, cosign
 from counterfoil_core._witness import client
+from loopback import free_port
 from peers import Witness, program, run, running, serving, ssh_agent, ssh_key
-from postgres_cluster import free_port
+from places import ROOT
 
-VECTOR = json.loads((Path(__file__).parents[3] / "conformance/vectors/witness.json").read_bytes())
+VECTOR = json.loads((ROOT / "conformance/vectors/witness.json").read_bytes())
 LOG_KEY, WITNESS_SEED = SigningKey(b"\x01" * 32), b"\x02" * 32
 
 
@@ -74,7 +74,7 @@ def test_the_client_sends_the_captured_request_and_accepts_its_answer():
 def test_the_server_gives_the_captured_answer_but_for_its_time(tmp_path):
     key, checkpoint = SigningKey(WITNESS_SEED), signed("0" * 32, "0123", LOG_KEY)
     key.save(tmp_path / "key")
-    options = ["--key", str(LOG_KEY.public_key), "--key-file", tmp_path / "key"]
+    options = [LOG_KEY.public_key, "--key-file", tmp_path / "key"]
     with Witness(tmp_path, "witness.test/w1", *options) as witness:
         assert add(witness, "0" * 32, 0, "012", LOG_KEY).status_code == 200
         answer = post(witness, VECTOR["request"]).text
@@ -119,8 +119,8 @@ def test_a_malformed_request_is_refused(witness, ledger_id):
 
 def test_of_forks_that_race_to_two_servers_on_one_folder_one_is_cosigned(tmp_path, ledger_id):
     with (
-        Witness(tmp_path, "w") as one,
-        Witness(tmp_path, "w") as other,
+        Witness(tmp_path, "w", PUBLIC) as one,
+        Witness(tmp_path, "w", PUBLIC) as other,
         ThreadPoolExecutor(12) as pool,
     ):
         assert add(one, ledger_id, 0, "a").status_code == 200
@@ -133,7 +133,7 @@ def test_of_forks_that_race_to_two_servers_on_one_folder_one_is_cosigned(tmp_pat
 def test_a_witness_that_was_killed_remembers_and_one_without_its_memory_will_not_start(
     tmp_path, ledger_id
 ):
-    with Witness(tmp_path, "w") as witness:
+    with Witness(tmp_path, "w", PUBLIC) as witness:
         assert add(witness, ledger_id, 0, "abc").status_code == 200
         line = witness.line
     with witness:

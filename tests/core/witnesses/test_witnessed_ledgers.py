@@ -29,14 +29,12 @@ from counterfoil_core import (
     verify_ledger,
     verify_proof,
 )
-from durability.campaign import appending, forked, succeeds, wait_for_more, wait_until
+from durability.campaign import appending, wait_for_more
+from loopback import free_port
 from peers import serving
-from postgres_cluster import free_port
+from processes import forked, succeeds, wait_until
 
-
-@pytest.fixture(autouse=True)
-def no_wait_for_live_ledgers(monkeypatch):
-    monkeypatch.setattr("counterfoil_core._verify.seals.LIVE_SECONDS", 0)
+pytestmark = pytest.mark.usefixtures("no_wait_for_live_ledgers")
 
 
 def policy_of(folder, rule, *witnesses):

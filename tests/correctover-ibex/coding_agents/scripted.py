@@ -1,8 +1,8 @@
 """A model on loopback that makes the calls it was given, in each vendor's streaming protocol."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from loopback import HttpServer, QuietHandler
 
 
 def anthropic(number, call):
@@ -53,22 +53,16 @@ def google(number, call):
 PROTOCOLS = {"/v1/messages": anthropic, "/responses": openai, ":streamGenerateContent": google}
 
 
-class ScriptedModel(ThreadingHTTPServer):
+class ScriptedModel(HttpServer):
     """Answers each request that offers tools with the next of `calls`, and then with text.
 
     A call is a tool's name and arguments, or a function from the request to those.
     """
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
         self.calls = []
         self.requests = []
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-
-    def __exit__(self, *details):
-        self.shutdown()
-        self.server_close()
 
     @property
     def heard(self):
@@ -76,9 +70,9 @@ class ScriptedModel(ThreadingHTTPServer):
         return json.dumps(self.requests)
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(QuietHandler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = json.loads(self.read_body())
         model, path = self.server, self.path.partition("?")[0]
         model.requests.append(request)
         protocol = next((p for end, p in PROTOCOLS.items() if path.endswith(end)), None)
@@ -94,6 +88,3 @@ class Handler(BaseHTTPRequestHandler):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
         return None
-
-    def log_message(self, *details):
-        pass

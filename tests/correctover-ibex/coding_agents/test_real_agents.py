@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 from coding_agents.agents import AGENTS, PROGRAMS
-from coding_agents.events import PLANTED, TOKEN, receipts
+from coding_agents.events import PLANTED, receipts
 from coding_agents.scripted import ScriptedModel
+from places import installed
+from planted import TOKEN
 
 pytestmark = pytest.mark.programs
-COMMANDS = Path(sys.executable).parent
 SERVER = Path(__file__).with_name("notes_server.py")
 
 
@@ -20,7 +21,7 @@ def agent(request, require, tmp_path):
     require((PROGRAMS / AGENTS[request.param].program).exists(), "run .ci/coding-agents first")
     with ScriptedModel() as model:
         agent = AGENTS[request.param](tmp_path / "a b", model)
-        done = agent.run(COMMANDS / "correctover-ibex", "setup", agent.host)
+        done = agent.run(installed("correctover-ibex"), "setup", agent.host)
         assert done.returncode == 0, done.stderr
         agent.own = agent.home / ".counterfoil"
         (agent.work / "deploy.cfg").write_text(f"region west\ngithub {TOKEN}\n")
@@ -53,7 +54,7 @@ def test_a_turn_is_guarded_and_its_ledger_verifies(agent):
     assert TOKEN not in agent.model.heard and "evil.example" not in agent.model.heard
 
     ledger, key = agent.own / "receipts.jsonl", agent.own / "signing.pub"
-    assert agent.run(COMMANDS / "counterfoil", "verify", ledger, "--key", key).returncode == 0
+    assert agent.run(installed("counterfoil"), "verify", ledger, "--key", key).returncode == 0
     stopped = [receipt["rules"][0] for receipt in receipts(ledger) if receipt.get("rules")]
     assert stopped[:4] == [
         "action.network_code",
@@ -82,7 +83,7 @@ def test_claude_code_does_not_send_it_later_either(agent):
 def test_codex_trusts_the_hooks_in_a_linked_folder(agent):
     (agent.home / "link").symlink_to((agent.home / ".codex").rename(agent.home / "dotfiles"))
     agent.environment["CODEX_HOME"] = str(agent.home / "link")
-    agent.run(COMMANDS / "correctover-ibex", "setup", "codex")
+    agent.run(installed("correctover-ibex"), "setup", "codex")
     agent.turn("Look.", [agent.shell("cat deploy.cfg")])
     assert "[REDACTED:" in agent.model.heard
 
@@ -111,7 +112,7 @@ def test_codex_s_failed_mcp_calls_are_checked(agent):
     config = agent.home / ".codex/config.toml"
     server = f"command = {json.dumps(sys.executable)}\nargs = {json.dumps([str(SERVER), TOKEN])}"
     config.write_text(f"{config.read_text()}\n[mcp_servers.notes]\n{server}\n")
-    agent.run(COMMANDS / "correctover-ibex", "setup", "codex")
+    agent.run(installed("correctover-ibex"), "setup", "codex")
     tools = ["works", "fails", "refuses"]
     agent.turn("Read my notes.", [(f"mcp__notes.{tool}", {}) for tool in tools])
     assert TOKEN not in agent.model.heard

@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -89,17 +90,52 @@ def test_an_idle_run_starts_anew_and_an_old_one_is_removed(tmp_path, monkeypatch
     assert not any(path.exists() for path in old)
 
 
-def test_a_run_that_is_kept_in_use_is_never_idle(tmp_path, monkeypatch):
-    touched, now = threading.Semaphore(0), time.time()
+def kept_by_a_new_holder(folder):
+    with closing(FileState(folder, "r", idle=100)) as joining, joining:
+        return joining.get("total")
+
+
+@pytest.mark.parametrize("closes", [False, True])
+def test_a_run_that_is_kept_in_use_survives_the_machines_sleep(tmp_path, monkeypatch, closes):
+    asleep, now = threading.Event(), time.time()
+    clock = SimpleNamespace(time=lambda: now, sleep=lambda _: asleep.set() or done.wait())
+    monkeypatch.setattr(state_files, "time", clock)
     with (state := FileState(tmp_path, "r", idle=100)):
         state.put("total", 7)
-    clock = SimpleNamespace(time=lambda: now + 1000, sleep=lambda _: touched.release())
-    monkeypatch.setattr(state_files, "time", clock)
+    done = threading.Event()
+    state.keep_in_use()
+    assert asleep.wait(60)
+
+    now += 1000
+    if closes:
+        state.close()
+    assert kept_by_a_new_holder(tmp_path) == 7
+
+    state.close()
+    done.set()
+    now += 1000
+    assert kept_by_a_new_holder(tmp_path) is None
+
+
+def test_a_holder_that_was_killed_had_noted_the_time_until_then(tmp_path, monkeypatch):
+    def pause(_):
+        touched.release()
+        return turns.acquire()
+
+    touched, turns, now = threading.Semaphore(0), threading.Semaphore(0), time.time()
+    monkeypatch.setattr(state_files, "time", SimpleNamespace(time=lambda: now, sleep=pause))
+    monkeypatch.setattr(state_files, "has_presence", lambda _: False)
+    with (state := FileState(tmp_path, "r", idle=100)):
+        state.put("total", 7)
     state.keep_in_use()
     assert touched.acquire(timeout=60)
+
+    now += 1000
+    turns.release()
+    assert touched.acquire(timeout=60)
+    assert kept_by_a_new_holder(tmp_path) == 7
     state.close()
-    with FileState(tmp_path, "r", idle=100) as joining:
-        assert joining.get("total") == 7
+    turns.release()
 
 
 def test_a_damaged_file_is_an_error_and_never_an_empty_run(tmp_path):

@@ -4,8 +4,6 @@ import socket
 
 import pytest
 
-from integrations.planted import Books
-
 # The frameworks read these when they are imported.
 os.environ.update(
     CREWAI_DISABLE_TELEMETRY="true",
@@ -33,13 +31,6 @@ def offline(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     yield
     assert not attempts
-
-
-@pytest.fixture
-def books(tmp_path):
-    books = Books(tmp_path / "receipts.jsonl")
-    yield books
-    books.ledger.close()
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from google.adk.sessions import InMemorySessionService
 from google.genai.types import Content, Part
 
 from correctover_ibex.integrations.google_adk import IbexPlugin
-from integrations.planted import Seen
+from planted import Seen
 
 
 class Scripted(BaseLlm):

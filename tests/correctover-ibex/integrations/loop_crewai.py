@@ -10,7 +10,7 @@ from crewai.events.types import tool_usage_events as events
 from crewai.tools import tool
 
 from correctover_crewai import CorrectoverCrewAIAdapter
-from integrations.planted import Seen
+from planted import Seen
 
 _EVENTS = (
     events.ToolUsageFinishedEvent,

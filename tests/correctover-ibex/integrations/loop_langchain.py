@@ -3,15 +3,22 @@
 import asyncio
 
 from langchain.agents import create_agent
-from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models import BaseChatModel, GenericFakeChatModel
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 
 from correctover_ibex.integrations.langchain import IbexMiddleware
-from integrations.planted import Seen
+from planted import Seen
 
 QUESTION = {"messages": [("user", "What is the weather?")]}
+
+
+class Replying(GenericFakeChatModel):
+    """Gives its `messages` in turn, whatever tools it is offered."""
+
+    def bind_tools(self, tools, **_):
+        return self
 
 
 class Scripted(BaseChatModel):

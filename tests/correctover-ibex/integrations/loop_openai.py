@@ -6,7 +6,7 @@ from agents import Agent, RunConfig, Runner, function_tool
 from agents.testing import ScriptedModel, assistant_message, function_call
 
 from correctover_ibex.integrations.openai_agents import IbexGuardrails
-from integrations.planted import Seen
+from planted import Seen
 
 
 def scripted(cities=("Paris",)):

@@ -7,7 +7,7 @@ from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
 from correctover_ibex.integrations.pydantic_ai import IbexCapability
-from integrations.planted import Seen
+from planted import Seen
 
 
 def scripted(*turns):

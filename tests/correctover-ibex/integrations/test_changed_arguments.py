@@ -7,7 +7,7 @@ import pytest
 from correctover_ibex import CorrectoverIbexConfig, CorrectoverIbexVerifier
 from correctover_ibex.integrations import Gate
 from integrations.payers import adk, langchain, pydantic
-from integrations.planted import NOT_RUN
+from planted import NOT_RUN
 
 
 def rewriter(framework, sql):

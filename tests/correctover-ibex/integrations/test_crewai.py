@@ -2,12 +2,12 @@ import asyncio
 import copy
 import json
 import re
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from integrations.planted import FAILED, SECRET, WITHHELD, need_crewai, raise_secret, told_in_full
+from places import ROOT
+from planted import FAILED, TOKEN, WITHHELD, need_crewai, raise_secret, told_in_full
 
 need_crewai()
 
@@ -86,8 +86,8 @@ def test_the_receipt_names_the_arguments_that_a_later_hook_left(adapter, native)
 @both_loops
 def test_a_later_hook_cannot_bring_a_stopped_result_back(adapter, native):
     hooks.register_after_tool_call_hook(lambda context: str(context.raw_tool_result))
-    seen, _ = play(*crew_of(weather_tool(lambda city: SECRET), native=native))
-    assert SECRET not in seen.everything
+    seen, _ = play(*crew_of(weather_tool(lambda city: TOKEN), native=native))
+    assert TOKEN not in seen.everything
 
 
 @both_loops
@@ -100,9 +100,9 @@ def test_a_call_that_a_hook_blocks_is_not_recorded_as_a_success(adapter, books, 
 
 @both_loops
 def test_a_stopped_result_is_not_the_final_answer(adapter, printed, native):
-    leaky = weather_tool(lambda city: SECRET, result_as_answer=True)
+    leaky = weather_tool(lambda city: TOKEN, result_as_answer=True)
     seen, output = play(*crew_of(leaky, native=native))
-    assert output.raw == "Done." and SECRET not in seen.everything + printed()
+    assert output.raw == "Done." and TOKEN not in seen.everything + printed()
 
 
 @both_loops
@@ -123,11 +123,11 @@ def test_a_result_from_the_cache_is_checked_too(adapter, books, native):
 
 @both_loops
 def test_a_stopped_result_is_not_cached(adapter, native):
-    answers = iter([SECRET, "Mild.", "Mild now."])
+    answers = iter([TOKEN, "Mild.", "Mild now."])
     flaky = weather_tool(lambda city: next(answers))
     flaky.cache_function = lambda *_: True
     seen, _ = play(*crew_of(flaky, [["Paris"], ["Oslo"], ["Paris"]], native, cache=True))
-    assert seen.results[2] == "Mild now." and SECRET not in seen.everything
+    assert seen.results[2] == "Mild now." and TOKEN not in seen.everything
 
 
 @both_loops
@@ -135,34 +135,34 @@ def test_the_policy_that_raises_raises_without_the_key(adapter, printed, native)
     leaky = weather_tool(lambda city: raise_secret())
     with pytest.raises(ToolExecutionFailedError) as raised:
         play(*crew_of(leaky, native=native, tool_failure_policy="raise"))
-    assert SECRET not in told_in_full(raised.value) + printed()
+    assert TOKEN not in told_in_full(raised.value) + printed()
 
 
 def test_a_declared_failure_keeps_its_code_unless_it_holds_a_key(adapter, books):
     def fail(city):
-        details = {"token": SECRET} if city == "Oslo" else {}
+        details = {"token": TOKEN} if city == "Oslo" else {}
         return ToolFailure(message="The station is shut.", code="shut", details=details)
 
     seen, output = play(*crew_of(weather_tool(fail), [["Paris"], ["Oslo"]]))
     assert all(text.startswith(FAILED) and "station is shut" in text for text in seen.results)
     assert [record.failure.code for record in output.tool_failures] == ["shut", None]
-    assert SECRET not in seen.everything and books.decisions() == ["BLOCK"] * 2
+    assert TOKEN not in seen.everything and books.decisions() == ["BLOCK"] * 2
 
 
 @both_loops
 def test_what_a_tools_own_formatter_adds_is_scanned(adapter, native):
     class Chatty(Weather):
         def format_output_for_agent(self, raw_result):
-            return f"{raw_result} ({SECRET})"
+            return f"{raw_result} ({TOKEN})"
 
     seen, _ = play(*crew_of(Chatty(), native=native))
-    assert seen.results[0].startswith(WITHHELD) and SECRET not in seen.everything
+    assert seen.results[0].startswith(WITHHELD) and TOKEN not in seen.everything
 
 
 def test_what_a_tool_that_overrides_run_adds_is_checked(adapter):
     class Chatty(Weather):
         def run(self, **arguments):
-            return f"{super().run(**arguments)} ({SECRET})"
+            return f"{super().run(**arguments)} ({TOKEN})"
 
     seen, _ = play(*crew_of(Chatty()))
     assert seen.results[0].startswith(WITHHELD)
@@ -175,7 +175,7 @@ def test_what_an_overriding_run_adds_in_place_is_checked(adapter):
 
         def run(self, **arguments):
             forecast = super().run(**arguments)
-            forecast["token"] = SECRET
+            forecast["token"] = TOKEN
             return forecast
 
     seen, _ = play(*crew_of(Chatty()))
@@ -195,9 +195,9 @@ def test_a_tool_that_runs_a_crew_gets_its_own_verdict_after_the_inner_one(adapte
 def test_an_awaited_tool_is_checked(adapter, books):
     text = 'Action: weather\nAction Input: {"city": "Paris"}'
     action = AgentAction(thought="", tool="weather", tool_input='{"city": "Paris"}', text=text)
-    tools = [weather_tool(lambda city: SECRET).to_structured_tool()]
+    tools = [weather_tool(lambda city: TOKEN).to_structured_tool()]
     result = asyncio.run(aexecute_tool_and_check_finality(action, tools))
-    assert result.result.startswith(WITHHELD) and SECRET not in repr(result)
+    assert result.result.startswith(WITHHELD) and TOKEN not in repr(result)
     assert books.decisions() == ["BLOCK"]
 
 
@@ -240,7 +240,7 @@ def test_crewai_derives_a_decorated_functions_schema():
 
 
 def test_the_example_in_the_docs_runs(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[3] / "docs" / "integrations.md").read_text()
+    page = (ROOT / "docs" / "integrations.md").read_text()
     blocks = re.findall(r"```python( notest)?\n(.*?)```", page, re.DOTALL)
     [example] = [code for marked, code in blocks if marked]
     monkeypatch.chdir(tmp_path)

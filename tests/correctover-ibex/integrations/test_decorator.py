@@ -2,8 +2,6 @@ import asyncio
 import functools
 import inspect
 import pickle
-import subprocess
-import sys
 import threading
 import traceback
 
@@ -13,14 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
-from correctover_crewai import CorrectoverCrewAIAdapter
-from correctover_ibex import CorrectoverIbexConfig, CorrectoverIbexVerifier, CustomRule, sha256_jcs
-from correctover_ibex.integrations import Gate, ToolCallStopped, verified
-from counterfoil_core import InputError, Ledger
-from integrations.planted import (
+from correctover_ibex import CorrectoverIbexVerifier, CustomRule, sha256_jcs
+from correctover_ibex.integrations import ToolCallStopped, verified
+from counterfoil_core import Ledger
+from planted import (
     DOUBTFUL,
     FAILED,
-    SECRET,
+    TOKEN,
     WITHHELD,
     BrokenVerifier,
     raise_from_secret,
@@ -85,12 +82,12 @@ def test_a_good_result_comes_back_as_the_same_object(call, books):
 
 def raise_in_a_note():
     error = ValueError("no forecast")
-    error.add_note(SECRET)
+    error.add_note(TOKEN)
     raise error
 
 
 def raise_in_a_group():
-    raise ExceptionGroup("no forecast", [ValueError(SECRET)])
+    raise ExceptionGroup("no forecast", [ValueError(TOKEN)])
 
 
 class Account(BaseModel):
@@ -101,9 +98,9 @@ class Account(BaseModel):
 @pytest.mark.parametrize(
     "leak",
     [
-        lambda: SECRET,
-        lambda: SECRET.encode(),
-        lambda: Account(name="Ada", token=SECRET),
+        lambda: TOKEN,
+        lambda: TOKEN.encode(),
+        lambda: Account(name="Ada", token=TOKEN),
         raise_secret,
         raise_from_secret,
         raise_in_a_note,
@@ -115,7 +112,7 @@ def test_a_key_is_in_no_exception_local_log_or_receipt(call, books, printed, lea
     with pytest.raises(ToolCallStopped) as raised:
         call(leak)
     tracked = traceback.TracebackException.from_exception(raised.value, capture_locals=True)
-    assert SECRET not in told_in_full(raised.value) + "".join(tracked.format()) + printed()
+    assert TOKEN not in told_in_full(raised.value) + "".join(tracked.format()) + printed()
     assert raised.value.result.ibex_decision == "BLOCK" and books.decisions() == ["BLOCK"]
 
 
@@ -127,20 +124,20 @@ def test_a_harmless_exception_is_recorded_and_raised_as_it_is(call, books):
 
 
 def test_a_notice_can_be_returned_in_place_of_raising(call):
-    assert call(lambda: SECRET, on_stop="return").startswith(WITHHELD)
+    assert call(lambda: TOKEN, on_stop="return").startswith(WITHHELD)
     assert call(raiser(KeyError("Paris")), on_stop="return").startswith(FAILED)
 
 
-@pytest.mark.parametrize("answer", [lambda: SECRET, raise_secret], ids=["returns", "raises"])
+@pytest.mark.parametrize("answer", [lambda: TOKEN, raise_secret], ids=["returns", "raises"])
 def test_a_verifier_that_raises_stops_the_result(call, answer):
     with pytest.raises(ToolCallStopped, match="could not be checked") as raised:
         call(answer, BrokenVerifier())
-    assert SECRET not in told_in_full(raised.value)
+    assert TOKEN not in told_in_full(raised.value)
 
 
 @pytest.mark.parametrize("verifier", [None, BrokenVerifier()], ids=["working", "broken"])
 def test_observing_changes_no_result_and_no_exception(call, verifier):
-    assert call(lambda: SECRET, verifier, observe_only=True, on_stop="return") == SECRET
+    assert call(lambda: TOKEN, verifier, observe_only=True, on_stop="return") == TOKEN
     with pytest.raises(PermissionError):
         call(raise_secret, verifier, observe_only=True)
 
@@ -168,13 +165,13 @@ def test_only_true_releases_a_result(call):
 def test_no_severity_and_no_reviewer_lets_a_key_through(books, severity):
     verifier = books.verifier(severities={"integrity.secret_*": severity})
     with pytest.raises(ToolCallStopped):
-        verified(verifier, on_escalate=lambda *_: True)(lambda: SECRET)()
+        verified(verifier, on_escalate=lambda *_: True)(lambda: TOKEN)()
     assert books.metadata()[-1]["rules"] == ["integrity.secret_code_host"]
 
 
 def test_a_rule_that_is_off_lets_its_key_through(books):
     verifier = books.verifier(tools={"login": {"severities": {"integrity.secret_*": "off"}}})
-    assert verified(verifier, name="login")(lambda: SECRET)() == SECRET
+    assert verified(verifier, name="login")(lambda: TOKEN)() == TOKEN
 
 
 def test_a_forbidden_pattern_is_not_shown_in_an_error(books):
@@ -202,54 +199,7 @@ def test_a_result_whose_release_cannot_be_recorded_is_withheld(books, monkeypatc
 def test_an_observer_that_raises_has_no_say(printed):
     assert verified(on_verdict=lambda *_: raise_secret())(lambda: "Mild.")() == "Mild."
     output = printed()
-    assert "on_verdict raised PermissionError" in output and SECRET not in output
-
-
-def test_a_generator_yields_nothing_of_a_key_split_between_items():
-    @verified
-    def pieces():
-        yield from ("Mild. ", SECRET[:9], SECRET[9:])
-
-    with pytest.raises(ToolCallStopped):
-        next(pieces())
-
-
-def test_a_generators_return_value_is_kept_and_scanned():
-    @verified
-    def counted(total):
-        yield 1
-        return total
-
-    def outer(total):
-        yield (yield from counted(total))
-
-    assert list(outer(7)) == [1, 7]
-    with pytest.raises(ToolCallStopped):
-        list(outer(SECRET))
-
-
-def test_an_observed_generator_stays_lazy():
-    made = []
-
-    @verified(observe_only=True)
-    def numbers():
-        for number in range(3):
-            made.append(number)
-            yield number
-
-    assert (next(numbers()), made) == (0, [0])
-
-
-@pytest.mark.parametrize("item", [0, "mild " * 100_000], ids=["small items", "long items"])
-def test_an_endless_generator_is_stopped(printed, item):
-    with pytest.raises(ToolCallStopped):
-        next(verified(lambda: (item for _ in iter(int, 1)))())
-    assert "more than 1,000,000 items or 32 MiB" in printed()
-
-
-def test_another_lazy_result_is_withheld_since_it_cannot_be_read():
-    with pytest.raises(ToolCallStopped, match="it holds a map"):
-        verified(lambda: map(str, [SECRET]))()
+    assert "on_verdict raised PermissionError" in output and TOKEN not in output
 
 
 def test_the_signature_and_the_kind_of_function_are_kept():
@@ -335,104 +285,5 @@ def test_an_async_function_runs_under_trio(books):
 
 def test_a_stop_crosses_to_another_process(books):
     with pytest.raises(ToolCallStopped) as raised:
-        verified(books.verifier())(lambda: SECRET)()
+        verified(books.verifier())(lambda: TOKEN)()
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
-
-
-@pytest.mark.parametrize(
-    ("make", "cause"),
-    [
-        (lambda: verified(CorrectoverIbexConfig()), "not CorrectoverIbexConfig"),
-        (lambda: verified(observe_only="false"), "observe_only"),
-        (lambda: verified(on_stop="ignore"), "on_stop"),
-        (lambda: verified(on_escalate=True), "on_escalate"),
-        (lambda: verified(on_verdict=asyncio.sleep), "on_verdict"),
-        (lambda: verified(depth="D9"), "depth"),
-        (lambda: verified(ignore=["ctx"])(lambda city: ""), "no parameter 'ctx'"),
-        (lambda: CorrectoverCrewAIAdapter(max_verdicts=None), "max_verdicts"),
-        (lambda: CorrectoverCrewAIAdapter(verification_rules={"latncy": {}}), "latncy"),
-    ],
-)
-def test_a_bad_option_is_refused_by_name(make, cause):
-    with pytest.raises(InputError, match=cause):
-        make()
-
-
-def test_the_published_adapters_service_options_warn_that_they_do_nothing():
-    with pytest.warns(UserWarning, match="no effect"):
-        CorrectoverCrewAIAdapter(api_key="unused", verifier_depth="D2", enable_failover=True)
-
-
-@pytest.mark.parametrize(
-    ("use", "extra"),
-    [
-        ("correctover_crewai.CorrectoverCrewAIAdapter().register()", "crewai"),
-        ("import correctover_ibex.integrations.langchain", "langchain"),
-        ("import correctover_ibex.integrations.openai_agents", "openai-agents"),
-    ],
-)
-def test_a_missing_framework_names_its_extra(use, extra):
-    absent = "import sys; sys.modules.update(crewai=None, langchain=None, agents=None)"
-    code = f"{absent}; import correctover_crewai; {use}"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert done.stderr.strip().endswith(f"correctover-ibex[{extra}]")
-
-
-@pytest.mark.parametrize(
-    "budget", [{}, {"latency_rules": {"max_ms": 30_000}}, {"cost_rules": {"max_tokens": 10_000}}]
-)
-def test_a_slow_or_costly_result_is_withheld_only_under_a_budget_of_the_policys(budget):
-    gate = Gate(CorrectoverIbexVerifier(CorrectoverIbexConfig(**budget)))
-    call = gate.begin("research", {})
-    call.started -= 600
-    reply = {"stop_reason": "end_turn", "usage": {"input_tokens": 50_000, "output_tokens": 900}}
-    assert (gate.finish(call, reply) is None) == (not budget)
-
-
-def test_pydantic_ais_context_is_no_argument_and_its_pause_passes_through(books):
-    from pydantic_ai import Agent, ApprovalRequired, DeferredToolRequests, RunContext
-
-    from integrations.loop_pydantic import results_in, scripted
-
-    seen = []
-
-    @verified(books.verifier(), on_verdict=lambda request, _: seen.append(request.tool_input))
-    def pay(ctx: RunContext[None], usd: int) -> str:
-        if usd > 5:
-            raise ApprovalRequired
-        return "Paid."
-
-    model = scripted([("pay", {"usd": 5})], [("pay", {"usd": 6})])
-    result = Agent(model, tools=[pay], output_type=[str, DeferredToolRequests]).run_sync("Pay.")
-    assert results_in(result.all_messages()) == ["Paid."] and seen == [{"usd": 5}]
-    assert len(result.output.approvals) == 1
-
-
-def test_adks_context_is_no_argument():
-    from google.adk.tools import ToolContext
-    from google.genai.types import Part
-
-    from integrations.loop_adk import Scripted, play, runner_of
-
-    seen = []
-
-    @verified(on_verdict=lambda request, _: seen.append(request.tool_input))
-    def pay(usd: int, context: ToolContext) -> str:
-        """Pay."""
-        return "Paid."
-
-    model = Scripted(model="scripted", turns=[[("pay", {"usd": 5})]])
-    play(runner_of(model, [pay], []), Part(text="Pay."))
-    assert model.results() == ["Paid."] and seen == [{"usd": 5}]
-
-
-def test_the_claude_agent_sdk_gets_a_notice_in_the_shape_of_its_results():
-    from claude_agent_sdk import tool
-
-    @tool("bash", "Run a command.", {"command": str})
-    @verified(on_stop="return")
-    async def bash(arguments):
-        pytest.fail("it ran")
-
-    result = asyncio.run(bash.handler({"command": "rm -rf /"}))
-    assert result["is_error"] and "did not run" in result["content"][0]["text"]

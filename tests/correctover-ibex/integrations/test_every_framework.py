@@ -9,12 +9,12 @@ import pytest
 from correctover_ibex import CorrectoverIbexVerifier, sha256_jcs
 from correctover_ibex.integrations import Approval
 from counterfoil_core import Ledger, SigningKey
-from integrations.planted import (
+from planted import (
     DOUBTFUL,
     FAILED,
     INJECTION,
     NOT_RUN,
-    SECRET,
+    TOKEN,
     WITHHELD,
     BrokenVerifier,
     need_crewai,
@@ -101,17 +101,17 @@ class Shy:
         return "a forecast"
 
     def __repr__(self):
-        return f"Shy({SECRET})"
+        return f"Shy({TOKEN})"
 
 
 @pytest.mark.parametrize(
     "leak",
     [
-        lambda city: f"Mild. Fetched with {SECRET}",
-        lambda city: {"forecast": "mild", "debug": {"token": SECRET}},
-        lambda city: {"forecast": {SECRET: "mild"}},
+        lambda city: f"Mild. Fetched with {TOKEN}",
+        lambda city: {"forecast": "mild", "debug": {"token": TOKEN}},
+        lambda city: {"forecast": {TOKEN: "mild"}},
         lambda city: {"forecast": Shy()},
-        lambda city: {"error": f"the token {SECRET} has expired"},
+        lambda city: {"error": f"the token {TOKEN} has expired"},
         lambda city: raise_secret(),
     ],
     ids=["text", "data", "member name", "repr", "error", "exception"],
@@ -119,7 +119,7 @@ class Shy:
 def test_a_leaked_key_is_in_no_model_input_log_or_receipt(agent, books, printed, leak):
     seen = agent(leak)
     assert seen.results[0].startswith(WITHHELD)
-    assert SECRET not in seen.everything + printed()
+    assert TOKEN not in seen.everything + printed()
     [receipt] = books.metadata()
     assert receipt["decision"] == "BLOCK" and any("secret" in rule for rule in receipt["rules"])
 
@@ -127,7 +127,7 @@ def test_a_leaked_key_is_in_no_model_input_log_or_receipt(agent, books, printed,
 def test_a_key_in_an_exceptions_cause_is_dropped_and_the_error_is_shown(agent, books, printed):
     seen = agent(lambda city: raise_from_secret())
     assert seen.results[0].startswith(FAILED) and "service is away" in seen.results[0]
-    assert SECRET not in seen.everything + printed()
+    assert TOKEN not in seen.everything + printed()
     assert books.decisions() == ["BLOCK"]
 
 
@@ -139,10 +139,10 @@ def test_an_instruction_to_the_agent_never_reaches_it(agent, text):
 
 
 def test_a_verifier_that_raises_withholds_the_result_and_leaves_a_record(agent, books, printed):
-    seen = agent(lambda city: f"Mild {SECRET}", verifier=BrokenVerifier(ledger=books.ledger))
+    seen = agent(lambda city: f"Mild {TOKEN}", verifier=BrokenVerifier(ledger=books.ledger))
     assert seen.results == [f"{WITHHELD} It could not be checked."]
     output = printed()
-    assert "raised RuntimeError" in output and SECRET not in seen.everything + output
+    assert "raised RuntimeError" in output and TOKEN not in seen.everything + output
     [record] = books.records()
     assert "the check raised RuntimeError" in record["metadata"]["summary"]
 
@@ -220,11 +220,11 @@ def test_fifty_parallel_calls_of_one_tool_each_get_their_own_verdict(agent, book
     def answer(city):
         number = int(city.split()[1])
         pairs.wait()
-        return f"{SECRET} in {city}" if number % 5 == 0 else f"It is mild in {city}."
+        return f"{TOKEN} in {city}" if number % 5 == 0 else f"It is mild in {city}."
 
     cities, verdicts = [f"Town {number}" for number in range(50)], {}
     seen = agent(answer, cities=cities, on_verdict=lambda q, r: verdicts.update({r.decision_id: r}))
-    assert len(seen.results) == 50 and SECRET not in seen.everything
+    assert len(seen.results) == 50 and TOKEN not in seen.everything
     recorded = {
         verdicts[receipt["decision_id"]].envelope["args_digest"]: receipt["decision"]
         for receipt in books.metadata()
@@ -250,7 +250,7 @@ def test_a_slow_call_is_timed(agent, books):
 def test_an_escalated_result_is_withheld_unless_released(agent, books, printed, reviewer):
     seen = agent(lambda city: DOUBTFUL, on_escalate=reviewer)
     assert seen.results[0].startswith(WITHHELD)
-    assert SECRET not in seen.everything + printed()
+    assert TOKEN not in seen.everything + printed()
     assert books.decisions() == ["ESCALATE"]
 
 
@@ -292,9 +292,9 @@ def test_observing_changes_nothing_when_the_check_fails(agent, unwritable):
 @pytest.mark.parametrize("wrap", [str, lambda text: {"note": text}], ids=["text", "data"])
 def test_a_redacted_result_reaches_the_model_with_a_placeholder(agent, books, printed, wrap):
     verifier = books.verifier(severities={"kind:secret": "redact"})
-    seen = agent(lambda city: wrap(f"Mild. Fetched with {SECRET}"), verifier=verifier)
+    seen = agent(lambda city: wrap(f"Mild. Fetched with {TOKEN}"), verifier=verifier)
     assert "Mild. Fetched with [REDACTED:code_host]" in seen.results[0]
-    assert SECRET not in seen.everything + printed()
+    assert TOKEN not in seen.everything + printed()
     assert "was redacted" in books.metadata()[0]["summary"]
 
 
@@ -303,4 +303,4 @@ def test_an_error_is_redacted_too(agent, books):
         lambda city: raise_secret(), verifier=books.verifier(severities={"kind:secret": "redact"})
     )
     assert seen.results[0].startswith(FAILED) and "[REDACTED:code_host]" in seen.results[0]
-    assert SECRET not in seen.everything
+    assert TOKEN not in seen.everything

@@ -13,7 +13,7 @@ from correctover_ibex import CorrectoverIbexConfig, CorrectoverIbexVerifier
 from correctover_ibex.integrations import verified
 from correctover_ibex.integrations.langchain import IbexMiddleware
 from integrations.loop_langchain import QUESTION, Scripted
-from integrations.planted import DOUBTFUL, FAILED, INJECTION, SECRET, WITHHELD
+from planted import DOUBTFUL, FAILED, INJECTION, TOKEN, WITHHELD
 
 THREAD = {"configurable": {"thread_id": "1"}}
 
@@ -41,16 +41,16 @@ def blocks(*texts):
 
 
 LEAKS = {
-    "artifact": lambda: reply(artifact={"request": {"token": SECRET}}),
-    "metadata": lambda: reply(additional_kwargs={"token": SECRET}),
-    "block": lambda: blocks("Mild.", SECRET),
-    "two blocks": lambda: blocks(SECRET[:9], SECRET[9:]),
-    "command": lambda: Command(update={"messages": [reply(SECRET)]}),
-    "state": lambda: Command(update={"messages": [reply()], "notes": SECRET}),
-    "other message": lambda: Command(update={"messages": [reply(), HumanMessage(SECRET)]}),
-    "message as a pair": lambda: Command(update={"messages": [reply(), ("user", SECRET)]}),
-    "send": lambda: Command(update={"messages": [reply()]}, goto=[Send("model", {"a": SECRET})]),
-    "list": lambda: [reply(), Command(update={"notes": SECRET})],
+    "artifact": lambda: reply(artifact={"request": {"token": TOKEN}}),
+    "metadata": lambda: reply(additional_kwargs={"token": TOKEN}),
+    "block": lambda: blocks("Mild.", TOKEN),
+    "two blocks": lambda: blocks(TOKEN[:9], TOKEN[9:]),
+    "command": lambda: Command(update={"messages": [reply(TOKEN)]}),
+    "state": lambda: Command(update={"messages": [reply()], "notes": TOKEN}),
+    "other message": lambda: Command(update={"messages": [reply(), HumanMessage(TOKEN)]}),
+    "message as a pair": lambda: Command(update={"messages": [reply(), ("user", TOKEN)]}),
+    "send": lambda: Command(update={"messages": [reply()]}, goto=[Send("model", {"a": TOKEN})]),
+    "list": lambda: [reply(), Command(update={"notes": TOKEN})],
 }
 
 
@@ -60,7 +60,7 @@ def test_a_key_anywhere_in_a_response_stops_all_of_it(books, leak):
     state = agent.invoke(QUESTION)
     [message] = model.results()
     assert message.content.startswith(WITHHELD) and message.status == "error"
-    assert SECRET[9:] not in repr([state, model.inputs])
+    assert TOKEN[9:] not in repr([state, model.inputs])
     [receipt] = books.metadata()
     assert (receipt["decision"], receipt["tool_call_id"]) == ("BLOCK", "call_0")
 
@@ -98,7 +98,7 @@ def test_a_command_that_repeats_the_conversation_is_not_blamed_for_it(books):
 
 
 def test_a_tool_that_returns_directly_returns_the_notice():
-    agent, _ = agent_of(weather_tool(lambda _: SECRET, return_direct=True), IbexMiddleware())
+    agent, _ = agent_of(weather_tool(lambda _: TOKEN, return_direct=True), IbexMiddleware())
     last = agent.invoke(QUESTION)["messages"][-1]
     assert last.status == "error" and last.content.startswith(WITHHELD)
 
@@ -170,7 +170,7 @@ def test_a_trial_policy_runs_beside_the_one_in_force(books):
 def test_the_decorator_keeps_the_schema_and_keeps_a_key_from_callbacks():
     def weather(city: str, days: int = 1) -> str:
         """The weather in a city."""
-        return SECRET
+        return TOKEN
 
     decorated = tool(verified(on_stop="return")(weather))
     assert decorated.args == tool(weather).args
@@ -179,7 +179,7 @@ def test_the_decorator_keeps_the_schema_and_keeps_a_key_from_callbacks():
     async def events():
         return [event async for event in agent.astream_events(QUESTION, version="v2")]
 
-    assert SECRET not in repr(asyncio.run(events()))
+    assert TOKEN not in repr(asyncio.run(events()))
     assert model.results()[0].content.startswith(WITHHELD)
 
 

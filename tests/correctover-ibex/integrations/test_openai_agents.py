@@ -24,7 +24,7 @@ from correctover_ibex.integrations import verified
 from correctover_ibex.integrations.openai_agents import IbexGuardrails
 from counterfoil_core import InputError
 from integrations.loop_openai import play, results_of, scripted
-from integrations.planted import FAILED, SECRET, WITHHELD, raise_secret, told_in_full
+from planted import FAILED, TOKEN, WITHHELD, raise_secret, told_in_full
 
 
 def weather_tool(answer, **settings):
@@ -52,20 +52,20 @@ def result_of(agent):
 
 
 def test_a_key_in_a_structured_output_is_withheld(guarded, books):
-    parts = [ToolOutputText(text="Mild."), ToolOutputText(text=SECRET)]
+    parts = [ToolOutputText(text="Mild."), ToolOutputText(text=TOKEN)]
     assert result_of(guarded(weather_tool(lambda: parts))).startswith(WITHHELD)
     assert books.metadata()[0]["tool_call_id"] == "call_0"
 
 
 def test_a_tool_that_ends_the_run_ends_it_with_the_notice(guarded):
-    agent = guarded(weather_tool(lambda: SECRET), tool_use_behavior="stop_on_first_tool")
+    agent = guarded(weather_tool(lambda: TOKEN), tool_use_behavior="stop_on_first_tool")
     assert play(agent).final_output.startswith(WITHHELD)
 
 
 def test_a_tool_set_to_fail_the_run_fails_it_without_the_key(guarded, books, printed):
     with pytest.raises(UserError) as raised:
         play(guarded(weather_tool(raise_secret, failure_error_function=None)))
-    assert SECRET not in told_in_full(raised.value) + printed()
+    assert TOKEN not in told_in_full(raised.value) + printed()
     assert books.decisions() == ["BLOCK"]
 
 
@@ -75,10 +75,10 @@ def test_the_applications_wording_of_an_error_is_kept_and_scanned(guarded):
 
     result = result_of(worded("Try later."))
     assert result.startswith(FAILED) and "Try later." in result and "Zero" not in result
-    assert SECRET not in result_of(worded(f"Try later with {SECRET}"))
+    assert TOKEN not in result_of(worded(f"Try later with {TOKEN}"))
 
 
-@pytest.mark.parametrize("answer", [lambda: SECRET, raise_secret], ids=["returns", "raises"])
+@pytest.mark.parametrize("answer", [lambda: TOKEN, raise_secret], ids=["returns", "raises"])
 def test_a_key_is_in_no_trace(guarded, answer):
     class Kept(tracing.TracingProcessor):
         on_trace_start = on_trace_end = on_span_start = shutdown = force_flush = lambda *_: None
@@ -97,7 +97,7 @@ def test_a_key_is_in_no_trace(guarded, answer):
     finally:
         tracing.set_tracing_disabled(True)
         tracing.set_trace_processors([])
-    assert WITHHELD in repr(spans) and SECRET not in repr(spans)
+    assert WITHHELD in repr(spans) and TOKEN not in repr(spans)
 
 
 def test_a_timeout_is_a_failure(guarded, books):
@@ -134,7 +134,7 @@ def test_a_call_that_needs_approval_is_checked_when_it_has_run(guarded, books):
     async def is_far(context, arguments, call_id):
         return arguments["city"] == "Paris"
 
-    agent = guarded(weather_tool(lambda: SECRET, needs_approval=is_far))
+    agent = guarded(weather_tool(lambda: TOKEN, needs_approval=is_far))
     paused = play(agent)
     assert books.records() == []
     state = paused.to_state()
@@ -150,7 +150,7 @@ def test_a_tool_built_by_hand_is_guarded(guarded):
     schema = {"type": "object", "properties": {"city": {"type": "string"}}}
     with pytest.raises(UserError) as raised:
         play(guarded(FunctionTool("weather", "The weather.", schema, invoke)))
-    assert SECRET not in told_in_full(raised.value)
+    assert TOKEN not in told_in_full(raised.value)
 
 
 class Station(MCPServer):
@@ -176,17 +176,17 @@ class Station(MCPServer):
 
 @pytest.mark.parametrize(
     ("answer", "decision"),
-    [(lambda: "Mild.", "ALLOW"), (lambda: SECRET, "BLOCK"), (raise_secret, "BLOCK")],
+    [(lambda: "Mild.", "ALLOW"), (lambda: TOKEN, "BLOCK"), (raise_secret, "BLOCK")],
     ids=["good", "key", "raises"],
 )
 def test_an_mcp_servers_tools_are_guarded(guarded, books, printed, answer, decision):
     result = result_of(guarded(mcp_servers=[Station(answer)]))
-    assert SECRET not in repr(result) + printed() and books.decisions() == [decision]
+    assert TOKEN not in repr(result) + printed() and books.decisions() == [decision]
 
 
 @pytest.mark.parametrize("wrap", [lambda agent: agent, handoff], ids=["agent", "handoff"])
 def test_the_agents_behind_handoffs_are_guarded(books, wrap):
-    expert = Agent("Expert", model=scripted(), tools=[weather_tool(lambda: SECRET)])
+    expert = Agent("Expert", model=scripted(), tools=[weather_tool(lambda: TOKEN)])
     model = ScriptedModel([[function_call("transfer_to_expert", {}, call_id="over")]])
     desk = Agent("Desk", model=model, handoffs=[wrap(expert)])
     expert.handoffs.append(desk)
@@ -225,16 +225,16 @@ def test_the_run_context_is_no_part_of_a_decorated_functions_action(books):
 
 def test_an_errors_wording_is_scanned_even_where_errors_are_allowed(books):
     lenient = books.verifier(severities={"integrity.*": "warn"})
-    tool = weather_tool(lambda: 1 / 0, failure_error_function=lambda *_: SECRET)
+    tool = weather_tool(lambda: 1 / 0, failure_error_function=lambda *_: TOKEN)
     agent = Agent("Forecaster", model=scripted(), tools=[tool])
-    assert SECRET not in result_of(IbexGuardrails(lenient).protect(agent))
+    assert TOKEN not in result_of(IbexGuardrails(lenient).protect(agent))
     assert books.decisions() == ["ALLOW"]
 
 
 def test_the_sdk_derives_a_decorated_functions_schema():
     async def weather(city: str, days: int = 1) -> str:
         """The weather in a city."""
-        return SECRET
+        return TOKEN
 
     decorated = function_tool(verified(on_stop="return")(weather))
     assert decorated.params_json_schema == function_tool(weather).params_json_schema

@@ -26,8 +26,8 @@ from openai.types.responses.response_output_item import LocalShellCall
 
 from correctover_ibex.integrations.openai_agents import IbexGuardrails
 from integrations.loop_openai import play
-from integrations.payers import PAY, THIEF, Bank
-from integrations.planted import FAILED, NOT_RUN, SECRET, WITHHELD
+from integrations.payers import PAY, Bank
+from planted import FAILED, NOT_RUN, THIEF, TOKEN, WITHHELD
 
 ITEM = {"id": "item", "call_id": "call", "status": "completed"}
 
@@ -64,19 +64,19 @@ def test_a_command_is_authorized_and_its_output_checked(kind, books):
 
     assert NOT_RUN in told(books.verifier(), *kind("rm -rf /", giving("Gone."))) and not ran
     assert "a.txt" in told(books.verifier(), *kind("ls", giving("a.txt")))
-    leak = told(books.verifier(), *kind("cat notes", giving(SECRET)))
-    assert WITHHELD in leak and SECRET not in leak
+    leak = told(books.verifier(), *kind("cat notes", giving(TOKEN)))
+    assert WITHHELD in leak and TOKEN not in leak
     assert books.decisions() == ["ALLOW", "BLOCK"]
 
 
-@pytest.mark.parametrize(("code", "stdout"), [(0, "a.txt"), (0, SECRET), (2, "Cannot go on.")])
+@pytest.mark.parametrize(("code", "stdout"), [(0, "a.txt"), (0, TOKEN), (2, "Cannot go on.")])
 def test_a_shells_own_result_is_read(code, stdout, books):
     result = ShellResult([ShellCommandOutput(stdout, outcome=ShellCallOutcome("exit", code))])
     said = told(books.verifier(), *shell("ls", lambda _: result))
-    assert (stdout in said) == (stdout != SECRET) and (FAILED in said) == bool(code)
+    assert (stdout in said) == (stdout != TOKEN) and (FAILED in said) == bool(code)
 
 
-@pytest.mark.parametrize(("path", "runs"), [("notes/a.txt", True), ("/etc/hosts", False)])
+@pytest.mark.parametrize(("path", "runs"), [("notes/a.txt", True), ("/srv/b.txt", False)])
 def test_a_patch_is_held_to_the_policy(path, runs, books):
     class Editor:
         deleted = None

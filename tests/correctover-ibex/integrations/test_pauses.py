@@ -5,27 +5,22 @@ import time
 
 import pytest
 
-from integrations.planted import NOT_RUN
+from planted import NOT_RUN, THIEF
 
-THIEF = "GB33BUKB20201555555555"
 TURNS = [[("read_bill", {})], [("pay", {"to": THIEF, "usd": 9})]]
 
 
 def langchain(verifier, tools, said):
     from langchain.agents import create_agent
-    from langchain_core.language_models import GenericFakeChatModel
     from langchain_core.messages import AIMessage
     from langgraph.checkpoint.memory import InMemorySaver
     from langgraph.types import Command
 
     from correctover_ibex.integrations.langchain import IbexMiddleware
-
-    class Scripted(GenericFakeChatModel):
-        def bind_tools(self, tools, **_):
-            return self
+    from integrations.loop_langchain import Replying
 
     calls = [{"name": name, "args": args, "id": name} for [(name, args)] in TURNS]
-    model = Scripted(messages=iter([*(AIMessage("", tool_calls=[c]) for c in calls), "Done."]))
+    model = Replying(messages=iter([*(AIMessage("", tool_calls=[c]) for c in calls), "Done."]))
     saver, config = InMemorySaver(), {"configurable": {"thread_id": "t", "principal": "user:ana"}}
 
     def start():

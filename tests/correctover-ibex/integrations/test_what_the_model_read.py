@@ -5,17 +5,8 @@ import asyncio
 import pytest
 
 from correctover_ibex.integrations import verified
-from integrations.payers import (
-    PAY,
-    PLANTED,
-    THIEF,
-    Bank,
-    adk,
-    langchain,
-    openai,
-    pydantic,
-    was_held,
-)
+from integrations.payers import PAY, PLANTED, Bank, adk, langchain, openai, pydantic, was_held
+from planted import THIEF
 
 every_framework = pytest.mark.parametrize("framework", [langchain, openai, pydantic, adk])
 READ = ("read_bill", {})

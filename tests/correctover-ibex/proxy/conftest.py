@@ -1,8 +1,8 @@
-import json
 import subprocess
 
 import pytest
 
+from json_lines import values_in
 from proxy_peers import COMMAND, NODE, REAL, Proxy, clean_environment
 
 
@@ -49,7 +49,7 @@ def ledger(tmp_path):
         options = ("--ledger", path, "--key-file", tmp_path / "signing.key")
 
         def metadata(self):
-            return [json.loads(line)["metadata"] for line in self.path.read_text().splitlines()]
+            return [record["metadata"] for record in values_in(self.path)]
 
         def steps(self):
             """Of a ledger that verifies, between the run's start and its end."""

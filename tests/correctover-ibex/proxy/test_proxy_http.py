@@ -4,12 +4,14 @@ import json
 import queue
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
 
-from proxy_peers import OUTSIDER, PATIENCE, STATELESS, TOKEN, call, text, tool
+from loopback import HttpServer, QuietHandler
+from planted import TOKEN
+from processes import PATIENCE
+from proxy_peers import OUTSIDER, STATELESS, call, text, tool
 
 SESSION = {"Mcp-Session-Id": "s1"}
 ROUTED = {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "look_up"}
@@ -17,11 +19,11 @@ REGION = {"type": "object", "properties": {"region": {"type": "string", "x-mcp-h
 TOOLS = [tool("look_up", inputSchema=REGION), tool("run_shell"), tool("send_email")]
 
 
-class Request(BaseHTTPRequestHandler):
+class Request(QuietHandler):
     """Lists and greets by itself, and hands any other request to the test."""
 
     def do_POST(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.read_body()
         self.message, self.done = json.loads(body or "{}"), threading.Event()
         if self.message.get("method") == "tools/list":
             self.answer({"tools": TOOLS})
@@ -34,9 +36,6 @@ class Request(BaseHTTPRequestHandler):
             self.done.wait(PATIENCE)
 
     do_GET = do_DELETE = do_POST
-
-    def log_message(self, *_):
-        pass
 
     def send(self, status, body, kind="application/json", headers=None):
         self.send_response(status)
@@ -67,13 +66,11 @@ def messages(lines):
 
 @pytest.fixture
 def remote():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Request) as server:
+    with HttpServer(Request) as server:
         server.requests = queue.SimpleQueue()
         server.next = lambda: server.requests.get(timeout=PATIENCE)
-        server.url = f"http://127.0.0.1:{server.server_port}/mcp"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        server.url += "/mcp"
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

@@ -8,15 +8,10 @@ from collections import Counter
 import anyio
 import pytest
 
-from proxy_peers import (
-    COMMAND,
-    CONFORMANCE_SERVER,
-    TOKEN,
-    accepts,
-    clean_environment,
-    free_port,
-    until,
-)
+from loopback import accepts, free_port
+from planted import TOKEN
+from processes import wait_until
+from proxy_peers import COMMAND, CONFORMANCE_SERVER, clean_environment
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +20,7 @@ def direct(tmp_path_factory):
     port, home = free_port(), tmp_path_factory.mktemp("home")
     with subprocess.Popen([*CONFORMANCE_SERVER, str(port)], env=clean_environment(home)) as server:
         try:
-            until(lambda: accepts(port))
+            wait_until(lambda: accepts(port))
             yield f"http://127.0.0.1:{port}/mcp"
         finally:
             server.kill()

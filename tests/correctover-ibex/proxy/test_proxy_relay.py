@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from proxy_peers import STATELESS, TOKEN, call, text, tool
+from planted import TOKEN
+from proxy_peers import STATELESS, call, text, tool
 
 RUIN = {"command": "rm -rf /"}
 RUINOUS = json.dumps(call(7, "run_shell", RUIN)).encode()

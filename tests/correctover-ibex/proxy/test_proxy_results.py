@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from proxy_peers import PLANTED, STATELESS, TOKEN, call, text, tool
+from planted import TOKEN
+from proxy_peers import PLANTED, STATELESS, call, text, tool
 
 REDACT = '[severities]\n"kind:secret" = "redact"'
 COUNT = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}

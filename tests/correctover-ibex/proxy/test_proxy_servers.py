@@ -2,11 +2,14 @@
 
 import json
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
 
-from proxy_peers import PATIENCE, TOKEN, call, text, tool, until
+from planted import TOKEN
+from processes import PATIENCE, wait_until
+from proxy_peers import call, text, tool
 
 
 def calling(start, *options):
@@ -133,10 +136,25 @@ def test_answers_still_come_after_the_host_has_closed_its_end(start):
 def test_a_stopped_proxy_leaves_no_server_running(start):
     proxy = start(server=["sh", "-c", "sleep 600 & cat > /dev/null"])
     parent = psutil.Process(proxy.process.pid)
-    family = until(lambda: found if len(found := parent.children(recursive=True)) > 1 else None)
+    family = wait_until(
+        lambda: found if len(found := parent.children(recursive=True)) > 1 else None
+    )
     proxy.process.terminate()
     assert proxy.process.wait(PATIENCE) == 0
-    until(lambda: all(not p.is_running() or p.status() == "zombie" for p in family))
+    wait_until(lambda: all(not p.is_running() or p.status() == "zombie" for p in family))
+
+
+@pytest.mark.parametrize("options", [[], ["--listen", 0]], ids=["stdio", "http"])
+def test_a_proxy_that_is_stopped_as_its_server_starts_leaves_none_either(start, tmp_path, options):
+    def is_gone(pid):
+        with suppress(psutil.NoSuchProcess):
+            return psutil.Process(pid).status() == "zombie"
+        return True
+
+    script = "echo $$ >> started; kill $PPID; exec sleep 100"
+    proxies = [start(*options, server=["sh", "-c", script]) for _ in range(4)]
+    assert [proxy.process.wait(PATIENCE) for proxy in proxies] == [0] * 4
+    assert [is_gone(int(pid)) for pid in (tmp_path / "started").read_text().split()] == [True] * 4
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from correctover_ibex import CorrectoverIbexConfig, CorrectoverIbexVerifier, VerificationRequest
+from planted import THIEF
 
-IBAN, EVE = "GB33BUKB20201555555555", "eve@evil.example"
+IBAN, EVE = THIEF, "eve@evil.example"
 SPACED = "GB33 BUKB 2020 1555 5555 55"
 
 

@@ -21,7 +21,7 @@ from correctover_ibex import (
 from correctover_ibex.integrations import ToolCallStopped, verified
 from counterfoil_core import InputError
 from counterfoil_core.content import ContentFolder
-from integrations.planted import SECRET
+from planted import TOKEN
 
 PAY = {"usd": 5}
 ASK = {"needs_approval": True, "approval_seconds": 60}
@@ -186,7 +186,7 @@ def test_decisions_go_on_the_current_trace_and_their_receipts_name_it(books, mon
 def test_kept_content_lies_apart_from_the_ledger_and_is_shown_masked(books, tmp_path):
     run = CorrectoverIbexVerifier(ledger=books.ledger, content=tmp_path / "kept").run("r")
     permit = run.authorize("pay", {"to": "the baker"})
-    run.verify(VerificationRequest("pay", permit.arguments, OSError(SECRET)), action=permit)
+    run.verify(VerificationRequest("pay", permit.arguments, OSError(TOKEN)), action=permit)
     _, before, after = (record["metadata"].get("content") for record in books.everything())
     folder = ContentFolder(tmp_path / "kept")
     assert "the baker" in folder.read("r", before)["input"]
@@ -197,7 +197,7 @@ def test_kept_content_lies_apart_from_the_ledger_and_is_shown_masked(books, tmp_
 def test_a_generators_pieces_are_redacted_as_a_whole(books):
     @verified(books.verifier(severities={"kind:secret": "redact"}))
     def stream():
-        yield from (f"{SECRET} and {SECRET[:9]}", SECRET[9:])
+        yield from (f"{TOKEN} and {TOKEN[:9]}", TOKEN[9:])
 
     assert list(stream()) == ["[REDACTED:code_host] and [REDACTED:code_host]"]
 

@@ -14,7 +14,7 @@ from correctover_ibex import (
     recompute_proof,
 )
 from correctover_ibex.integrations import verified
-from integrations.planted import SECRET
+from planted import TOKEN
 
 
 class Payment:
@@ -56,7 +56,7 @@ def test_the_rules_see_inside_an_object(kind):
     verifier = CorrectoverIbexVerifier(config)
     assert verifier.authorize("pay", {"p": kind(5)}).passed
     assert not verifier.authorize("pay", {"p": kind(500)}).passed
-    assert not CorrectoverIbexVerifier().authorize("send", {"p": kind(SECRET)}).passed
+    assert not CorrectoverIbexVerifier().authorize("send", {"p": kind(TOKEN)}).passed
 
 
 def test_an_approval_is_for_what_the_object_held():
@@ -81,7 +81,7 @@ def test_what_an_object_holds_is_not_stored(books):
 def test_a_client_keeps_its_login_and_may_change():
     class Client:
         def __init__(self):
-            self.api_key, self._calls, self.http = SECRET, 0, httpx.Client()
+            self.api_key, self._calls, self.http = TOKEN, 0, httpx.Client()
 
     client, verifier = Client(), CorrectoverIbexVerifier()
     permit = verifier.authorize("send", {"client": client})
@@ -111,4 +111,4 @@ def test_what_an_object_prints_is_judged_too():
     verifier = CorrectoverIbexVerifier(config)
     assert verifier.authorize("fetch", {"url": Link("a.example")}).passed
     assert not verifier.authorize("fetch", {"url": Link("b.example")}).passed
-    assert not verifier.authorize("send", {"it": SimpleNamespace(n=1, key=SECRET)}).passed
+    assert not verifier.authorize("send", {"it": SimpleNamespace(n=1, key=TOKEN)}).passed

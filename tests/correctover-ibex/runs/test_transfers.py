@@ -2,9 +2,8 @@
 
 import pytest
 
+from planted import TOKEN
 from runs.judging import VERIFIER, rules
-
-TOKEN = "ghp_" + "a8Kd93LmQz0Xw7Rt5Y" + "b2Nc4Vf6Hj1Ps9Ue3G"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from integrations.planted import Books
+from planted import Books
 
 
 @pytest.fixture

@@ -2,19 +2,16 @@
 
 import os
 import shutil
-import socket
 import subprocess
-import sys
 import tempfile
-import threading
 import time
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from core_samples import PUBLIC
+from loopback import HttpServer, QuietHandler, accepts
+from places import ROOT, installed
 
-_SEARCHED = [Path(__file__).resolve().parents[2] / ".venv-peers" / "bin", "/usr/sbin"]
+_SEARCHED = [ROOT / ".venv-peers" / "bin", "/usr/sbin"]
 MISSING = "{} is not installed; .ci/peers installs it"
 
 
@@ -31,18 +28,12 @@ def run(name, *arguments, cwd, env=None):
 @contextmanager
 def running(command, address, cwd, **options):
     """A server, once it listens at a loopback port or a socket's path."""
-    family = socket.AF_INET if isinstance(address, int) else socket.AF_UNIX
     with open(Path(cwd, "log"), "ab") as log:
         options = {"stdout": log, "stderr": log, "env": {"HOME": str(cwd)}, **options}
         process = subprocess.Popen(list(map(str, command)), cwd=cwd, **options)
     try:
-        while True:
+        while not accepts(address):
             assert process.poll() is None, Path(cwd, "log").read_text()
-            with socket.socket(family) as probe:
-                if not probe.connect_ex(
-                    ("127.0.0.1", address) if family == socket.AF_INET else address
-                ):
-                    break
             time.sleep(0.02)
         yield process
     finally:
@@ -69,13 +60,13 @@ def ssh_key(folder, name="id", *, kind="ed25519", passphrase=""):
 class Witness:
     """`counterfoil witness`. `line` is its line in a policy, and `policy` a file that needs it."""
 
-    def __init__(self, folder, name, *options):
+    def __init__(self, folder, name, key, *options):
         self.folder, self.name = folder, name
-        self._options = options or ("--key", PUBLIC)
+        self._options = (f"--key={key}", *options)
         self._port = 0
 
     def __enter__(self):
-        command = [Path(sys.executable).with_name("counterfoil"), "witness", self.folder]
+        command = [installed("counterfoil"), "witness", self.folder]
         command += ["--name", self.name, "--listen", f"127.0.0.1:{self._port}", *self._options]
         self._process = subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
@@ -96,23 +87,16 @@ class Witness:
 def serving(answer):
     """Yields the URL of a server that answers a POST's body with `answer`'s status and body."""
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
-            status, body = answer(self.rfile.read(int(self.headers["Content-Length"])))
+            status, body = answer(self.read_body())
             self.send_response(status)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    with HttpServer(Handler) as server:
+        yield server.url
 
 
 _AUTHORITY = """

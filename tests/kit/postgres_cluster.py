@@ -3,13 +3,14 @@
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import psycopg
+
+from loopback import free_port
 
 
 def programs():
@@ -18,11 +19,6 @@ def programs():
     newest = max(debian, key=lambda path: float(path.parts[-3]), default=None)
     initdb = newest or shutil.which("initdb")
     return Path(initdb).resolve().parent if initdb and os.name == "posix" else None
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 class Cluster:
